@@ -1,0 +1,1 @@
+"""Reply -> reading -> judgement -> score, one module a benchmark."""

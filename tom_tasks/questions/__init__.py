@@ -1,0 +1,1 @@
+"""Release file -> questions with their prompts, one module a benchmark."""

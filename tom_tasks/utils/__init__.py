@@ -1,0 +1,1 @@
+"""Data files, options and the signature. Imports nothing from the other rooms."""

@@ -1,0 +1,1 @@
+"""Task definitions; a package so that the `lm_eval.tasks` entry point can name it."""
