@@ -1,0 +1,22 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=100)
+settings.load_profile("seeded")
+os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
+
+
+@pytest.fixture(autouse=True)
+def no_user_settings(monkeypatch, tmp_path):
+    monkeypatch.delenv("TOM_TASKS_DATA", raising=False)
+    monkeypatch.setenv("TOM_TASKS_CACHE", str(tmp_path / "cache"))
+
+
+def pytest_sessionfinish(session):
+    """A skip hides a check. CI allows it only where the benchmark data is absent."""
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if os.environ.get("TOM_TASKS_FAIL_ON_SKIP") and reporter and reporter.stats.get("skipped"):
+        reporter.write_line("Tests were skipped although ../shared is present.", red=True)
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED

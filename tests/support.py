@@ -1,0 +1,107 @@
+"""Scripted models, and a quick way to run our tasks through lm-eval."""
+
+import hashlib
+import json
+from pathlib import Path
+
+import lm_eval
+import pytest
+from lm_eval.api.model import LM
+from lm_eval.tasks import TaskManager
+
+import tom_tasks
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
+REAL_MODEL = "HuggingFaceTB/SmolLM2-135M"
+
+needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="no benchmark data in ../shared")
+
+
+class ScriptedLM(LM):
+    """`reply(request)` and `likelihood(request)` see lm-eval's request, with its `args` and `doc`."""
+
+    def __init__(self, reply=None, likelihood=None):
+        super().__init__()
+        self.reply, self.likelihood, self.requests = reply or gold_reply, likelihood or prefers_gold, []
+
+    def generate_until(self, requests):
+        return self._answer("generate_until", requests, self.reply)
+
+    def loglikelihood(self, requests):
+        return self._answer("loglikelihood", requests, lambda request: (self.likelihood(request), False))
+
+    def loglikelihood_rolling(self, requests):
+        raise NotImplementedError
+
+    def _answer(self, kind, requests, script):
+        answers = []
+        for request in requests:
+            self.requests.append(request)
+            answers.append(script(request))
+            self.cache_hook.add_partial(kind, request.args, answers[-1])
+        return answers
+
+    @property
+    def prompts(self):
+        return [request.args[0] for request in self.requests]
+
+    @property
+    def tokenizer_name(self):
+        return "scripted"
+
+    def apply_chat_template(self, chat_history, add_generation_prompt=True):
+        return "".join(f"<{turn['role']}>{turn['content']}" for turn in chat_history) + "<assistant>"
+
+
+def gold_reply(request):
+    return request.doc["target"]
+
+
+def prefers_gold(request):
+    """Slightly: in sum for labels and letters, per character for sentences and places."""
+    doc = request.doc
+    by_length = doc["kind"] in ("belief_choice", "loc_fine", "room", "container", "ending")
+    return (-1.0 if request.idx == doc["gold"] else -1.01) * (
+        len(request.args[1].strip()) if by_length else 1
+    )
+
+
+def chance(*parts):
+    """A number in [0, 1) that depends on `parts` alone."""
+    return int(hashlib.sha256(repr(parts).encode()).hexdigest()[:8], 16) / 16**8
+
+
+def task_manager(data="sample", **metadata):
+    return TaskManager(
+        include_path=tom_tasks.include_path(),
+        include_defaults=False,
+        metadata={"tom_data": str(data), "tom_embedder": EMBEDDER, **metadata},
+    )
+
+
+def evaluate(tasks, model=None, data="sample", metadata=None, **arguments):
+    return lm_eval.simple_evaluate(
+        model=model or ScriptedLM(),
+        tasks=[tasks] if isinstance(tasks, str) else tasks,
+        task_manager=task_manager(data, **(metadata or {})),
+        **arguments,
+    )
+
+
+def scores(results, task, errors=False):
+    named = {
+        key.removesuffix(",none"): value for key, value in results["results"][task].items() if "," in key
+    }
+    if errors:
+        return {name: named[f"{name}_stderr"] for name in named if "_stderr" not in name}
+    return {name: value for name, value in named.items() if "_stderr" not in name}
+
+
+def conformance_sheet(task):
+    return json.loads((SHARED / "conformance" / f"{task}.json").read_text())
+
+
+def sheet_model(sheet):
+    """Looks each reply up by its prompt, so a wrong prompt is a KeyError."""
+    return ScriptedLM(lambda r: sheet["replies"][hashlib.sha256(r.args[0].encode()).hexdigest()[:16]])

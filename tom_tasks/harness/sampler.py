@@ -1,0 +1,48 @@
+"""Few-shot examples that cannot give an answer away."""
+
+import random
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+from lm_eval.api.samplers import ContextSampler
+
+from tom_tasks.questions.question import Question, story_of
+from tom_tasks.utils.errors import TomTasksError
+
+
+class OtherStorySampler(ContextSampler):
+    """Draws questions of the same kind from other stories.
+
+    The draw depends on the seed, the story and the kind alone. So a limit or a split over ranks
+    changes no prompt, and a story's questions share their examples as a prefix.
+    """
+
+    seed: int | None = None
+
+    def set_rnd(self, rnd: int | None) -> "OtherStorySampler":
+        self.seed = rnd
+        return self
+
+    @cached_property
+    def by_kind(self) -> dict[str, list[Question]]:
+        kinds = defaultdict(list)
+        for question in self.df:
+            kinds[question["kind"]].append(question)
+        return kinds
+
+    def sample(self, n: int, eval_doc: Any = None, *_: Any, **__: Any) -> Sequence[Question]:
+        generator = random.Random(f"{self.seed}|{eval_doc['story_id']}|{eval_doc['kind']}")
+        story = story_of(eval_doc)
+        for pool in (self.by_kind[eval_doc["kind"]], self.df):
+            # A short draw nearly always suffices, and spares shuffling the pool for every question.
+            for size in (min(4 * n + 8, len(pool)), len(pool)):
+                drawn = generator.sample(pool, size)
+                others = [q for q in drawn if q["story_id"] != eval_doc["story_id"] and story_of(q) != story]
+                if len(others) >= n:
+                    return others[:n]
+        raise TomTasksError(
+            f"--num_fewshot {n} needs {n} questions from other stories, and this data has {len(others)}. "
+            "Ask for fewer examples."
+        )

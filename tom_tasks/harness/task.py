@@ -1,0 +1,136 @@
+"""The task class that every YAML file names.
+
+Beside lm-eval's own keys, the YAML gives three hooks:
+- `files`: the pinned data files. Without it, `questions` is handed the run's Options instead.
+- `questions`: parsed files and `dataset_kwargs` -> questions.
+- `scorer`: judges a reply, and declares the metrics that `metric_list` may name.
+"""
+
+import logging
+from functools import partial
+from typing import Any
+
+import datasets
+from lm_eval.api.task import ConfigurableTask
+
+from tom_tasks.harness.instruments import INSTRUMENTS, Instrument
+from tom_tasks.harness.results import DocumentResult, Scoreboard, response_of
+from tom_tasks.harness.window import truncation_warning
+from tom_tasks.metrics.diagnosis import diagnose
+from tom_tasks.metrics.metric import Judgement
+from tom_tasks.metrics.replies import THINK_END, THINK_START
+from tom_tasks.metrics.scorer import Scorer
+from tom_tasks.questions.loading import Loaded, load_files, load_generated
+from tom_tasks.questions.question import Question
+from tom_tasks.utils.errors import TomTasksError
+from tom_tasks.utils.options import read_options
+from tom_tasks.utils.signature import Provenance
+
+logger = logging.getLogger(__name__)
+
+
+class TomTask(ConfigurableTask):
+    def __init__(self, config: dict[str, Any]) -> None:
+        config = {key: value for key, value in config.items() if key != "class"}
+        self.scorer: Scorer = config.pop("scorer")
+        self.options = read_options(config["metadata"])
+        self._loaded = self._load(config)
+        self.provenance = Provenance(
+            task=config["task"],
+            version=str(config["metadata"]["version"]),
+            scorer=self.scorer.name,
+            data_sha256=self._loaded.sha256,
+            data_origin=self._loaded.origin,
+            method=config.pop("method", "direct"),
+        )
+        self._declared = [entry["metric"] for entry in config["metric_list"]]
+        if unknown := [name for name in self._declared if name not in self.scorer.metrics]:
+            raise TomTasksError(
+                f"{config['task']}: metric_list names {', '.join(unknown)}; "
+                f"this task's metrics are {', '.join(self.scorer.metrics)}."
+            )
+        # With these two set, lm-eval looks up neither the names nor their aggregations.
+        config["process_results"] = "process_results"
+        config["metric_list"] = [{"aggregation": "bypass", **entry} for entry in config["metric_list"]]
+        super().__init__(config=config)
+        for entry in self.config.metric_list:
+            entry["aggregation"] = self.scorer.name
+        self._predict_only = self._chat_template = False
+        self._instrument: Instrument | None = None
+        self._measurements: dict[str, Any] = {}
+        self._report(self._declared)
+
+    def _load(self, config: dict[str, Any]) -> Loaded:
+        build = partial(config.pop("questions"), **config.get("dataset_kwargs", {}))
+        files = config.pop("files", None)
+        return load_files(files, build, self.options.data) if files else load_generated(build(self.options))
+
+    def _report(self, names: list[str]) -> None:
+        self._metrics = {name: self.scorer.metrics[name] for name in names}
+        self._aggregations = Scoreboard(self._metrics, self._warn_about_replies).aggregations()
+
+    def download(self, *_: Any, **__: Any) -> None:
+        self.dataset = {"test": datasets.Dataset.from_list(self._loaded.questions)}
+
+    def fewshot_docs(self) -> list[Question]:
+        return self._loaded.questions
+
+    def override_metric(self, metric_name: str) -> None:
+        """lm-eval calls this for --predict_only."""
+        super().override_metric(metric_name)
+        self._predict_only = True
+
+    def build_all_requests(self, **arguments: Any) -> None:
+        # lm-eval's request cache ignores data and options, and would score old prompts as new ones.
+        super().build_all_requests(**{**arguments, "cache_requests": False, "rewrite_requests_cache": False})
+        self._chat_template = bool(arguments.get("apply_chat_template"))
+        if self.scorer.instrument and not self._predict_only:
+            self._load_instrument(self.scorer.instrument)
+        if warning := truncation_warning(self.options, [request.args for request in self.instances]):
+            logger.warning(f"{self.config.task}: {warning}")
+
+    def _load_instrument(self, kind: str) -> None:
+        try:
+            self._instrument = INSTRUMENTS[kind](self.options)
+        except TomTasksError as error:
+            left_out = [name for name in self._declared if name in self.scorer.needs_instrument]
+            logger.warning(f"{self.config.task}: leaving out {', '.join(left_out)}, because {error}.")
+            self._report([name for name in self._declared if name not in left_out])
+            # Loggers look up every listed metric in the results.
+            self.config.metric_list = [m for m in self.config.metric_list if m["metric"] not in left_out]
+        else:
+            setattr(self.provenance, kind, self._instrument.name)
+
+    def apply_filters(self) -> None:
+        super().apply_filters()
+        if self.OUTPUT_TYPE == "generate_until" and not self.options.backend_strips_reasoning:
+            self._mark_unfinished_reasoning()
+        if self._instrument:
+            self._measurements = self._instrument.measure(self.instances)
+
+    def _mark_unfinished_reasoning(self) -> None:
+        """Some chat templates open the reasoning block themselves, so the reply alone does not show it."""
+        for request in self.instances:
+            prompt = request.args[0]
+            if isinstance(prompt, str) and prompt[-40:].rstrip().endswith(THINK_START):
+                for name, reply in request.filtered_resps.items():
+                    if isinstance(reply, str) and THINK_END not in reply:
+                        request.filtered_resps[name] = THINK_START + reply
+
+    def process_results(self, doc: Question, results: list[Any]) -> dict[str, Any]:
+        if self._predict_only:
+            return {"bypass": None}
+        response = response_of(self.OUTPUT_TYPE, results)
+        judgement = self.scorer.judge(doc, response, self._measurements.get(doc["question_id"]))
+        return DocumentResult(judgement, self._metrics)
+
+    def aggregation(self) -> dict[str, Any]:
+        return super().aggregation() if self._predict_only else self._aggregations
+
+    def _warn_about_replies(self, judgements: list[Judgement]) -> None:
+        if warning := diagnose(judgements, self._chat_template):
+            logger.warning(f"{self.config.task}: {warning}")
+
+    def dump_config(self) -> dict[str, Any]:
+        config = super().dump_config()
+        return {**config, "metadata": {**config["metadata"], **self.provenance.as_metadata()}}

@@ -1,0 +1,58 @@
+"""Reads a choice of (a) or (b), by its letter or by its words."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from tom_tasks.metrics.readers.decision import Mention, decide
+from tom_tasks.metrics.readers.text import answer_part, spaced
+
+LETTER = re.compile(r"(?<![\w'])(\( )?([abAB])(?![\w'])( \))?")
+NAMED_OPTION = re.compile(r"(?:option|choice|statement|letter) $")
+# What may follow the letter `a`, and never the article.
+AFTER_A_LETTER = re.compile(
+    r"$| [.,;:!?|)(/=-]| (?:is|was|seems|would|must|because|since|as|or|and|nor|but|over)\b"
+)
+# A letter before these is being talked about, not given as the answer.
+DISCUSSED = re.compile(
+    r" (?:is|was|says|states|suggests|claims|implies|assumes|would|seems|means|could|might)\b"
+)
+ORDINAL = re.compile(
+    r"\bthe (?:(first|former)|second|latter)(?: (?:option|statement|one|choice|answer)\b|(?= \.|$))"
+)
+
+
+def read_letter(reply: str, statements: Sequence[str] = ()) -> str | None:
+    cased = spaced(answer_part(reply))
+    text = "".join(character.lower()[0] for character in cased)  # keeps every offset
+    quotes = _quoted_statements(text, statements)
+    # An option's own words may hold an `a` or a `not`; blanked, they cannot sway the reading.
+    characters = list(text)
+    for quote in quotes:
+        characters[quote.start : quote.end] = "x" * (quote.end - quote.start)
+    text = "".join(characters)
+    ordinals = [Mention(*found.span(), "a" if found[1] else "b") for found in ORDINAL.finditer(text)]
+    return decide(text, [*quotes, *ordinals, *_letters(text, cased)])
+
+
+def _quoted_statements(text: str, statements: Sequence[str]) -> list[Mention]:
+    forms = [spaced(statement).lower().rstrip(" .") for statement in statements]
+    if len(set(forms)) != 2 or not all(forms):
+        return []
+    quotes, padded = [], f" {text} "
+    for form in sorted(forms, key=len, reverse=True):  # one statement may hold the other
+        start = padded.find(f" {form} ")
+        while start >= 0:
+            quotes.append(Mention(start, start + len(form), "ab"[forms.index(form)]))
+            start = padded.find(f" {form} ", start + len(form))
+        padded = padded.replace(form, "x" * len(form))
+    return quotes
+
+
+def _letters(text: str, cased: str) -> Iterator[Mention]:
+    for found in LETTER.finditer(text):
+        start, end = found.span()
+        before = text[max(0, start - 12) : start]
+        mid_sentence_capital = cased[found.start(2)] == "A" and before[-2:].strip() not in ("", *".!?|:-")
+        marked = found[3] or mid_sentence_capital or NAMED_OPTION.search(before)
+        if found[2] == "b" or marked or AFTER_A_LETTER.match(text, end):
+            yield Mention(start, end, found[2], stands_alone=not DISCUSSED.match(text, end))

@@ -1,0 +1,114 @@
+"""Reads which people a reply lists, leaving out those whom it names only to exclude them."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Literal
+
+from tom_tasks.metrics.readers.text import answer_part, spaced
+
+EVERYONE = r"every(?:one|body)|all of them|all (?:of )?(?:the )?(?:characters|participants|people)(?= [.!|,]|$| except| know| but)"
+FINAL_LIST = re.compile(r"(?i)\b(?:answer|conclusion) (?:is|are|:) |\b(?:therefore|thus|so) , ")
+JOINT = re.compile(r"(?i) (?:, )?(?:(?:and|&|or|nor|/|as well as) )?")
+REASON = re.compile(r"(?i)\b(?:because|since|as(?! well)|when|while|before|after|until|although|though)\b")
+TURN = re.compile(r"(?i)\b(?:but|except|excluding|unlike|whereas|while|however)\b|(?:[,(]|and) not $|;")
+EXCLUDING = re.compile(
+    r"(?i)\b(?:not|except(?: for)?|excluding|without|unlike|other than|apart from|neither|(?:everyone|everybody|all) but) (?:: )?$"
+)
+UNKNOWING = re.compile(
+    r"(?i)\b(?:not(?! only)|never|no|unaware|uninformed|absent|away|left|missed|excluded|lacks?|(?:joined|arrived|came) (?:\w+ ){0,3}(?:later?|after))\b"
+)
+KNOWING = re.compile(r"(?i)\b(?:knows?|knew|aware|yes|present|heard)\b")
+OBJECT_OF = re.compile(r"(?i)\b(?:about|regarding|of|that|what|which|how|why) $")
+
+Standing = Literal["listed", "excluded", "mentioned"]
+
+
+def read_names(reply: str, people: Sequence[str]) -> list[str]:
+    text = spaced(answer_part(reply))
+    forms = {spaced(person).lower(): person for person in people if spaced(person)}
+    if not forms:
+        return []
+    names = "|".join(map(re.escape, sorted(forms, key=len, reverse=True)))
+    pattern = re.compile(rf"(?<![\w'])(?:({names})|{EVERYONE})(?![\w'])", re.I)
+    markers = list(FINAL_LIST.finditer(text))
+    for part in [text[marker.end() :] for marker in markers[-1:]] + [text]:
+        standings: dict[str, Standing] = {}
+        for found, standing in _standings(part, pattern):
+            if not found[1] and standings:
+                continue  # `all of them` sums up those already named
+            for person in [forms.get(found[1].lower())] if found[1] else people:
+                if person and (standing != "mentioned" or person not in standings):
+                    standings[person] = standing
+        wanted = "listed" if "listed" in standings.values() else "mentioned"
+        if listed := [person for person in people if standings.get(person) == wanted]:
+            return listed
+    return []
+
+
+def _standings(text: str, pattern: re.Pattern[str]) -> Iterator[tuple[re.Match[str], Standing]]:
+    heading, capitalised, listed_any = "", text != text.lower(), False
+    for line in text.split(" | "):
+        is_item = bool(re.match(rf"(?:- |\d+ [.)] )?(?:{pattern.pattern})", line, re.I))
+        is_dialogue = listed_any and re.match(rf"(?:{pattern.pattern}) : (?:\S+ ){{5}}", line, re.I)
+        if is_dialogue and not KNOWING.search(line) and not UNKNOWING.search(line[:40]):
+            return  # a base model carrying on the conversation
+        heading = heading if is_item else ""
+        for sentence in re.split(r"(?<=[.!?]) ", re.sub(r"^(?:- |\d+ [.)] )", "", line)):
+            if not sentence.endswith("?"):
+                for found, standing in _in_sentence(sentence, pattern, heading, capitalised):
+                    listed_any |= standing == "listed"
+                    yield found, standing
+        if line.endswith(":") or not (pattern.search(line) or line.endswith(".")):
+            heading = line[-200:]
+
+
+def _in_sentence(
+    sentence: str, pattern: re.Pattern[str], heading: str, capitalised: bool
+) -> Iterator[tuple[re.Match[str], Standing]]:
+    groups = _groups(sentence, pattern, capitalised)
+    for at, group in enumerate(groups):
+        before = sentence[groups[at - 1][-1].end() if at else 0 : group[0].start()]
+        after = sentence[group[-1].end() : groups[at + 1][0].start() if at + 1 < len(groups) else None]
+        said = REASON.split(TURN.split(after)[0])[0]
+        if at + 1 < len(groups) and said.endswith(": "):  # the next group's heading
+            said = said.rpartition(",")[0]
+        lead = "" if at and not before.endswith(": ") else before.rpartition(",")[2]
+        introduces = bool(KNOWING.search(lead) or lead.endswith(": "))
+        if EXCLUDING.search(before[-40:]) or UNKNOWING.search(said):
+            standing: Standing = "excluded"
+        elif (
+            (REASON.search(before.rpartition(",")[2])
+            and not introduces)
+            or (OBJECT_OF.search(before[-20:])
+            and not KNOWING.search(said))
+        ):
+            standing = "mentioned"
+        elif UNKNOWING.search(lead if introduces else heading) and not KNOWING.search(said):
+            standing = "excluded"
+        else:
+            bare = not re.search(r"\w", said.partition("(")[0].partition(":")[0].partition(" - ")[0])
+            standing = (
+                "listed"
+                if introduces or KNOWING.search(said) or (bare and (not at or len(before) < 8))
+                else "mentioned"
+            )
+        for found in group:
+            yield found, standing
+
+
+def _groups(sentence: str, pattern: re.Pattern[str], capitalised: bool) -> list[list[re.Match[str]]]:
+    """Runs of names joined as a list. A comma after `X and Y` starts a new run."""
+    groups: list[list[re.Match[str]]] = []
+    closed = False
+    for found in pattern.finditer(sentence):
+        is_common_word = capitalised and found[1] and found[1].islower()  # `will`, `summer`
+        if is_common_word and not re.match(r" ,| and\b| \.$|$", sentence[found.end() : found.end() + 5]):
+            continue
+        joint = groups and JOINT.fullmatch(sentence, groups[-1][-1].end(), found.start())
+        if joint and not (closed and joint[0] == " , "):
+            groups[-1].append(found)
+            closed = "and" in joint[0]
+        else:
+            groups.append([found])
+            closed = False
+    return groups

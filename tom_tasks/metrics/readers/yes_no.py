@@ -1,0 +1,75 @@
+"""Reads a yes or a no, said outright or by restating the question."""
+
+import re
+from collections.abc import Iterator
+
+from tom_tasks.metrics.readers.decision import CLAUSE_END, WINDOW, Mention, decide
+from tom_tasks.metrics.readers.text import answer_part, spaced
+
+# `no` is an answer only before a pause or a new clause: not in `no idea` or `no one`.
+PAUSE = r"(?= [.,;:!?|()/-]|$| (?:or|and|nor|because|since|as|but|is|would|seems)\b)"
+NEW_CLAUSE = r"(?= (?:he|she|they|it|it's|i|the|that|this|there|not|no)\b| \w+ (?:does|did|is|was) not\b)"
+OUTRIGHT = re.compile(
+    rf"\b(?:(?P<yes>yes|yeah|yep|yup)\b|(?P<no>no(?:{PAUSE}|{NEW_CLAUSE})|nope\b)"
+    rf"|(?:(?<=[.|:(] )|^|(?<=answer is )|(?<=that is )|(?<=this is )|(?<=statement is ))"
+    rf"(?:(?P<true>true|affirmative|absolutely|definitely|certainly|of course)"
+    rf"|(?P<false>false|negative|(?:absolutely|definitely|certainly|probably|of course) not|not at all|not true))"
+    rf"(?= [.;!|)]|$| (?:because|since|or)\b| , (?!the answer)))"
+)
+NEGATION = re.compile(r"\b(?:(?:does )?not|never|no|unaware|unlikely|doubt|lacks?|nothing)\b")
+SHORT_ANSWER = re.compile(r"(?:he|she|they|it) (?:does|do|did|is|would)( not)?(?: \.)?")
+THOUGHT = re.compile(r"i (do not )?(?:think|believe) (?:so|(not))\b")
+KNOWING = re.compile(r"\b(?:knows?|knew|(?:un)?aware|knowledge|idea)\b")
+IN_PLACE = re.compile(r"\bin (?:its|their|the) (?:initial|original) (?:location|place|position|spot)\b")
+SHRUG = re.compile(r"\b(?:i|we) (?:\w+ ){0,2}(?:not (?:know|sure)|no idea)|\b(?:maybe|perhaps|might|may)\b")
+
+
+def read_yes_no(reply: str, question: str = "") -> str | None:
+    text = spaced(answer_part(reply)).lower()
+    said = [
+        Mention(*found.span(), "yes" if found["yes"] or found["true"] else "no", stands_alone=True)
+        for found in OUTRIGHT.finditer(text)
+    ]
+    if answer := decide(text, said):
+        return answer
+    if len({mention.option for mention in said}) == 2 and not re.search(r"\byes or no\b", text):
+        return None
+    if short := SHORT_ANSWER.fullmatch(text) or THOUGHT.match(text):
+        return "no" if any(short.groups()) else "yes"
+    return decide(text, _restatements(text, spaced(question).lower()))
+
+
+def _restatements(text: str, question: str) -> Iterator[Mention]:
+    """`Ann is unaware of it` answers `Does Ann know?`; the same about somebody else does not."""
+    asked = re.match(r"does ([\w ]{1,40}?) know\b", question)
+    nested = re.match(r"does [\w ]{1,40}? (?:think|believe) that ([\w ]{1,40}?) knows\b", question)
+    if subject := nested or asked:
+        claim, subjects = KNOWING, rf"\b(?:{subject[1]}|he|she|they)\b"
+    elif IN_PLACE.search(question):
+        claim, subjects = IN_PLACE, ""
+    else:
+        return
+    for found in claim.finditer(text):
+        clause = clause_up_to(text, found.end())
+        rest = text[found.end() : found.end() + 9]
+        if (
+            re.search(subjects, clause)
+            and not SHRUG.search(clause)
+            and not rest.startswith((" whether", " if "))
+        ):
+            mention = polar_mention(text, found, "yes", "no")
+            if found[0] != "idea" or mention.option == "no":
+                yield mention
+
+
+def clause_up_to(text: str, end: int) -> str:
+    return CLAUSE_END.split(text[max(0, end - WINDOW) : end])[-1]
+
+
+def polar_mention(text: str, claim: re.Match[str], affirmed: str, denied: str) -> Mention:
+    """A claim, or its opposite if its clause negates it. The mention takes that negation in."""
+    clause = re.split(r"\b(?:because|since|as|who) ", clause_up_to(text, claim.end()))[-1]
+    negations = list(NEGATION.finditer(clause))
+    start = claim.end() - len(clause) + negations[0].start() if negations else claim.start()
+    flips = len(negations) + text.startswith(" nothing", claim.end())
+    return Mention(min(start, claim.start()), claim.end(), denied if flips % 2 else affirmed)

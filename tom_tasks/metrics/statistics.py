@@ -1,0 +1,119 @@
+"""Scores, error bars and paired tests. The story is the unit of chance throughout."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from tom_tasks.metrics.metric import Judgement, Metric
+
+RESAMPLES = 10_000
+RESAMPLES_AT_ONCE = 500
+
+
+class Estimate(NamedTuple):
+    value: float | None  # None if nothing could be scored
+    stderr: float | None  # None under two stories
+    stories: int
+
+    def interval(self) -> tuple[float, float] | None:
+        """A 95% Wilson interval on the effective sample size, which holds near 0 and 1 too."""
+        from scipy.special import stdtrit
+
+        if self.value is None or self.stderr is None:
+            return None
+        share = min(max(self.value, 0.0), 1.0)
+        # With no spread to measure, each story counts as one observation.
+        size = share * (1 - share) / self.stderr**2 if self.stderr > 1e-9 and 0 < share < 1 else self.stories
+        reach = float(stdtrit(self.stories - 1, 0.975)) ** 2 / size
+        centre, half = share + reach / 2, (reach * share * (1 - share) + reach**2 / 4) ** 0.5
+        return max(0.0, (centre - half) / (1 + reach)), min(1.0, (centre + half) / (1 + reach))
+
+
+class Difference(NamedTuple):
+    first: float
+    second: float
+    interval: tuple[float, float] | None
+    p_value: float | None
+    stories: int
+
+    @property
+    def gain(self) -> float:
+        return self.second - self.first
+
+
+def by_story(judgements: Iterable[Judgement]) -> list[list[Judgement]]:
+    """Sorted, so that not even a rounding error depends on the order of documents or ranks."""
+    stories = defaultdict(list)
+    for judgement in sorted(judgements, key=lambda j: (j["story_id"], j["question_id"])):
+        stories[judgement["story_id"]].append(judgement)
+    return list(stories.values())
+
+
+def tallies(metric: Metric, stories: list[list[Judgement]]) -> np.ndarray:
+    rows = [metric.tally([item for item in map(metric.pick, story) if item is not None]) for story in stories]
+    return np.array(rows, dtype=float).reshape(len(stories), len(metric.tally([])))
+
+
+def estimate(metric: Metric, stories: list[list[Judgement]]) -> Estimate:
+    """The score, with its leave-one-story-out jackknife standard error."""
+    rows = tallies(metric, stories)
+    rows = rows[rows.any(axis=1)]
+    total, count = rows.sum(axis=0), len(rows)
+    value = float(metric.score(total))
+    if np.isnan(value):
+        return Estimate(None, None, count)
+    left_out = metric.score(total - rows)
+    if count < 2 or np.isnan(left_out).any():
+        return Estimate(value, None, count)
+    return Estimate(value, float(np.sqrt((count - 1) * left_out.var())), count)
+
+
+def estimates(metrics: Mapping[str, Metric], judgements: Iterable[Judgement]) -> dict[str, Estimate]:
+    stories = by_story(judgements)
+    return {name: estimate(metric, stories) for name, metric in metrics.items()}
+
+
+def paired_difference(
+    metric: Metric,
+    first: Iterable[Judgement],
+    second: Iterable[Judgement],
+    second_metric: Metric | None = None,
+    resamples: int = RESAMPLES,
+) -> Difference | None:
+    """Two runs on the same questions.
+
+    The interval is a bootstrap over stories. The p-value swaps whole stories between the runs.
+    """
+    a, b = tallies(metric, by_story(first)), tallies(second_metric or metric, by_story(second))
+    used = a.any(axis=1) | b.any(axis=1)
+    a, b, count = a[used], b[used], int(used.sum())
+    total_a, total_b = a.sum(axis=0), b.sum(axis=0)
+    score_a, score_b = float(metric.score(total_a)), float(metric.score(total_b))
+    if np.isnan(score_a) or np.isnan(score_b):
+        return None
+    if count < 2:
+        return Difference(score_a, score_b, None, None, count)
+
+    generator = np.random.default_rng(0)
+    gains, chance_gains = [], []
+    for done in range(0, resamples, RESAMPLES_AT_ONCE):
+        size = min(RESAMPLES_AT_ONCE, resamples - done)
+        draws = generator.multinomial(count, np.full(count, 1 / count), size=size).astype(float)
+        gains.append(metric.score(draws @ b) - metric.score(draws @ a))
+        moved = generator.integers(0, 2, size=(size, count)).astype(float) @ (b - a)
+        chance_gains.append(metric.score(total_b - moved) - metric.score(total_a + moved))
+    chance = np.concatenate(chance_gains)
+    as_large = np.isnan(chance) | (np.abs(chance) >= abs(score_b - score_a) - 1e-12)
+    low, high = np.nanpercentile(np.concatenate(gains), _bootstrap_percentiles(count))
+    p_value = (1 + int(as_large.sum())) / (1 + resamples)
+    return Difference(score_a, score_b, (float(low), float(high)), p_value, count)
+
+
+def _bootstrap_percentiles(stories: int) -> list[float]:
+    """2.5 and 97.5, widened as Student's t is: the plain ones are too narrow with few stories."""
+    from scipy.special import ndtr, stdtrit
+
+    tail = 100 * float(ndtr(stdtrit(stories - 1, 0.025) * (stories / (stories - 1)) ** 0.5))
+    return [tail, 100 - tail]

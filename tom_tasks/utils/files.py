@@ -1,0 +1,88 @@
+"""Finds a benchmark's file (the user's folder, the cache, the network) and reads its bytes."""
+
+import gzip
+import hashlib
+import io
+import itertools
+import tarfile
+import zlib
+from pathlib import Path, PurePosixPath
+from typing import Literal, NamedTuple
+
+from tom_tasks.utils.download import cached_path, download
+from tom_tasks.utils.errors import DataError
+from tom_tasks.utils.releases import MAX_BYTES, DataFile
+
+SAMPLE = "sample"
+SAMPLE_FOLDER = Path(__file__).parent.parent / "sample"
+MAX_ARCHIVE_MEMBERS = 1000
+TOO_LARGE = f"is over the limit of {MAX_BYTES >> 20} MB, so it cannot be this benchmark's data"
+
+Origin = Literal["release", "local", "sample"]
+
+
+class FoundFile(NamedTuple):
+    path: Path
+    content: bytes
+    sha256: str
+    origin: Origin
+
+
+def way_out(file: DataFile) -> str:
+    return f"Mend the file, or replace it with the release: {file.source}"
+
+
+def local_path(file: DataFile, data: str | None) -> Path | None:
+    if data is None:
+        return None
+    root = SAMPLE_FOLDER if data == SAMPLE else Path(data).expanduser()
+    if not root.is_dir():
+        raise DataError(
+            f"TOM_TASKS_DATA (or tom_data) names {root}, which is not a folder. Name a folder that holds "
+            f"{file.folder}/{file.name} ({file.source}), or `sample`, or unset it to download the release."
+        )
+    names = [file.name, file.url.rpartition("/")[2]] if file.archive_sha256 else [file.name]
+    places = (folder / name for folder in (root / file.folder, root) for name in names)
+    return next((path for path in places if path.exists() or path.is_symlink()), None)
+
+
+def find_file(file: DataFile, data: str | None) -> FoundFile:
+    local = local_path(file, data)
+    path = local or cached_path(file) or download(file)
+    try:
+        content = _read(path)
+        is_release = local is None or _sha256(content) == file.archive_sha256
+        if path.name != file.name:
+            content = _unpack(content, file.name)
+    except (OSError, EOFError, tarfile.TarError, zlib.error, DataError) as error:
+        raise DataError(f"{path} cannot be read: {error}. {way_out(file)}") from error
+    sha256 = _sha256(content)
+    origin: Origin = "release" if is_release or sha256 == file.sha256 else "local"
+    return FoundFile(path, content, sha256, "sample" if data == SAMPLE else origin)
+
+
+def _sha256(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def _read(path: Path) -> bytes:
+    if not path.is_file():
+        raise DataError("it is not a regular file")
+    if path.stat().st_size > MAX_BYTES:
+        raise DataError(f"it {TOO_LARGE}")
+    return path.read_bytes()
+
+
+def _unpack(archive: bytes, name: str) -> bytes:
+    """One member, in memory: nothing that an archive names is ever written to disk."""
+    unpacked = gzip.GzipFile(fileobj=io.BytesIO(archive)).read(MAX_BYTES + 1)
+    if len(unpacked) > MAX_BYTES:
+        raise DataError(f"unpacked, it {TOO_LARGE}")
+    with tarfile.open(fileobj=io.BytesIO(unpacked), mode="r:") as tar:
+        for member in itertools.islice(tar, MAX_ARCHIVE_MEMBERS):
+            if member.isfile() and PurePosixPath(member.name).name == name:
+                if member.size > MAX_BYTES:
+                    raise DataError(f"its {name} {TOO_LARGE}")
+                if stream := tar.extractfile(member):
+                    return stream.read()
+    raise DataError(f"it holds no {name}")

@@ -1,0 +1,50 @@
+"""What a task records about how its scores were made, and the one line that sums it up."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from tom_tasks import __version__
+
+RUN_FORMAT = 1  # of this record, and of the documents and judgements in logged samples
+ORIGIN_MARKS = {
+    "release": "release",
+    "local": "NOT-THE-RELEASE",
+    "sample": "sample,NOT-THE-RELEASE",
+    "generated": "generated",
+}
+
+
+@dataclass
+class Provenance:
+    task: str
+    version: str
+    scorer: str
+    data_sha256: str
+    data_origin: str
+    method: str = "direct"
+    embedder: str | None = None
+    tokenizer: str | None = None
+    pack_version: str = __version__
+    format: int = RUN_FORMAT
+
+    @property
+    def signature(self) -> str:
+        parts = {
+            "task": self.task,
+            "version": self.version,
+            "data": f"{self.data_sha256[:12]}({ORIGIN_MARKS[self.data_origin]})",
+            "method": self.method,
+            "embedder": self.embedder or "none",
+            **({"tokenizer": self.tokenizer} if self.tokenizer else {}),
+            "tom-tasks": self.pack_version,
+        }
+        return "|".join(f"{key}:{value}" for key, value in parts.items())
+
+    def as_metadata(self) -> dict[str, Any]:
+        return {"signature": self.signature, "provenance": asdict(self)}
+
+
+def digest(texts: Iterable[str]) -> str:
+    return hashlib.sha256("\0".join(texts).encode()).hexdigest()

@@ -1,0 +1,4 @@
+include: _template_yaml
+task: exploretom
+dataset_kwargs:
+  story: story_structure

@@ -1,0 +1,3 @@
+include: _template_yaml
+task: mmtom_qa
+tag: [tom, tom_generate]

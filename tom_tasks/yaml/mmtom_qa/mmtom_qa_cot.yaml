@@ -1,0 +1,11 @@
+include: _template_yaml
+task: mmtom_qa_cot
+method: cot
+dataset_kwargs:
+  style: cot
+scorer: !function tom_tasks.metrics.mmtom_qa.CHAIN_OF_THOUGHT
+generation_kwargs:
+  until: ["\n\nQuestion:"]
+  max_gen_toks: 512
+  do_sample: false
+  temperature: 0.0
