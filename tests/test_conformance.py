@@ -1,8 +1,11 @@
 """The real data, with scripted replies whose scores came from the benchmarks' own code."""
 
+import json
+
 import pytest
 
-from tests.support import SHARED, conformance_sheet, evaluate, needs_shared, scores, sheet_model
+from tests.support import SHARED, conformance_sheet, evaluate, needs_shared, scores, sheet_model, task_manager
+from tom_tasks.metrics.statistics import estimates
 
 pytestmark = needs_shared
 SHEETS = [
@@ -23,3 +26,38 @@ def test_sheet_gets_its_expected_scores(task):
     assert results["n-samples"][task]["effective"] == sheet["questions"]
     ours = scores(results, task)
     assert {name: ours[name] for name in sheet["expected"]} == pytest.approx(sheet["expected"], abs=1e-5)
+
+
+def real_task(name):
+    task = task_manager(SHARED / "data").load([name])["tasks"][name]
+    return task.scorer, task.fewshot_docs()
+
+
+@pytest.mark.parametrize("task", [name for name in SHEETS if name != "exploretom_infilled"])
+def test_every_gold_answer_is_right_under_our_reading(task):
+    scorer, questions = real_task(task)
+    closed = [question for question in questions if question["kind"] not in ("fact", "belief_dist")]
+    assert [q["question_id"] for q in closed if not scorer.judge(q, q["target"])["right_robust"]] == []
+
+
+def test_opentoms_gold_places_are_right_as_the_release_spells_them():
+    scorer, questions = real_task("opentom")
+    files = {
+        order: json.loads((SHARED / f"data/opentom/location_fg_{name}_new.json").read_text())
+        for order, name in (("1st", "fo"), ("2nd", "so"))
+    }
+    for question in (q for q in questions if q["kind"] == "loc_fine"):
+        released = files[question["labels"]["order"]][question["story_id"]][int(question["question_id"][-1])]
+        assert scorer.judge(question, released["answer"])["right"], released
+
+
+@pytest.mark.parametrize("task", ["fantom_short_mc", "fantom_full_mc", "opentom_mc", "mmtom_qa_mc"])
+def test_a_slight_preference_for_gold_gets_full_marks(task):
+    assert set(scores(evaluate(task, data=SHARED / "data", log_samples=False), task).values()) == {1.0}
+
+
+def test_no_echoed_exploretom_question_is_an_answer():
+    scorer, questions = real_task("exploretom")
+    found = estimates(scorer.metrics, (scorer.judge(question, question["ask"]) for question in questions))
+    assert round(found["acc_substring"].value, 3) == 0.614
+    assert found["unanswered"].value == 1

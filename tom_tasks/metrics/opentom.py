@@ -15,7 +15,7 @@ CLASSES = {
     **{kind: [label.lower() for label in labels] for kind, labels in LABELS.items()},
 }
 # In the order that the authors' rule tries them.
-OWN_CUES = {
+OWN_CUES: dict[str, dict[str, tuple[str, ...]]] = {
     "fullness": {
         "less full": ("less full", "emptier", "more empty"),
         "more full": ("more full", "fuller"),

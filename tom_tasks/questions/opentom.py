@@ -59,9 +59,10 @@ Style = Literal["direct", "cot", "likelihood"]
 def build(
     stories: Record, *question_files: Record, narrative: str = "narrative", style: Style = "direct"
 ) -> list[Question]:
+    plots = {story_id: stories.record(story_id) for story_id in stories.fields}
     return [
-        _question(story_id, stories.record(story_id), narrative, family, order, index, qa, style)
-        for story_id in stories.fields
+        _question(story_id, story, narrative, family, order, index, qa, style)
+        for story_id, story in plots.items()
         for (family, order), file in zip(FAMILIES, question_files, strict=True)
         for index, qa in enumerate(file.records(story_id))
     ]

@@ -18,7 +18,7 @@ FILLER = (
 )
 SENTENCE_END = re.compile(r"[.!?|]")
 CLAUSE_END = re.compile(r"[.!?|,;:] | - |\b(?:but|so|and|therefore|thus|hence|meaning|making|suggesting) ")
-LISTED = re.compile(r"(?:[,)] ){0,2}(?:(?:or|and|nor|/|versus|vs \.|vs) |, )" + FILLER)
+LISTED = re.compile(rf"(?:(?:[,)] ){{0,2}}(?:(?:or|and|nor|/|versus|vs \.|vs) |, ){FILLER})?")
 UNDECIDED = re.compile(
     r"\b(?:whether|either|if|unless|unclear|uncertain|unsure|not (?:sure|clear|certain)|i do not know"
     r"|(?:hard|difficult|impossible) to|can not (?:be )?(?:say|tell|determine))\b"
@@ -33,8 +33,9 @@ DENIED = re.compile(
     r"|(?:is|was|does|can|would|could) not\b)"
 )
 DECLARED_BEFORE = re.compile(
-    r"\b(?:(?:answer|conclusion|verdict|response)(?: [\w']+){0,6}? (?:is|be|was)|(?:my|best|final) choice is"
-    r"|(?:answer|conclusion|verdict|response|above)(?: \( \w+ \))? [:=-]|(?:^|(?<=\| ))(?:final )?answer(?= \|)"
+    r"\b(?:(?:answer|conclusion|verdict|response)(?: [\w']+){0,6}? (?:is|be|was)"
+    r"|(?:my|best|final) choice is|(?:answer|conclusion|verdict|response|above)(?: \( \w+ \))? [:=-]"
+    r"|(?:^|(?<=\| ))(?:final )?answer(?= \|)"
     r"|(?:correct|right|best|better|likelier|(?:more|most) (?:likely|plausible|accurate))(?: \w+){0,5} (?:is|:)"
     r"|(?:i|i'd|i'll|we)(?: \w+){0,2} (?:say|choose|pick|select|go with|answer|conclude))"
     rf" (?:: )?(?:\| )?{FILLER}$"
@@ -130,6 +131,8 @@ def _rank(text: str, mention: Mention, focus: re.Pattern[str] | None) -> Rank | 
     sentence, clause = SENTENCE_END.split(before)[-1].lstrip(), CLAUSE_END.split(before)[-1]
     closes = bool(CLOSES_CLAUSE.match(after))
     opens = bool(OPENS_SENTENCE.fullmatch(sentence)) and (closes or mention.stands_alone)
+    if focus and re.search(r"\b(?:is|it's)\b", sentence):
+        opens = False  # in prose, `It is in the box` may be background
     ending = SENTENCE_END.search(after)
     if (
         DENIED.match(after)

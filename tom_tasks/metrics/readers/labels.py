@@ -9,14 +9,17 @@ from tom_tasks.metrics.readers.text import answer_part, spaced
 from tom_tasks.metrics.readers.yes_no import SHRUG, clause_up_to, polar_mention
 
 ALONE = r"(?= [.,;!|)/]| or\b|$)"
-UNCHANGED = rf"equal(?:ly)?{ALONE}|unchanged|no change|(?:would|will|does|did) not change|the same(?={ALONE}| as\b)|^same$"
+UNCHANGED = (
+    rf"equal(?:ly)?{ALONE}|unchanged|no change|(?:would|will|does|did) not change"
+    rf"|the same(?={ALONE}| as\b)|^same$"
+)
 MORE, LESS = rf"(?:more|increase[sd]?){ALONE}", rf"(?:less|decrease[sd]?){ALONE}"
 SYNONYMS = {
     "more full": rf"fuller|more filled|less empty|{MORE}",
     "less full": rf"emptier|more empty|less filled|{LESS}",
     "equally full": rf"(?:just )?as full|equal(?:ly)? (?:fullness|filled|empty)|{UNCHANGED}",
     "more accessible": rf"more easily accessible|easier to (?:access|reach|get)|{MORE}",
-    "less accessible": rf"less easily accessible|inaccessible|(?:harder|more difficult) to (?:access|reach|get)|{LESS}",
+    "less accessible": rf"inaccessible|(?:harder|more difficult) to (?:access|reach|get)|{LESS}",
     "equally accessible": rf"(?:just )?as accessible|equal accessibility|{UNCHANGED}",
     "positive": "positively",
     "negative": "negatively",
@@ -25,6 +28,9 @@ SYNONYMS = {
 ABOUT_THE_LABEL = re.compile(r"\b(?:perspective|thinks?|believes?|attitude|feels?)\b")
 KNOWLEDGE = re.compile(
     r"\b(?:knows?|knew|(?:un)?aware|knowledge)\b(?! (?:that|whether|if)\b)(?: about it\b)?"
+)
+BOTH_LABELS = re.compile(
+    r"(?:\( )?(?:does not )?knows? about it (?:/|or|and) (?:does not )?knows? about it(?: \))?"
 )
 
 
@@ -44,7 +50,7 @@ def read_label(reply: str, labels: Sequence[str]) -> str | None:
 def read_knowledge(reply: str) -> str | None:
     """ExploreToM's `knows about it` against `does not know about it`."""
     text = spaced(answer_part(reply)).lower()
-    text = re.sub(r"(?:\( )?knows about it (?:/|or) does not know about it(?: \))?", "", text).strip()
+    text = BOTH_LABELS.sub("", text).strip()
     mentions = []
     for found in KNOWLEDGE.finditer(text):
         if not SHRUG.search(clause_up_to(text, found.end())):

@@ -7,10 +7,11 @@ from tom_tasks.metrics.readers.decision import Mention, decide
 from tom_tasks.metrics.readers.text import answer_part, spaced
 
 LETTER = re.compile(r"(?<![\w'])(\( )?([abAB])(?![\w'])( \))?")
+NO_LETTER = re.compile(r"(?i)\bn / a\b|^a : (?=(?:\( )?[ab](?: [.,)]|$))")  # N/A, and A: for Answer:
 NAMED_OPTION = re.compile(r"(?:option|choice|statement|letter) $")
 # What may follow the letter `a`, and never the article.
 AFTER_A_LETTER = re.compile(
-    r"$| [.,;:!?|)(/=-]| (?:is|was|seems|would|must|because|since|as|or|and|nor|but|over)\b"
+    r"$| [.,;:!?|)(/=-]| (?:is|was|seems|would|must|because|since|as|or|and|nor|but|over|rather)\b"
 )
 # A letter before these is being talked about, not given as the answer.
 DISCUSSED = re.compile(
@@ -22,7 +23,7 @@ ORDINAL = re.compile(
 
 
 def read_letter(reply: str, statements: Sequence[str] = ()) -> str | None:
-    cased = spaced(answer_part(reply))
+    cased = NO_LETTER.sub("", spaced(answer_part(reply)))
     text = "".join(character.lower()[0] for character in cased)  # keeps every offset
     quotes = _quoted_statements(text, statements)
     # An option's own words may hold an `a` or a `not`; blanked, they cannot sway the reading.
@@ -53,6 +54,7 @@ def _letters(text: str, cased: str) -> Iterator[Mention]:
         start, end = found.span()
         before = text[max(0, start - 12) : start]
         mid_sentence_capital = cased[found.start(2)] == "A" and before[-2:].strip() not in ("", *".!?|:-")
-        marked = found[3] or mid_sentence_capital or NAMED_OPTION.search(before)
+        named = NAMED_OPTION.search(before)
+        marked = found[3] or mid_sentence_capital or named
         if found[2] == "b" or marked or AFTER_A_LETTER.match(text, end):
-            yield Mention(start, end, found[2], stands_alone=not DISCUSSED.match(text, end))
+            yield Mention(start, end, found[2], stands_alone=not (named or DISCUSSED.match(text, end)))

@@ -6,16 +6,23 @@ from typing import Literal
 
 from tom_tasks.metrics.readers.text import answer_part, spaced
 
-EVERYONE = r"every(?:one|body)|all of them|all (?:of )?(?:the )?(?:characters|participants|people)(?= [.!|,]|$| except| know| but)"
+EVERYONE = (
+    r"every(?:one|body)|all of them"
+    r"|all (?:of )?(?:the )?(?:characters|participants|people)(?= [.!|,]|$| except| know| but)"
+)
 FINAL_LIST = re.compile(r"(?i)\b(?:answer|conclusion) (?:is|are|:) |\b(?:therefore|thus|so) , ")
 JOINT = re.compile(r"(?i) (?:, )?(?:(?:and|&|or|nor|/|as well as) )?")
 REASON = re.compile(r"(?i)\b(?:because|since|as(?! well)|when|while|before|after|until|although|though)\b")
 TURN = re.compile(r"(?i)\b(?:but|except|excluding|unlike|whereas|while|however)\b|(?:[,(]|and) not $|;")
 EXCLUDING = re.compile(
-    r"(?i)\b(?:not|except(?: for)?|excluding|without|unlike|other than|apart from|neither|(?:everyone|everybody|all) but) (?:: )?$"
+    r"(?i)\b(?:not|except(?: for)?|excluding|without|unlike|other than|apart from|neither"
+    r"|(?:everyone|everybody|all) but) (?:: )?$"
 )
 UNKNOWING = re.compile(
-    r"(?i)\b(?:not(?! only)|never|no|unaware|uninformed|absent|away|left|missed|excluded|lacks?|(?:joined|arrived|came) (?:\w+ ){0,3}(?:later?|after))\b"
+    r"(?i)\b(?:(?:not|never|no)(?= [.,:)!]| ?$)|(?:not|never|no) (?:\w+ ){0,2}(?:know\w*|idea|aware|present"
+    r"|there\b(?<!been there)|heard?|in\b|involved|part\w*|around|included|privy|told|informed|access|join\w*)"
+    r"|(?:unaware|uninformed|absent|away|left|missed|excluded|lacks?)\b"
+    r"|(?:joined|arrived|came) (?:\w+ ){0,3}(?:later?|after)\b)"
 )
 KNOWING = re.compile(r"(?i)\b(?:knows?|knew|aware|yes|present|heard)\b")
 OBJECT_OF = re.compile(r"(?i)\b(?:about|regarding|of|that|what|which|how|why) $")
@@ -76,11 +83,8 @@ def _in_sentence(
         introduces = bool(KNOWING.search(lead) or lead.endswith(": "))
         if EXCLUDING.search(before[-40:]) or UNKNOWING.search(said):
             standing: Standing = "excluded"
-        elif (
-            (REASON.search(before.rpartition(",")[2])
-            and not introduces)
-            or (OBJECT_OF.search(before[-20:])
-            and not KNOWING.search(said))
+        elif (REASON.search(before.rpartition(",")[2]) and not introduces) or (
+            OBJECT_OF.search(before[-20:]) and not KNOWING.search(said)
         ):
             standing = "mentioned"
         elif UNKNOWING.search(lead if introduces else heading) and not KNOWING.search(said):

@@ -38,7 +38,8 @@ def answer_part(reply: str) -> str:
         if wrapped:
             return wrapped[-1]
     if len(reply) > 2 * MAX_READ_CHARACTERS:
-        reply = f"{reply[:MAX_READ_CHARACTERS].rpartition(' ')[0]}\n{reply[-MAX_READ_CHARACTERS:].partition(' ')[2]}"
+        head, tail = reply[:MAX_READ_CHARACTERS], reply[-MAX_READ_CHARACTERS:]
+        reply = f"{head.rpartition(' ')[0]}\n{tail.partition(' ')[2]}"  # no half words
     return reply
 
 

@@ -3,17 +3,18 @@
 import re
 from collections.abc import Iterator
 
-from tom_tasks.metrics.readers.decision import CLAUSE_END, WINDOW, Mention, decide
+from tom_tasks.metrics.readers.decision import CLAUSE_END, UNDECIDED, WINDOW, Mention, decide
 from tom_tasks.metrics.readers.text import answer_part, spaced
 
 # `no` is an answer only before a pause or a new clause: not in `no idea` or `no one`.
-PAUSE = r"(?= [.,;:!?|()/-]|$| (?:or|and|nor|because|since|as|but|is|would|seems)\b)"
+PAUSE = r"(?= [.,;:!?|()/-]|$| (?:or|and|nor|because|since|as|but|is|would|seems|rather)\b)"
 NEW_CLAUSE = r"(?= (?:he|she|they|it|it's|i|the|that|this|there|not|no)\b| \w+ (?:does|did|is|was) not\b)"
 OUTRIGHT = re.compile(
     rf"\b(?:(?P<yes>yes|yeah|yep|yup)\b|(?P<no>no(?:{PAUSE}|{NEW_CLAUSE})|nope\b)"
     rf"|(?:(?<=[.|:(] )|^|(?<=answer is )|(?<=that is )|(?<=this is )|(?<=statement is ))"
     rf"(?:(?P<true>true|affirmative|absolutely|definitely|certainly|of course)"
-    rf"|(?P<false>false|negative|(?:absolutely|definitely|certainly|probably|of course) not|not at all|not true))"
+    r"|(?P<false>false|negative|not at all|not true"
+    r"|(?:absolutely|definitely|certainly|probably|of course) not))"
     rf"(?= [.;!|)]|$| (?:because|since|or)\b| , (?!the answer)))"
 )
 NEGATION = re.compile(r"\b(?:(?:does )?not|never|no|unaware|unlikely|doubt|lacks?|nothing)\b")
@@ -21,11 +22,17 @@ SHORT_ANSWER = re.compile(r"(?:he|she|they|it) (?:does|do|did|is|would)( not)?(?
 THOUGHT = re.compile(r"i (do not )?(?:think|believe) (?:so|(not))\b")
 KNOWING = re.compile(r"\b(?:knows?|knew|(?:un)?aware|knowledge|idea)\b")
 IN_PLACE = re.compile(r"\bin (?:its|their|the) (?:initial|original) (?:location|place|position|spot)\b")
-SHRUG = re.compile(r"\b(?:i|we) (?:\w+ ){0,2}(?:not (?:know|sure)|no idea)|\b(?:maybe|perhaps|might|may)\b")
+SHRUG = re.compile(
+    rf"{UNDECIDED.pattern}|\b(?:i|we) (?:\w+ly )?(?:do not (?:\w+ly )?know|have no|am (?:un|not )aware)"
+    r"|\b(?:maybe|perhaps|might|may|no (?:information|mention|way)|not (?:say|state|mention|specify))\b"
+)
 
 
 def read_yes_no(reply: str, question: str = "") -> str | None:
     text = spaced(answer_part(reply)).lower()
+    question = spaced(question).lower()
+    if person := re.match(r"does (\w+) ", question):
+        text = text.replace(f"no {person[1]} ", f"no , {person[1]} ")
     said = [
         Mention(*found.span(), "yes" if found["yes"] or found["true"] else "no", stands_alone=True)
         for found in OUTRIGHT.finditer(text)
@@ -36,7 +43,7 @@ def read_yes_no(reply: str, question: str = "") -> str | None:
         return None
     if short := SHORT_ANSWER.fullmatch(text) or THOUGHT.match(text):
         return "no" if any(short.groups()) else "yes"
-    return decide(text, _restatements(text, spaced(question).lower()))
+    return decide(text, _restatements(text, question))
 
 
 def _restatements(text: str, question: str) -> Iterator[Mention]:

@@ -1,0 +1,27 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/ready
+MINILM := sentence-transformers/all-MiniLM-L6-v2
+
+.PHONY: demo test lint
+
+demo: $(READY)
+	TOM_TASKS_DATA=sample $(BIN)/lm_eval --tasks fantom_short,tinytom,exploretom_fresh_mc \
+		--model hf --model_args pretrained=HuggingFaceTB/SmolLM2-135M,dtype=float32 \
+		--device cpu --batch_size 16 --metadata '{"tom_embedder": "$(MINILM)", "tom_stories": 4}' \
+		--log_samples --output_path runs/demo
+
+# One thread each: two test processes that both take every core run several times slower.
+test: $(READY)
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 $(ARGS)
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+$(READY): pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --no-compile torch==2.13.0
+	$(BIN)/pip install --quiet --no-compile --editable '.[hf,report,test,lint]'
+	touch $@

@@ -1,0 +1,72 @@
+"""Real transformers models, on the bundled sample."""
+
+import json
+import os
+import subprocess
+import sys
+
+import lm_eval
+import pytest
+import torch
+from transformers import AutoModelForCausalLM, AutoTokenizer
+
+from tests.support import REAL_MODEL, scores, task_manager
+from tom_tasks.utils.files import SAMPLE_FOLDER
+
+
+def test_tinytom_equals_a_direct_computation():
+    model = AutoModelForCausalLM.from_pretrained(REAL_MODEL, dtype=torch.float32)
+    tokenizer = AutoTokenizer.from_pretrained(REAL_MODEL)
+    direct = {}
+    for line in (SAMPLE_FOLDER / "tinytom/tiny_theory_of_mind_2000.jsonl").read_text().splitlines():
+        row = json.loads(line)
+        start, endings = len(tokenizer(row["ctx"])["input_ids"]), []
+        for ending in row["endings"]:
+            ids = tokenizer(row["ctx"] + ending, return_tensors="pt")["input_ids"]
+            with torch.no_grad():
+                log_probs = model(ids).logits[0, start - 1 : -1].log_softmax(-1)
+            total = log_probs.gather(1, ids[0, start:, None]).sum().item()
+            endings.append([total, total / (len(ending) - 1), total / len(log_probs)])
+        direct[row["ctx"]] = (torch.tensor(endings).argmax(0) == int(row["label"])).tolist()
+
+    results = lm_eval.simple_evaluate(
+        model="hf",
+        model_args={"pretrained": REAL_MODEL, "dtype": "float32"},
+        device="cpu",
+        batch_size=16,
+        tasks=["tinytom"],
+        task_manager=task_manager(pretrained=REAL_MODEL),
+    )
+    names = ["acc", "acc_norm", "acc_token_norm"]
+    assert {s["doc"]["prompt"]: [s[name] for name in names] for s in results["samples"]["tinytom"]} == direct
+    means = torch.tensor(list(direct.values())).float().mean(0).tolist()
+    assert [scores(results, "tinytom")[name] for name in names] == pytest.approx(means)
+    assert len(set(zip(*direct.values(), strict=True))) == 3, "the sample must tell the three apart"
+
+
+RANKS = """
+import json, os, sys
+import lm_eval
+from lm_eval.models.huggingface import HFLM
+from tests.support import task_manager
+model = HFLM("distilbert/distilgpt2", device="cpu", dtype="float32", batch_size=4)
+assert model.world_size == int(os.environ.get("WORLD_SIZE", 1))
+results = lm_eval.simple_evaluate(
+    model=model, tasks=["fantom_short_mc", "mmtom_qa"], task_manager=task_manager(), limit=19,
+    gen_kwargs={"max_gen_toks": 3},
+)
+if results:
+    json.dump(results["results"], open(sys.argv[1], "w"))
+"""
+
+
+def test_two_processes_equal_one(tmp_path, request):
+    script = tmp_path / "ranks.py"
+    script.write_text(RANKS)
+    environment = {**os.environ, "PYTHONPATH": str(request.config.rootpath), "ACCELERATE_USE_CPU": "true"}
+    torchrun = ["-m", "torch.distributed.run", "--standalone", "--local-addr=127.0.0.1", "--nproc-per-node=2"]
+    for name, launcher in (("one", []), ("two", torchrun)):
+        command = [sys.executable, *launcher, script, tmp_path / name]
+        done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=400)
+        assert done.returncode == 0, done.stderr[-3000:]
+    assert json.loads((tmp_path / "two").read_text()) == json.loads((tmp_path / "one").read_text())

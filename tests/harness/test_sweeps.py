@@ -1,0 +1,163 @@
+"""The flags that a user's sweep already has."""
+
+import json
+import logging
+import shutil
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import lm_eval
+import pytest
+
+from tests.support import ScriptedLM, chance, evaluate, scores, task_manager
+from tom_tasks.questions.question import story_of
+from tom_tasks.utils.errors import TomTasksError
+from tom_tasks.utils.files import SAMPLE_FOLDER
+
+
+@pytest.mark.parametrize("task", ["fantom_short", "opentom", "mmtom_qa_mc", "exploretom", "tinytom"])
+def test_examples_come_from_other_stories_with_answers_in_the_form_asked_for(task):
+    plain, model = ScriptedLM(), ScriptedLM()
+    evaluate(task, plain)
+    evaluate(task, model, num_fewshot=2)
+    docs = {request.doc["question_id"]: request.doc for request in plain.requests}.values()
+    for request in model.requests:
+        examples = request.args[0].removesuffix(request.doc["prompt"])
+        shown = [doc for doc in docs if f"{doc['prompt']} {doc['target']}\n\n" in examples]
+        assert len(shown) == 2
+        assert all(doc["story_id"] != request.doc["story_id"] for doc in shown)
+        assert all(doc["kind"] == request.doc["kind"] for doc in shown)
+        assert story_of(request.doc) not in examples
+
+
+def test_examples_depend_on_the_seed_and_not_on_the_limit():
+    models = [ScriptedLM() for _ in range(3)]
+    evaluate("opentom", models[0], num_fewshot=1)
+    evaluate("opentom", models[1], num_fewshot=1, limit=9)
+    evaluate("opentom", models[2], num_fewshot=1, limit=9, fewshot_random_seed=5)
+    assert models[0].prompts[:9] == models[1].prompts != models[2].prompts
+
+
+def test_more_examples_than_other_stories_hold_is_refused():
+    with pytest.raises(TomTasksError, match="Ask for fewer"):
+        evaluate("tinytom", num_fewshot=12)
+
+
+def test_chat_template_system_instruction_and_gen_kwargs_reach_the_model():
+    model = ScriptedLM()
+    flags = {"apply_chat_template": True, "system_instruction": "Be brief.", "gen_kwargs": "max_gen_toks=7"}
+    assert scores(evaluate("mmtom_qa", model, **flags), "mmtom_qa")["acc"] == 1.0
+    request = model.requests[0]
+    assert request.args[0] == f"<system>Be brief.<user>{request.doc['prompt']}<assistant>"
+    assert request.args[1]["max_gen_toks"] == 7
+    assert request.args[1]["until"] == ["\n\nQuestion:"]
+
+
+def test_cache_requests_serves_no_stale_prompt(tmp_path, monkeypatch):
+    monkeypatch.setattr("lm_eval.caching.cache.PATH", str(tmp_path / "requests"))
+    shutil.copytree(SAMPLE_FOLDER, tmp_path / "data")
+    evaluate("mmtom_qa", data=tmp_path / "data", cache_requests=True)
+    file = tmp_path / "data/mmtom_qa/questions.json"
+    file.write_text(file.read_text().replace("small flat", "large flat"))
+    model = ScriptedLM()
+    evaluate("mmtom_qa", model, data=tmp_path / "data", cache_requests=True)
+    assert all("large flat" in prompt for prompt in model.prompts)
+
+
+def test_a_killed_run_resumes_to_the_same_scores(tmp_path):
+    def reply(request):
+        return request.doc["target"] if chance(request.args[0]) < 0.7 else "neutral"
+
+    def dying(request):
+        if len(killed.requests) > 50:
+            killed.cache_hook.dbdict.commit()
+            raise KeyboardInterrupt
+        return reply(request)
+
+    killed, resumed = ScriptedLM(dying), ScriptedLM(reply)
+    with pytest.raises(KeyboardInterrupt):
+        evaluate("opentom", killed, use_cache=str(tmp_path / "replies"))
+    results = evaluate("opentom", resumed, use_cache=str(tmp_path / "replies"))
+    assert results["results"] == evaluate("opentom", ScriptedLM(reply))["results"]
+    assert len(resumed.requests) == 138 - 50
+
+
+@pytest.mark.parametrize(
+    ("reply", "advice"),
+    [
+        ("", "--apply_chat_template"),
+        ("<think>Let me see", "--gen_kwargs max_gen_toks"),
+        ("Answer: b", "disagree on 100%"),
+        ("The weather is fine", "100% of closed questions are unanswered"),
+    ],
+)
+def test_odd_replies_get_one_warning_with_the_way_out(reply, advice, caplog):
+    evaluate("mmtom_qa", ScriptedLM(lambda _: reply))
+    warnings = [r.message for r in caplog.records if r.name == "tom_tasks.harness.task"]
+    assert len(warnings) == 1
+    assert advice in warnings[0]
+
+
+def test_reasoning_that_the_chat_template_opened_is_not_read_as_an_answer():
+    class Reasoner(ScriptedLM):
+        def apply_chat_template(self, *args, **kwargs):
+            return super().apply_chat_template(*args, **kwargs) + "<think>\n"
+
+    def accuracy(ending):
+        model = Reasoner(lambda request: request.doc["target"] + ending.format(request.doc["target"]))
+        return scores(evaluate("mmtom_qa", model, apply_chat_template=True), "mmtom_qa")["acc"]
+
+    assert (accuracy(", or perhaps"), accuracy(", I guess</think>{}")) == (0.0, 1.0)
+
+
+def test_prompts_that_will_lose_their_beginning_are_counted_before_inference(caplog):
+    from transformers import AutoConfig, AutoTokenizer
+
+    name = "distilbert/distilgpt2"
+    tokenizer, window = AutoTokenizer.from_pretrained(name), AutoConfig.from_pretrained(name).n_positions
+    model = ScriptedLM(lambda _: "a" if "lose their beginning" in caplog.text else pytest.fail("no warning"))
+    evaluate("mmtom_qa", model, metadata={"pretrained": name}, gen_kwargs={"max_gen_toks": window - 210})
+    too_long = sum(len(tokenizer(prompt)["input_ids"]) > 210 for prompt in model.prompts)
+    assert 0 < too_long < 21
+    assert f"{too_long} of 21 prompts do not fit the model's window of 1024" in caplog.text
+
+
+def test_no_model_argument_reaches_our_logs_or_signature(caplog):
+    caplog.set_level(logging.DEBUG, "tom_tasks")
+    results = evaluate("tinytom", metadata={"api_key": "sk-secret", "token": "sk-secret"})
+    metadata = results["configs"]["tinytom"]["metadata"]
+    assert "sk-secret" not in json.dumps([metadata["signature"], metadata["provenance"], results["samples"]])
+    assert "sk-secret" not in caplog.text
+
+
+def test_a_chat_api_that_returns_nulls_is_scored_as_unanswered(caplog):
+    class Nulls(BaseHTTPRequestHandler):
+        def do_POST(self):
+            self.rfile.read(int(self.headers["Content-Length"]))
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(json.dumps({"choices": [{"index": 0, "message": {"content": None}}]}).encode())
+
+        def log_message(self, *_):
+            pass
+
+    with HTTPServer(("127.0.0.1", 0), Nulls) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        results = lm_eval.simple_evaluate(
+            model="local-chat-completions",
+            model_args={
+                "model": "mock",
+                "base_url": f"http://127.0.0.1:{server.server_port}/v1/chat/completions",
+            },
+            tasks=["tom_generate"],
+            task_manager=task_manager(),
+            apply_chat_template=True,
+            limit=12,
+        )
+        server.shutdown()
+    assert [scores(results, task)["unanswered"] for task in ("fantom_short", "opentom", "mmtom_qa")] == [
+        1,
+        1,
+        1,
+    ]
+    assert "returning nulls" in caplog.text

@@ -1,0 +1,134 @@
+"""Each benchmark's own rule beside ours."""
+
+import importlib
+import json
+import random
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.support import chance
+from tom_tasks.metrics import exploretom, fantom, mmtom_qa, opentom
+from tom_tasks.metrics.replies import answer_text
+from tom_tasks.metrics.statistics import estimates
+from tom_tasks.questions.fantom import build as build_fantom
+from tom_tasks.questions.loading import load_files
+from tom_tasks.utils.files import SAMPLE_FOLDER
+from tom_tasks.utils.records import as_rows
+
+MODULES = {"fantom": fantom, "opentom": opentom, "mmtom_qa": mmtom_qa, "exploretom": exploretom}
+
+
+def fantom_rows():
+    return json.loads((SAMPLE_FOLDER / "fantom/fantom_v1.json").read_text())
+
+
+def sample(name):
+    if name == "fantom":
+        return build_fantom(as_rows(fantom_rows(), "sample"), "short")
+    module = importlib.import_module(f"tom_tasks.questions.{name}")
+    return load_files(module.FILES, module.build, "sample").questions
+
+
+def judge(name, kind, reply, **changes):
+    question = next(q for q in sample(name) if q["kind"] == kind) | changes
+    return MODULES[name].GENERATED.judge(question, reply)
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "reply", "own", "ours"),
+    [
+        ("fantom", "info_access_yn", "No, only Bob knows that.", "yes", "no"),
+        ("fantom", "info_access_yn", "**Yes**", None, "yes"),
+        ("fantom", "belief_choice", "(a) is wrong, so (b)", "ab", "b"),
+        ("opentom", "loc_coarse", "Yes, she knows", None, "yes"),
+        ("opentom", "loc_coarse", "I don't know", "no", None),
+        ("mmtom_qa", "goal", "Answer: b", "a", "b"),
+        ("mmtom_qa", "goal", "(a)", None, "a"),
+        ("mmtom_qa", "goal", "Based on her path, it is hard to say", "b", None),
+    ],
+)
+def test_two_readings(name, kind, reply, own, ours):
+    judgement = judge(name, kind, reply)
+    assert (judgement["read"], judgement["read_robust"], judgement["disputed"]) == (own, ours, True)
+
+
+@pytest.mark.parametrize("gold", [0, 1])
+def test_fantoms_rule_accepts_both_letters(gold):
+    assert judge("fantom", "belief_choice", "(a) is wrong, so (b)", gold=gold)["right"]
+
+
+@pytest.mark.parametrize(
+    ("aware", "unaware", "reply"),
+    [
+        (["Alice", "Bob"], ["Carol"], "Alice and Bob. Carol does not know."),
+        (["Anna", "Joanne"], ["Ann"], "Anna, Joanne"),
+        (["Bob", "and Cindy"], ["Cindy"], "Bob, and Cindy"),
+    ],
+)
+def test_two_readings_of_a_list(aware, unaware, reply):
+    judgement = judge("fantom", "answerability_list", reply, extra={"aware": aware, "unaware": unaware})
+    assert (judgement["included_unaware"], judgement["right"], judgement["right_robust"]) == (
+        True,
+        False,
+        True,
+    )
+
+
+def test_two_readings_of_exploretom():
+    judgement = judge("exploretom", "yes_no", "yes, she knows", target="no")
+    assert (judgement["right"], judgement["read_robust"], judgement["right_robust"]) == (True, "yes", False)
+    for question in sample("exploretom"):
+        echo = exploretom.GENERATED.judge(question, question["ask"])
+        assert (echo["right"], echo["read_robust"]) == (question["kind"] in ("yes_no", "knowledge"), None)
+
+
+@pytest.mark.parametrize(
+    ("reply", "text"),
+    [("<think>no</think> yes ", "yes"), ("no\n</think>\n\nyes", "yes"), (" <think>yes", ""), (None, "")],
+)
+def test_a_reasoning_block_is_removed_first(reply, text):
+    assert answer_text(reply) == text
+
+
+@pytest.mark.parametrize(
+    ("reply", "own"),
+    [("No one saw.\nYes", "yes"), ("No one saw. Therefore yes", "yes"), ("Yes\nThat is it", None)],
+)
+def test_opentoms_rule_for_chain_of_thought(reply, own):
+    question = next(q for q in sample("opentom") if q["kind"] == "loc_coarse")
+    judgement = opentom.CHAIN_OF_THOUGHT.judge(question, reply)
+    assert (judgement["read"], judgement["read_robust"]) == (own, "yes")
+
+
+def test_the_full_context_moves_a_control_family_with_an_absent_person_to_the_main_task():
+    def scenarios(context):
+        built = build_fantom(as_rows(fantom_rows()[1:2], "sample"), context)
+        return {
+            (q["kind"].partition("_")[0], q["labels"]["scenario"], q["labels"]["control_set"]) for q in built
+        }
+
+    assert ("answerability", "control", True) in scenarios("short")
+    assert scenarios("full") > {("answerability", "main", False), ("belief", "control", False)}
+
+
+def test_sets_of_one_conversation_are_scored_apart():
+    first = fantom_rows()[0]
+    built = build_fantom(as_rows([first, {**first, "set_id": "0-0-7"}], "sample"), "short")
+    replies = ["" if q["question_id"] == "fantom/0-0-7/info_access_list/0" else q["target"] for q in built]
+    found = estimates(fantom.PUBLISHED, map(fantom.GENERATED.judge, built, replies))
+    assert [found[name] for name in ("all", "answerability_all")] == [(0.5, None, 1), (1.0, None, 1)]
+
+
+@pytest.mark.parametrize("name", MODULES)
+@settings(max_examples=10)
+@given(seed=st.integers(0, 10**6))
+def test_document_order_changes_no_score(name, seed):
+    scorer = MODULES[name].GENERATED
+    judgements = [
+        scorer.judge(q, q["target"][: 99 if chance(seed, q["prompt"]) < 0.8 else 9], chance(q["ask"]) - 0.3)
+        for q in sample(name)
+    ]
+    shuffled = random.Random(seed).sample(judgements, len(judgements))
+    assert estimates(scorer.metrics, shuffled) == estimates(scorer.metrics, judgements)

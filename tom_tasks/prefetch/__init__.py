@@ -1,0 +1,1 @@
+"""`tom-tasks data`: the files and the embedder, for machines that will run offline."""
