@@ -1,0 +1,232 @@
+"""`tom-tasks explore` from its arguments to its files, against scripted models."""
+
+import argparse
+import csv
+import json
+import logging
+import shlex
+import traceback
+from statistics import fmean
+
+import pytest
+from filelock import FileLock
+from lm_eval.api.registry import model_registry
+
+from tests.support import ScriptedLM, chance, evaluate
+from tom_tasks.explore import command
+from tom_tasks.explore.export import STORIES_FILE
+from tom_tasks.utils.errors import TomTasksError
+
+SHAPE = "--story_type tomi+asymmetric fantom-private --people 3 --moves 3 --stories 4"
+SEARCH = f"{SHAPE} --budget 600 --model guesser --checkpoint_every 50"
+SECRET = "sk-very-secret-1234"
+
+
+class Guesser(ScriptedLM):
+    """Guesses by a hash of its name and the prompt. The class keeps every instance's calls."""
+
+    calls = None
+    calls_before_kill = None
+
+    def __init__(self, pretrained="first", api_key=None, fault=None):
+        def reply(request):
+            choices = request.doc["choices"]
+            return "" if fault == "mute" else choices[int(chance(pretrained, request.args[0]) * len(choices))]
+
+        super().__init__(reply, lambda request: -chance(pretrained, *request.args))
+        self.api_key, self.fault = api_key, fault
+        if pretrained == "absent":
+            raise OSError(f"no such model for the key {api_key}")
+
+    def _answer(self, kind, requests, script):
+        if self.fault == "offline":
+            raise ConnectionError(f"refused the key {self.api_key}")
+        if len(Guesser.calls) == Guesser.calls_before_kill:
+            raise KeyboardInterrupt
+        Guesser.calls.append([request.args for request in requests])
+        return super()._answer(kind, requests, script)
+
+
+@pytest.fixture(autouse=True)
+def calls(monkeypatch):
+    import lm_eval.models  # noqa: F401 (an earlier registration would hide the built-in models)
+
+    if "guesser" not in model_registry:
+        model_registry.register("guesser", target=Guesser)
+    monkeypatch.setattr(Guesser, "calls", [])
+    return Guesser.calls
+
+
+def explore(folder, arguments):
+    parser = argparse.ArgumentParser()
+    command.add_arguments(parser)
+    command.run(parser.parse_args([*shlex.split(arguments), "--output_path", str(folder)]))
+    return folder
+
+
+def summary_of(folder):
+    return json.loads((folder / "summary.json").read_text())
+
+
+def rows_of(folder):
+    with (folder / STORIES_FILE).open(newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def contents(folder):
+    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def requests_in(calls):
+    return [repr(request) for call in calls for request in call]
+
+
+@pytest.mark.parametrize("scoring", ["generate", "likelihood"])
+def test_a_search_batches_asks_nothing_twice_and_keeps_to_its_budget(tmp_path, calls, capsys, scoring):
+    summary = summary_of(explore(tmp_path, f"{SEARCH} --scoring {scoring}"))
+    requests = requests_in(calls)
+    assert len(set(requests)) == len(requests)
+    prompts = [len({prompt for prompt, _ in call}) for call in calls]
+    assert 400 < sum(prompts) == summary["questions"]["distinct"] <= 600
+    assert max(prompts) == 50 and fmean(prompts) > 20
+    assert summary["format_version"] == 1
+    printed, progress = capsys.readouterr()
+    assert "were chosen against a model (--model guesser" in printed and "95% interval" in printed
+    assert "/600" in progress
+
+
+@pytest.mark.parametrize("chat", [False, True])
+def test_exploretom_sends_the_same_requests_and_gets_the_summarys_accuracies(tmp_path, calls, chat):
+    folder = explore(tmp_path, SEARCH + " --apply_chat_template" * chat)
+    searched = set(requests_in(calls))
+    for name, data in (("search", folder), ("best_of_random", folder / "best_of_random")):
+        results = evaluate("exploretom", Guesser(), data, apply_chat_template=chat, log_samples=True)
+        samples = results["samples"]["exploretom"]
+        by_story = [fmean(s["acc"] for s in samples if s["doc"]["story_id"] == str(n)) for n in range(4)]
+        assert by_story == summary_of(folder)["story_accuracy"][name]["values"]
+    assert set(requests_in(calls)) == searched
+
+
+def test_the_unselected_stories_are_those_sampled_with_no_model(tmp_path):
+    searched, sampled = explore(tmp_path / "a", SEARCH), explore(tmp_path / "b", SHAPE)
+    unscored = [{**row, "sprop=story_accuracy_1st_raw": ""} for row in rows_of(searched / "unselected")]
+    assert unscored == rows_of(sampled)
+
+
+def test_a_killed_search_resumes_to_the_same_result(tmp_path, calls, monkeypatch):
+    whole = explore(tmp_path / "whole", SEARCH)
+    expected = requests_in(calls)
+    calls.clear()
+    monkeypatch.setattr(Guesser, "calls_before_kill", 3)
+    with pytest.raises(KeyboardInterrupt):
+        explore(tmp_path / "killed", SEARCH)
+    with (tmp_path / "killed" / "responses.jsonl").open("a") as checkpoint:
+        checkpoint.write('{"format_version": 1, "respon')
+    monkeypatch.setattr(Guesser, "calls_before_kill", None)
+    for _ in range(2):  # the second time there is nothing left to ask
+        resumed = explore(tmp_path / "killed", SEARCH)
+        assert requests_in(calls) == expected
+        assert rows_of(resumed) == rows_of(whole)
+        assert summary_of(resumed)["story_accuracy"] == summary_of(whole)["story_accuracy"]
+
+
+def test_transfer_scores_the_same_stories_with_another_model(tmp_path):
+    source = explore(tmp_path / "search", f"{SEARCH} --model_args pretrained=first")
+    same, other = (
+        summary_of(
+            explore(
+                tmp_path / name, f"--transfer_from {source} --model guesser --model_args pretrained={name}"
+            )
+        )
+        for name in ("first", "second")
+    )
+    assert same["search_minus"] == summary_of(source)["search_minus"]
+    assert other["story_accuracy"]["search"]["mean"] > same["story_accuracy"]["search"]["mean"]
+    assert "chosen against first" in other["caveat"] and "those of second" in other["caveat"]
+
+
+def test_a_model_that_never_answers_is_not_passed_off_as_beaten(tmp_path):
+    summary = summary_of(explore(tmp_path, f"{SEARCH} --model_args fault=mute"))
+    assert summary["story_accuracy"]["search"]["unanswered"] == 1
+    assert "--apply_chat_template" in summary["warning"]
+
+
+def test_gen_kwargs_reach_the_model(tmp_path, calls):
+    explore(tmp_path, f"{SEARCH} --gen_kwargs max_gen_toks=7")
+    assert {arguments["max_gen_toks"] for call in calls for _, arguments in call} == {7}
+
+
+def test_chat_files_are_split_by_story(tmp_path):
+    folder = explore(tmp_path, "--story_type all --stories 10 --chat_jsonl --validation_share 0.3")
+    train, validation = (
+        [json.loads(line)["messages"] for line in (folder / f"{name}.jsonl").read_text().splitlines()]
+        for name in ("train", "validation")
+    )
+    seen, held_out = ({user["content"].split("\n")[0] for user, _ in part} for part in (train, validation))
+    assert (len(seen), len(held_out), seen & held_out) == (7, 3, set())
+    assert sorted((user["content"], reply["content"]) for user, reply in train + validation) == sorted(
+        (f"{row['story_structure']}\n{row['question']} Short Answer.", row["expected_answer"])
+        for row in rows_of(folder)
+    )
+
+
+def test_no_secret_is_written_or_logged(tmp_path, capsys, caplog):
+    caplog.set_level(logging.DEBUG)
+    for fault, message in (("pretrained=absent", "cannot be loaded"), ("fault=offline", "model failed")):
+        with pytest.raises(TomTasksError, match=message) as raised:
+            explore(tmp_path, f"{SEARCH} --model_args api_key={SECRET},{fault}")
+        assert SECRET not in "".join(traceback.format_exception(raised.value))
+    # Neither failure has claimed the folder.
+    explore(tmp_path, f"{SEARCH} --model_args '{json.dumps({'api_key': SECRET})}'")
+    assert SECRET not in repr([contents(tmp_path), capsys.readouterr(), caplog.text])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("--story_type tomi+room-changes --rooms 1", "Use --rooms 2"),
+        ("--story_type tomi --people 4 --moves 4 --max_sentences 7 --model guesser", "impossible"),
+        ("--story_type tom", "Choose from tomi, "),
+        ("--people 1", "--people cannot be 1"),
+        ("--moves 5", "--moves cannot be 5"),
+        ("--rooms 0", "--rooms cannot be 0"),
+        ("--max_sentences 16", "from 1 to 15"),
+        ("--stories 0", "at least 1"),
+        ("--chat_jsonl --stories 1", "cannot be split"),
+        ("--validation_share nan", "below 1"),
+        ("--budget 0", "--budget needs --model"),
+        ("--model_args pretrained=x", "--model_args needs --model"),
+        (f"{SEARCH} --budget 20", "Give at least"),
+        (f"{SEARCH} --model_args first", "without '='"),
+        (f"{SEARCH} --model_args {{", "not valid JSON"),
+        (f"{SEARCH} --scoring likelihood --gen_kwargs a=1", "no effect"),
+        ("--model guesser --transfer_from nowhere", "cannot be read"),
+    ],
+)
+def test_bad_arguments_are_refused_before_any_work(tmp_path, calls, arguments, message):
+    with pytest.raises(TomTasksError, match=message):
+        explore(tmp_path / "out", arguments)
+    assert not calls and not (tmp_path / "out").exists()
+
+
+def test_nothing_in_a_folder_is_lost(tmp_path):
+    folder = explore(tmp_path / "run", SEARCH)
+
+    def refused(target, arguments, message):
+        before = {path: data for path, data in contents(tmp_path).items() if data}
+        with pytest.raises(TomTasksError, match=message):
+            explore(target, arguments)
+        assert {path: data for path, data in contents(tmp_path).items() if data} == before
+
+    refused(folder, f"{SEARCH} --seed 1", "seed was 0, is 1")
+    refused(folder, f"{SEARCH} --model_args pretrained=second", "model_args was")
+    refused(folder, SHAPE, "a different run")
+    refused(tmp_path, SHAPE, "holds other files")
+    refused(folder / "run.json", SHAPE, "Cannot use")
+    with FileLock(folder / ".lock"):
+        refused(folder, SEARCH, "Another run")
+    checkpoint = folder / "responses.jsonl"
+    checkpoint.write_text("oops\n" + checkpoint.read_text())
+    refused(folder, SEARCH, "line 1 is damaged")
+    (folder / "run.json").write_text('{"format_version": 2}')
+    refused(folder, SEARCH, "format version 2")

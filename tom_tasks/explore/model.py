@@ -1,0 +1,89 @@
+"""Puts questions to an lm-eval model, with the very requests that the tasks would send."""
+
+from __future__ import annotations
+
+import inspect
+import logging
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import lm_eval.models  # noqa: F401 (registers the built-in backends)
+from lm_eval.api.registry import get_model
+from lm_eval.tasks import TaskManager
+
+from tom_tasks import include_path
+from tom_tasks.explore.plan import ModelPlan
+from tom_tasks.harness.results import response_of
+from tom_tasks.harness.window import truncation_warning
+from tom_tasks.questions.question import Question
+from tom_tasks.utils.errors import TomTasksError
+
+logger = logging.getLogger(__name__)
+
+
+class Model:
+    def __init__(self, plan: ModelPlan) -> None:
+        self._plan = plan
+        self.seconds_answering = 0.0
+        self._warned_of_window = False
+        options = {"batch_size": plan.batch_size, "device": plan.device}
+        with self._explained(f"--model {plan.backend} cannot be loaded", "Check --model and --model_args."):
+            self._lm = get_model(plan.backend).create_from_arg_obj(plan.arguments, options)
+        # The task lends its request format; the questions are ours.
+        name = "exploretom_fresh_mc" if plan.likelihood else "exploretom_fresh"
+        metadata = {**plan.arguments, "tom_stories": 1}
+        manager = TaskManager(include_path=include_path(), include_defaults=False, metadata=metadata)
+        self._task = manager.load([name])["tasks"][name]
+        if plan.gen_kwargs:
+            self._task.set_config(key="generation_kwargs", value=plan.gen_kwargs, update=True)
+
+    def respond(self, questions: Sequence[Question]) -> list[Any]:
+        """For each question its reply, or its candidates' log-likelihoods."""
+        way_out = "The answers so far are kept: mend the cause, and repeat the command to resume."
+        with self._explained("The model failed", way_out):
+            grouped = [self._requests(number, question) for number, question in enumerate(questions)]
+            requests = [request for group in grouped for request in group]
+            self._check_window(requests)
+            for request, response in zip(requests, self._send(requests), strict=True):
+                request.resps.append(response)
+        self._task._instances = requests
+        self._task.apply_filters()
+        kind = self._task.OUTPUT_TYPE
+        return [response_of(kind, [request.filtered_resps["none"] for request in group]) for group in grouped]
+
+    def _requests(self, number: int, question: Question) -> list[Any]:
+        chat = {
+            "apply_chat_template": self._plan.chat_template,
+            "chat_template": self._lm.apply_chat_template if self._plan.chat_template else None,
+        }
+        context = self._task.fewshot_context(question, num_fewshot=0, **chat)
+        made = self._task.construct_requests(
+            doc=question, ctx=context, metadata=(self._task.config.task, number, 1), **chat
+        )
+        return made if isinstance(made, list) else [made]
+
+    def _send(self, requests: list[Any]) -> list[Any]:
+        method = getattr(self._lm, requests[0].request_type)
+        quiet = {"disable_tqdm": True} if "disable_tqdm" in inspect.signature(method).parameters else {}
+        start = time.perf_counter()
+        responses = method(requests, **quiet)
+        self.seconds_answering += time.perf_counter() - start
+        return responses
+
+    def _check_window(self, requests: list[Any]) -> None:
+        if self._warned_of_window:
+            return
+        if warning := truncation_warning(self._task.options, [request.args for request in requests]):
+            self._warned_of_window = True
+            logger.warning(f"explore: {warning}")
+
+    @contextmanager
+    def _explained(self, what: str, way_out: str) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:  # each backend has its own classes
+            cause = self._plan.redacted(f"{type(error).__name__}: {error}")
+            # Not chained: the original may quote a key or an address.
+            raise TomTasksError(f"{what} ({cause}). {way_out}") from None

@@ -1,0 +1,171 @@
+"""What `tom-tasks explore` does: sample, search, or score an earlier search with another model."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
+
+from tom_tasks.explore import search, settings, summary
+from tom_tasks.explore.examiner import Examiner
+from tom_tasks.explore.export import STORIES_FILE, as_chat_files, as_csv
+from tom_tasks.explore.folder import Folder, read_plan
+from tom_tasks.explore.plan import ModelPlan, budget_of, check_arguments, model_plan
+from tom_tasks.explore.rows import Row, story_rows
+from tom_tasks.explore.search import Marked, Verdict
+from tom_tasks.explore.summary import ALL_RANDOM, BEST_OF_RANDOM, SEARCH, UNSELECTED
+from tom_tasks.explore.trials import Trial, draw_trials
+from tom_tasks.metrics.diagnosis import diagnose
+from tom_tasks.utils.errors import TomTasksError
+from tom_tasks.utils.formats import parse
+from tom_tasks.utils.records import Record
+
+SUMMARY = "summary.json"
+_STORY_FILES = {
+    SEARCH: STORIES_FILE,
+    BEST_OF_RANDOM: BEST_OF_RANDOM / STORIES_FILE,
+    UNSELECTED: UNSELECTED / STORIES_FILE,
+}
+
+
+def explore(args: argparse.Namespace) -> None:
+    check_arguments(args)
+    if args.transfer_from:
+        _transfer(args)
+    elif args.model is None:
+        _sample(args)
+    else:
+        _search(args)
+
+
+def _sample(args: argparse.Namespace) -> None:
+    folder = Folder(args.output_path, _story_plan(args))
+    trials = _trials(args)
+    with folder.claimed():
+        rows = [
+            row for index, trial in enumerate(trials) for row in story_rows(trial.opening, index, len(trials))
+        ]
+        _write_stories(folder, rows, args)
+
+
+def _search(args: argparse.Namespace) -> None:
+    started = time.perf_counter()
+    trials, budget = _trials(args), budget_of(args)
+    search.allowance(trials, budget)  # refuses before anything slow is imported
+    importing = time.perf_counter()
+    model = model_plan(args)
+    started += time.perf_counter() - importing
+    folder = Folder(args.output_path, {**_story_plan(args), "budget": budget, **model.record()})
+    with _examining(folder, model, args.checkpoint_every, budget) as examiner:
+        outcomes = search.run_trials(trials, budget, examiner.mark)
+        kept = {
+            SEARCH: [outcome.search.hardest for outcome in outcomes],
+            BEST_OF_RANDOM: [outcome.random.hardest for outcome in outcomes],
+            UNSELECTED: [outcome.random.stories[0] for outcome in outcomes],
+        }
+        _write_stories(folder, _marked_rows(kept[SEARCH]), args)
+        for name in (BEST_OF_RANDOM, UNSELECTED):
+            folder.write(_STORY_FILES[name], as_csv(_marked_rows(kept[name])))
+        groups = {**kept, ALL_RANDOM: [story for outcome in outcomes for story in outcome.random.stories]}
+        findings = {
+            "caveat": summary.caveat(model.record()),
+            **summary.compare({name: [story.verdicts for story in group] for name, group in groups.items()}),
+            "questions": {
+                "budget": budget,
+                SEARCH: sum(outcome.search.spent for outcome in outcomes),
+                BEST_OF_RANDOM: sum(outcome.random.spent for outcome in outcomes),
+                "distinct": len(examiner.judgements),
+            },
+        }
+        _report(folder, findings, examiner, started)
+
+
+def _transfer(args: argparse.Namespace) -> None:
+    source: Path = args.transfer_from
+    searched = read_plan(source)
+    if "budget" not in searched or not (source / SUMMARY).exists():
+        raise TomTasksError(
+            f"{source} holds no finished search. Give a search's --output_path, or resume it."
+        )
+    rows = {name: _read_rows(source / file) for name, file in _STORY_FILES.items()}
+    if len({frozenset(row.name("sprop=global_idx") for row in group) for group in rows.values()}) > 1:
+        raise TomTasksError(f"The story files in {source} no longer pair up. Repeat that search's command.")
+    model = model_plan(args)
+    started = time.perf_counter()
+    folder = Folder(args.output_path, {"transfer_from": searched, **model.record()})
+    with _examining(folder, model, args.checkpoint_every, sum(map(len, rows.values()))) as examiner:
+        groups = {name: _by_story(group, examiner.verdicts(group)) for name, group in rows.items()}
+        findings = {"caveat": summary.caveat(searched, model.record()), **summary.compare(groups)}
+        _report(folder, findings, examiner, started)
+
+
+def _story_plan(args: argparse.Namespace) -> dict[str, Any]:
+    flags = ("seed", "stories", "story_type", "people", "moves", "rooms", "max_sentences")
+    return {flag: getattr(args, flag) for flag in flags}
+
+
+def _trials(args: argparse.Namespace) -> list[Trial]:
+    grid = settings.grid(args.story_type, args.people, args.moves, args.rooms, args.max_sentences)
+    return draw_trials(grid, args.seed, args.stories)
+
+
+@contextmanager
+def _examining(folder: Folder, model: ModelPlan, batch: int, most_questions: int) -> Iterator[Examiner]:
+    with folder.claimed(), tqdm(total=most_questions, desc="Questions", unit="q") as bar:
+        yield Examiner(model, folder, batch, bar.update)
+
+
+def _marked_rows(stories: Sequence[Marked]) -> list[Row]:
+    return [
+        row
+        for index, (quiz, verdicts) in enumerate(stories)
+        for row in story_rows(quiz, index, len(stories), [verdict.right for verdict in verdicts])
+    ]
+
+
+def _write_stories(folder: Folder, rows: list[Row], args: argparse.Namespace) -> None:
+    files = {str(STORIES_FILE): as_csv(rows)}
+    if args.chat_jsonl:
+        files |= as_chat_files(rows, args.validation_share, args.seed)
+    for name, text in files.items():
+        folder.write(name, text)
+    tqdm.write(
+        f"Wrote {args.stories} stories with {len(rows)} questions to {folder.path}: {', '.join(files)}"
+    )
+
+
+def _read_rows(path: Path) -> list[Record]:
+    try:
+        rows = parse(path.read_bytes(), "csv", str(path))
+    except OSError as error:
+        raise TomTasksError(f"{path} cannot be read ({error}). Repeat that search's command.") from error
+    assert isinstance(rows, list)  # as every CSV file is
+    return rows
+
+
+def _by_story(rows: Sequence[Record], verdicts: Sequence[Verdict]) -> list[list[Verdict]]:
+    stories: dict[str, list[Verdict]] = {}
+    for row, verdict in zip(rows, verdicts, strict=True):
+        stories.setdefault(row.name("sprop=global_idx"), []).append(verdict)
+    return [stories[index] for index in sorted(stories, key=lambda index: (len(index), index))]
+
+
+def _report(folder: Folder, findings: Mapping[str, Any], examiner: Examiner, started: float) -> None:
+    report = {
+        **folder.plan,
+        **findings,
+        "warning": diagnose(list(examiner.judgements.values()), folder.plan["apply_chat_template"]),
+        "last_invocation": {
+            "questions_asked": examiner.asked_now,
+            "seconds": time.perf_counter() - started - examiner.seconds_loading,
+            "seconds_in_model": examiner.seconds_in_model,
+        },
+    }
+    folder.write(SUMMARY, json.dumps(report, indent=2) + "\n")
+    tqdm.write(summary.render(report))
