@@ -170,6 +170,13 @@ def test_chat_files_are_split_by_story(tmp_path):
     )
 
 
+def test_a_new_split_leaves_nothing_of_the_old_one(tmp_path):
+    explore(tmp_path, f"{SHAPE} --chat_jsonl --validation_share 0.5")
+    explore(tmp_path, f"{SHAPE} --chat_jsonl --validation_share 0")
+    assert (tmp_path / "validation.jsonl").read_text() == ""
+    assert len((tmp_path / "train.jsonl").read_text().splitlines()) == len(rows_of(tmp_path))
+
+
 def test_no_secret_is_written_or_logged(tmp_path, capsys, caplog):
     caplog.set_level(logging.DEBUG)
     for fault, message in (("pretrained=absent", "cannot be loaded"), ("fault=offline", "model failed")):

@@ -30,7 +30,8 @@ def as_chat_files(rows: list[Row], validation_share: float, seed: int) -> dict[s
     stories = Draws(seed, "split").shuffled(list(dict.fromkeys(row["story_structure"] for row in rows)))
     count = min(max(1, round(validation_share * len(stories))), len(stories) - 1) if validation_share else 0
     held_out = set(stories[:count])
-    files: dict[str, list[str]] = {}
+    # Both always, or an earlier split's file could be left to overlap this one's.
+    files: dict[str, list[str]] = {"train.jsonl": [], "validation.jsonl": []}
     for row, question in zip(rows, exploretom.build(as_rows(rows, "generated stories")), strict=True):
         example = {
             "messages": [
