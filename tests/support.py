@@ -7,6 +7,7 @@ from pathlib import Path
 import lm_eval
 import pytest
 from lm_eval.api.model import LM
+from lm_eval.loggers import EvaluationTracker
 from lm_eval.tasks import TaskManager
 
 import tom_tasks
@@ -105,3 +106,30 @@ def conformance_sheet(task):
 def sheet_model(sheet):
     """Looks each reply up by its prompt, so a wrong prompt is a KeyError."""
     return ScriptedLM(lambda r: sheet["replies"][hashlib.sha256(r.args[0].encode()).hexdigest()[:16]])
+
+
+def guesser(skill, seed=0):
+    """Right with about this chance; otherwise it gives the first option, in a form that divides the readings."""
+
+    def lucky(request):
+        return chance(seed, request.doc["question_id"]) < skill
+
+    def reply(request):
+        return request.doc["target"] if lucky(request) else f"**{[*request.doc['choices'], 'Nobody'][0]}**"
+
+    return ScriptedLM(reply, lambda r: prefers_gold(r) if lucky(r) else -chance(seed, r.args))
+
+
+def log_run(folder, tasks, model=None, name="org/model", revision=None, metadata=None, **arguments):
+    """Evaluate, and write the files that `lm_eval --output_path folder --log_samples` would."""
+    model_args = {"pretrained": name, "api_key": "sk-secret", **({"revision": revision} if revision else {})}
+    tracker = EvaluationTracker(output_path=str(folder))
+    metadata = {**model_args, "tom_tokenizer": REAL_MODEL, **(metadata or {})}
+    results = evaluate(
+        tasks, model, metadata=metadata, model_args=model_args, evaluation_tracker=tracker, **arguments
+    )
+    samples = results.pop("samples", None)
+    tracker.save_results_aggregated(results=results, samples=samples)
+    for task in samples or ():
+        tracker.save_results_samples(task_name=task, samples=samples[task])
+    return results

@@ -143,7 +143,7 @@ print(find_file(file, None).sha256)
 os.environ["HF_HUB_OFFLINE"] = "1"
 print(find_file(file._replace(sha256="hearsay", sha256_is_certain=False), None).origin)
 """
-    hub = {"HF_ENDPOINT": server.url, "HF_HUB_CACHE": str(tmp_path / "hub"), "HF_HUB_DISABLE_XET": "1"}
+    hub = {"HF_ENDPOINT": server.url, "HF_HOME": str(tmp_path / "hub"), "HF_HUB_DISABLE_XET": "1"}
     done = subprocess.run(
         [sys.executable, "-c", code], env={**os.environ, **hub}, capture_output=True, text=True
     )
@@ -159,3 +159,18 @@ def test_the_data_command_shows_fetches_and_verifies(server, file, monkeypatch, 
     assert [cli.main(["data", "--fetch"]), cli.main(["data", "--verify"]), server.downloads] == [0, 0, 1]
     assert "release" in capsys.readouterr().out
     assert cli.main(["data", "fables"]) == 1
+
+
+def test_an_exported_task_downloads_once_and_checks_what_it_got(server, tmp_path, monkeypatch):
+    from tom_tasks.export.upstream import read_release
+
+    monkeypatch.setattr("datasets.config.DOWNLOADED_DATASETS_PATH", tmp_path)
+    server.content = archive({"inner/tales.json": CONTENT})
+    file = DataFile(
+        "tales", "tales.json", "", url=f"{server.url}/t.tar.gz", archive_sha256=sha256(server.content)
+    )
+    assert read_release(file, None) == CONTENT
+    server.content = b"gone"
+    assert read_release(file, None) == CONTENT
+    with pytest.raises(DataError, match="not the file pinned"):
+        read_release(file._replace(archive_sha256="0"), None)

@@ -40,6 +40,10 @@ def add_tasks(manager: "ModuleType") -> None:
             call.arguments["include_path"] = [ours, *paths]
         stock_init(*call.args, **call.kwargs)
         self.include_path = given
+        if (call.arguments.get("metadata") or {}).get("tom_demos"):
+            from tom_tasks.harness.catalog import load_early
+
+            load_early(self)
 
     if "include_path" in parameters.parameters:
         manager.TaskManager.__init__ = init

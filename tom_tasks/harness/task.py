@@ -20,6 +20,7 @@ from tom_tasks.metrics.diagnosis import diagnose
 from tom_tasks.metrics.metric import Judgement
 from tom_tasks.metrics.replies import THINK_END, THINK_START
 from tom_tasks.metrics.scorer import Scorer
+from tom_tasks.questions.demos import apply_demos, read_demos
 from tom_tasks.questions.loading import Loaded, load_files, load_generated
 from tom_tasks.questions.question import Question
 from tom_tasks.utils.errors import TomTasksError
@@ -29,20 +30,31 @@ from tom_tasks.utils.signature import Provenance
 logger = logging.getLogger(__name__)
 
 
+def _log_like_lm_eval() -> None:
+    """Its command line sets up only its own logger; without this, our warnings would lack their level."""
+    ours = logging.getLogger("tom_tasks")
+    if not ours.hasHandlers():
+        ours.handlers = list(logging.getLogger("lm_eval").handlers)
+
+
 class TomTask(ConfigurableTask):
     def __init__(self, config: dict[str, Any]) -> None:
         config = {key: value for key, value in config.items() if key != "class"}
         self.scorer: Scorer = config.pop("scorer")
         self.options = read_options(config["metadata"])
-        self._loaded = self._load(config)
+        _log_like_lm_eval()
+        loaded = self._load(config)
+        self.questions = loaded.questions
         self.provenance = Provenance(
             task=config["task"],
             version=str(config["metadata"]["version"]),
             scorer=self.scorer.name,
-            data_sha256=self._loaded.sha256,
-            data_origin=self._loaded.origin,
+            data_sha256=loaded.sha256,
+            data_origin=loaded.origin,
             method=config.pop("method", "direct"),
         )
+        if self.options.demos:
+            self._apply_demos(self.options.demos)
         self._declared = [entry["metric"] for entry in config["metric_list"]]
         if unknown := [name for name in self._declared if name not in self.scorer.metrics]:
             raise TomTasksError(
@@ -65,15 +77,31 @@ class TomTask(ConfigurableTask):
         files = config.pop("files", None)
         return load_files(files, build, self.options.data) if files else load_generated(build(self.options))
 
+    def _apply_demos(self, path: str) -> None:
+        demos, record = read_demos(path), self.provenance
+        stories = {question["story_id"] for question in self.questions}
+        self.questions = apply_demos(demos, record.task, record.data_sha256, self.questions)
+        record.method += f"+demos-{demos.checksum}"
+        record.stories_left_out = len(stories - {question["story_id"] for question in self.questions})
+        logger.warning(
+            f"{record.task}: leaving out {record.stories_left_out} of {len(stories)} stories, which tuning saw."
+        )
+
+    def use_method(self, method: str, questions: list[Question]) -> None:
+        """Ask the same questions with the prompts that a two-call method made for them."""
+        self.questions, self.provenance.method = questions, method
+        self.config.task_alias = f"{self.config.task} ({method})"
+        self.download()
+
     def _report(self, names: list[str]) -> None:
         self._metrics = {name: self.scorer.metrics[name] for name in names}
         self._aggregations = Scoreboard(self._metrics, self._warn_about_replies).aggregations()
 
     def download(self, *_: Any, **__: Any) -> None:
-        self.dataset = {"test": datasets.Dataset.from_list(self._loaded.questions)}
+        self.dataset = {"test": datasets.Dataset.from_list(self.questions)}
 
     def fewshot_docs(self) -> list[Question]:
-        return self._loaded.questions
+        return self.questions
 
     def override_metric(self, metric_name: str) -> None:
         """lm-eval calls this for --predict_only."""
@@ -81,6 +109,8 @@ class TomTask(ConfigurableTask):
         self._predict_only = True
 
     def build_all_requests(self, **arguments: Any) -> None:
+        if self.options.demos and self.config.num_fewshot:
+            raise TomTasksError("tom_demos brings its own examples. Drop --num_fewshot, or tom_demos.")
         # lm-eval's request cache ignores data and options, and would score old prompts as new ones.
         super().build_all_requests(**{**arguments, "cache_requests": False, "rewrite_requests_cache": False})
         self._chat_template = bool(arguments.get("apply_chat_template"))
@@ -103,19 +133,19 @@ class TomTask(ConfigurableTask):
 
     def apply_filters(self) -> None:
         super().apply_filters()
-        if self.OUTPUT_TYPE == "generate_until" and not self.options.backend_strips_reasoning:
-            self._mark_unfinished_reasoning()
+        if self.OUTPUT_TYPE == "generate_until":
+            for request in self.instances:
+                for name, reply in request.filtered_resps.items():
+                    request.filtered_resps[name] = self.whole_reply(request.args[0], reply)
         if self._instrument:
             self._measurements = self._instrument.measure(self.instances)
 
-    def _mark_unfinished_reasoning(self) -> None:
-        """Some chat templates open the reasoning block themselves, so the reply alone does not show it."""
-        for request in self.instances:
-            prompt = request.args[0]
-            if isinstance(prompt, str) and prompt[-40:].rstrip().endswith(THINK_START):
-                for name, reply in request.filtered_resps.items():
-                    if isinstance(reply, str) and THINK_END not in reply:
-                        request.filtered_resps[name] = THINK_START + reply
+    def whole_reply(self, prompt: Any, reply: Any) -> Any:
+        """Some chat templates open the reasoning block, so the reply alone does not show it unfinished."""
+        opened = isinstance(prompt, str) and prompt[-40:].rstrip().endswith(THINK_START)
+        if opened and isinstance(reply, str) and not self.options.backend_strips_reasoning:
+            return reply if THINK_END in reply else THINK_START + reply
+        return reply
 
     def process_results(self, doc: Question, results: list[Any]) -> dict[str, Any]:
         if self._predict_only:

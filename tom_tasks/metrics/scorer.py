@@ -29,6 +29,9 @@ class Scorer:
     instrument: Literal["embedder", "tokenizer"] | None = None
     needs_instrument: tuple[str, ...] = ()
 
+    def declared(self, reading: str) -> dict[str, Metric]:
+        return {**self.metrics, **(self.robust if reading == "robust" else {})}
+
     def judge(self, question: Question, response: Any, measured: Any = None) -> Judgement:
         judgement = {
             "question_id": question["question_id"],

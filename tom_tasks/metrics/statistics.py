@@ -42,6 +42,13 @@ class Difference(NamedTuple):
     def gain(self) -> float:
         return self.second - self.first
 
+    def __str__(self) -> str:
+        change = f"{self.first:.3f} -> {self.second:.3f}, gain {self.gain:+.3f}"
+        if self.interval is None:
+            return f"{change} (one story, so no interval)"
+        low, high = self.interval
+        return f"{change} (95% interval {low:+.3f} to {high:+.3f}, p = {self.p_value:.3f}, {self.stories} stories)"
+
 
 def by_story(judgements: Iterable[Judgement]) -> list[list[Judgement]]:
     """Sorted, so that not even a rounding error depends on the order of documents or ranks."""

@@ -1,10 +1,11 @@
 """FANToM (Kim et al. 2023). The prompt strings are the authors'."""
 
 import random
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any, Literal
 
-from tom_tasks.questions.question import Question, make_question
+from tom_tasks.questions.question import Question, make_question, story_of
 from tom_tasks.utils.records import Record
 from tom_tasks.utils.releases import DataFile
 
@@ -26,40 +27,44 @@ Context = Literal["short", "full"]
 
 def build(rows: list[Record], context: Context) -> list[Question]:
     option_order = random.Random(OPTION_ORDER_SEED)
-    questions: list[Question] = []
-    seen = set()
+    sets: dict[str, list[Question]] = {}
     for row in rows:
-        if row.name("set_id") in seen:
+        if row.name("set_id") in sets:
             raise row.error("set_id", "an id that no earlier row has")
-        seen.add(row.name("set_id"))
-        questions += _with_set_labels(list(_SetBuilder(row, context).questions(option_order)))
-    return questions
+        members = sets[row.name("set_id")] = list(_SetBuilder(row, context).questions(option_order))
+        all_control = all(question["labels"]["scenario"] != "main" for question in members)
+        for question in members:
+            question["labels"]["control_set"] = all_control
+    return _with_sizes([question for members in sets.values() for question in members])
 
 
 def build_likelihood(rows: list[Record], context: Context) -> list[Question]:
     """Belief and yes/no questions, each with its two allowed answers."""
-    sets: dict[str, list[Question]] = {}
-    for question in build(rows, context):
+    questions = [q for q in build(rows, context) if q["kind"].endswith(("_choice", "_yn"))]
+    for question in questions:
         if question["kind"] == "belief_choice":
-            question["prompt"] = question["prompt"][: question["story_span"][1]]
-            question["prompt"] += f"\n\nQuestion: {question['ask']}\nAnswer:"
+            question["prompt"] = f"{story_of(question)}\n\nQuestion: {question['ask']}\nAnswer:"
             question["choices"] = [sentence.strip() for sentence in question["choices"]]
             question["target"] = question["choices"][question["gold"]]
-        elif not question["kind"].endswith("_yn"):
-            continue
-        sets.setdefault(question["group"], []).append(question)
-    for members in sets.values():
-        for question in members:
-            question["labels"]["set_size"] = len(members)
-    return [question for members in sets.values() for question in members]
+    return _with_sizes(questions)
 
 
-def _with_set_labels(members: list[Question]) -> list[Question]:
-    """Each question carries its set's size, so that a set cut short by a limit can be told."""
-    all_control = all(question["labels"]["scenario"] != "main" for question in members)
-    for question in members:
-        question["labels"].update(set_size=len(members), control_set=all_control)
-    return members
+def units_of(set_id: str) -> dict[str, str]:
+    """A set id is conversation-part-set."""
+    return {
+        "set": set_id,
+        "part": set_id.rpartition("-")[0] or set_id,
+        "conversation": set_id.partition("-")[0],
+    }
+
+
+def _with_sizes(questions: list[Question]) -> list[Question]:
+    """Each question carries the size of its units, so that one cut short by a limit can be told."""
+    sizes = Counter(unit for question in questions for unit in units_of(question["group"]).items())
+    for question in questions:
+        question["extra"]["sizes"] = {unit[0]: sizes[unit] for unit in units_of(question["group"]).items()}
+        question["labels"]["set_size"] = question["extra"]["sizes"]["set"]
+    return questions
 
 
 def _scenario(qa: Record) -> str:
@@ -140,7 +145,7 @@ class _SetBuilder:
     ) -> Question:
         return make_question(
             f"fantom/{self.set_id}/{kind}/{index}",
-            self.set_id.partition("-")[0],  # a set id is conversation-part-set
+            units_of(self.set_id)["conversation"],
             kind,
             group=self.set_id,
             story=self.story,

@@ -95,8 +95,9 @@ def _question(
     roles = {plot.text("mover"): "mover", plot.text("observer"): "observer"}
     viewer = re.match(r"From (.+?)'s? perspective|As (.+?),", ask)
     person = (viewer[1] or viewer[2]) if viewer else ""
+    scored_under = f"{family}_{order}" if order else family
     return make_question(
-        f"opentom/{story_id}/{family}{order and '_'}{order}/{index}",
+        f"opentom/{story_id}/{scored_under}/{index}",
         story_id,
         kind,
         story=text,
@@ -105,7 +106,7 @@ def _question(
         target=target,
         choices=choices,
         person=person if person in roles else "",
-        labels={"order": order, "role": roles.get(person, "narrator")},
+        labels={"family": scored_under, "order": order, "role": roles.get(person, "narrator")},
     )
 
 

@@ -24,6 +24,7 @@ class Provenance:
     data_sha256: str
     data_origin: str
     method: str = "direct"
+    stories_left_out: int = 0  # because tuning saw them
     embedder: str | None = None
     tokenizer: str | None = None
     pack_version: str = __version__
@@ -36,6 +37,7 @@ class Provenance:
             "version": self.version,
             "data": f"{self.data_sha256[:12]}({ORIGIN_MARKS[self.data_origin]})",
             "method": self.method,
+            **({"tuning-stories-left-out": self.stories_left_out} if self.stories_left_out else {}),
             "embedder": self.embedder or "none",
             **({"tokenizer": self.tokenizer} if self.tokenizer else {}),
             "tom-tasks": self.pack_version,

@@ -1,0 +1,236 @@
+"""`tom-tasks run`, `tune` and the single-call tasks, with a scripted model."""
+
+import json
+import re
+
+import pytest
+
+from tests.support import EMBEDDER, SHARED, ScriptedLM, evaluate, needs_shared, scores, task_manager
+from tom_tasks.cli import main
+from tom_tasks.harness.models import ModelSpec
+from tom_tasks.questions.question import story_of
+from tom_tasks.report.runs import load_runs
+from tom_tasks.utils.errors import TomTasksError
+
+METADATA = json.dumps({"tom_data": "sample", "tom_embedder": EMBEDDER})
+
+
+@pytest.fixture
+def loaded(monkeypatch):
+    """Each model that a command loads; `loaded.scripts` gives their replies, by --model."""
+
+    class Loaded(list):
+        scripts = None
+
+    def load(spec):
+        models.append(ScriptedLM(models.scripts[spec.backend]))
+        return models[-1]
+
+    models = Loaded()
+    models.scripts = {"hf": lambda request: request.doc.get("target", f" Recall {len(request.args[0])}. ")}
+    monkeypatch.setattr(ModelSpec, "load", load)
+    return models
+
+
+def questions(task, data="sample"):
+    return task_manager(data).load([task])["tasks"][task].questions
+
+
+def run(method, task, *flags):
+    return main(["run", "--method", method, "--tasks", task, "--metadata", METADATA, *map(str, flags)])
+
+
+def test_single_call_chain_of_thought_prompts():
+    closing = "Reason step by step before answering. Write the answer in the end."
+    for plain, cot in zip(questions("opentom"), questions("opentom_cot"), strict=True):
+        assert cot["prompt"] == re.sub(
+            r"(Do not give|Answer (the question )?without) any explanation\.$", closing, plain["prompt"]
+        )
+    model = ScriptedLM(
+        lambda request: f"Both (a) and (b) are possible at first.\nAnswer: {request.doc['target']}"
+    )
+    assert scores(evaluate("mmtom_qa_cot", model), "mmtom_qa_cot")["acc"] == 1.0
+    ending = '\nReason step by step before answering. End with "Answer: a" or "Answer: b".'
+    assert model.prompts == [q["prompt"].removesuffix("\nAnswer:") + ending for q in questions("mmtom_qa")]
+
+
+@pytest.mark.parametrize("task", ["fantom_short", "opentom", "mmtom_qa"])
+def test_two_call_chain_of_thought(task, loaded, tmp_path):
+    assert run("cot", task, "--output_path", tmp_path, "--log_samples", "--model_args", "pretrained=m") == 0
+    stems = [
+        re.sub(r"(Answer:| (Do not give|Answer (the question )?without) any explanation\.)$", "", q["prompt"])
+        for q in questions(task)
+    ]
+    firsts = [f"{stem} Let's think step by step." for stem in stems]
+    seconds = [f"{first} Recall {len(first)}.\n\nTherefore, the answer is:" for first in firsts]
+    assert [model.prompts for model in loaded] == [firsts + seconds]
+    (logged,) = load_runs([tmp_path])
+    assert "|method:cot|" in logged.provenance.signature
+    assert logged.label == "m + cot"
+    assert logged.questions[0]["first_call"] == {"prompt": firsts[0], "reply": f"Recall {len(firsts[0])}."}
+    assert all(judgement.get("right", True) for judgement in logged.judgements)
+
+
+@pytest.mark.parametrize(("task", "views"), [("fantom_short", 9), ("opentom", 12), ("mmtom_qa", 18)])
+def test_simtom_asks_once_for_each_story_and_person(task, views, loaded):
+    assert run("simtom", task) == 0
+    firsts, seconds = {}, []
+    for q in questions(task):
+        first = f"The following is a sequence of events:\n\n{story_of(q)}\n\nWhich events does {q['person']} know about?"
+        keeps_story = q["kind"] == "fact" or q["kind"].endswith("_list") or "narrator" in q["ask"]
+        seconds.append(
+            q["prompt"] if keeps_story else q["prompt"].replace(story_of(q), f"Recall {len(first)}.")
+        )
+        firsts |= {} if keeps_story else {first: None}
+    assert len(firsts) == views
+    assert loaded[0].prompts == [*firsts, *seconds]
+
+
+def test_flags_reach_both_calls_and_a_second_run_is_served_from_the_cache(loaded, tmp_path):
+    flags = [
+        "--limit",
+        0.1,
+        "--apply_chat_template",
+        "--system_instruction",
+        "Hi",
+        "--use_cache",
+        tmp_path / "c",
+    ]
+    assert run("cot", "mmtom_qa", *flags) == run("cot", "mmtom_qa", *flags) == 0
+    assert [request.args[1]["max_gen_toks"] for request in loaded[0].requests] == [256] * 3 + [32] * 3
+    assert all(re.fullmatch("<system>Hi<user>[^<]+<assistant>", prompt) for prompt in loaded[0].prompts)
+    assert loaded[1].requests == []
+
+
+@pytest.mark.parametrize(
+    ("task", "flags", "message"),
+    [
+        ("tom", [], "does not fit tinytom"),
+        ("opentom_mc", [], "does not fit opentom_mc"),
+        ("opentom", ["--num_fewshot", 2], "zero-shot"),
+        ("opentom", ["--log_samples"], "--output_path"),
+        ("opentom", ["--seed", "x"], "--seed"),
+    ],
+)
+def test_a_misfit_is_refused_before_the_model_loads(task, flags, message, loaded, capsys):
+    assert run("simtom", task, *flags) == 1
+    assert message in capsys.readouterr().err
+    assert loaded == []
+
+
+def tune(path, data, *flags):
+    command = [
+        "tune",
+        "--output",
+        path,
+        "--kinds",
+        "attitude",
+        "--metadata",
+        json.dumps({"tom_data": str(data)}),
+        *flags,
+    ]
+    return main(list(map(str, command)))
+
+
+@pytest.mark.parametrize(
+    "data", ["sample", pytest.param(SHARED / "data", marks=needs_shared)], ids=["sample", "real"]
+)
+def test_tune_finds_a_planted_example_and_leaks_no_story(data, loaded, tmp_path, capsys):
+    asked = {q["prompt"]: q for q in questions("opentom_cot", data) if q["kind"] == "attitude"}
+
+    def last_question(request):
+        return asked["Read and comprehend" + request.args[0].rpartition("Read and comprehend")[2]]
+
+    def teacher(request):
+        planted = len(loaded[0].requests) == min(4, round(len(asked) / 5))
+        return f"{'The key idea' if planted else 'An aside'}.\n{last_question(request)['target']}"
+
+    loaded.scripts = {
+        "big": teacher,
+        "hf": lambda r: last_question(r)["target"] if "key idea" in r.args[0] else "Pass",
+    }
+    flags = [
+        "--teacher_model",
+        "big",
+        "--train",
+        5,
+        "--validation",
+        6,
+        "--test",
+        20,
+        "--shots",
+        1,
+        "--candidates",
+        12,
+    ]
+    assert tune(tmp_path / "demos.json", data, *flags) == 0
+    printed, demos = capsys.readouterr().out, json.loads((tmp_path / "demos.json").read_text())
+    assert [example["reply"].partition(".")[0] for example in demos["examples"]["attitude"]] == [
+        "The key idea"
+    ]
+    assert "attitude: 0.000 -> 1.000, gain +1.000 (95% interval" in printed
+    assert sum(len(model.requests) for model in loaded) <= int(
+        re.match(r"Budget: at most (\d+) calls", printed)[1]
+    )
+
+    held_out = min(20, len(asked) - 2 * round(len(asked) / 5))
+    train, validation, test = (
+        {last_question(request)["story_id"] for request in requests}
+        for requests in (
+            loaded[0].requests,
+            loaded[1].requests[: -2 * held_out],
+            loaded[1].requests[-2 * held_out :],
+        )
+    )
+    assert len(train | validation | test) == len(train) + len(validation) + held_out
+    assert set(demos["seen_stories"]) == train | validation
+
+    stock = ScriptedLM()
+    results = evaluate(
+        "opentom_cot", stock, data, {"tom_demos": str(tmp_path / "demos.json")}, log_samples=False
+    )
+    assert {r.doc["story_id"] for r in stock.requests} == {
+        q["story_id"] for q in asked.values()
+    } - train - validation
+    assert set(loaded[1].prompts[-held_out:]) <= set(stock.prompts)
+    signature = results["configs"]["opentom_cot"]["metadata"]["signature"]
+    assert re.search(
+        rf"method:cot\+demos-\w+\|tuning-stories-left-out:{len(train | validation)}\|", signature
+    )
+
+
+def test_tune_says_when_no_trace_is_right_and_keeps_an_existing_file(loaded, tmp_path, capsys):
+    loaded.scripts = {"hf": lambda _: "Pass"}
+    assert tune(tmp_path / "demos.json", "sample", "--model_args", "pretrained=m,api_key=sk-secret") == 0
+    assert "no trace right" in capsys.readouterr().out
+    assert "sk-secret" not in (tmp_path / "demos.json").read_text()
+    assert tune(tmp_path / "demos.json", "sample") == 1
+    assert len(loaded) == 1
+
+
+@pytest.mark.parametrize(
+    ("task", "changes", "message"),
+    [
+        ("opentom_cot", {}, None),
+        ("tom", {}, "tuned for opentom_cot and does not fit"),
+        ("opentom_cot", {"data_sha256": "0" * 64}, "tuned on other data"),
+        ("opentom_cot", {"format": 2}, "a later tom-tasks"),
+        ("opentom_cot", {"examples": {"attitude": [{"reply": "x"}]}}, "question_id"),
+    ],
+)
+def test_a_format_1_demos_file_is_checked_as_task_names_are_matched(task, changes, message, tmp_path, caplog):
+    demos = {
+        "format": 1,
+        "task": "opentom_cot",
+        "data_sha256": task_manager().load(["opentom"])["tasks"]["opentom"].provenance.data_sha256,
+        "seen_stories": ["102"],
+        "examples": {"attitude": [{"question_id": "opentom/101/attitude/0", "reply": "negative"}]},
+    }
+    (tmp_path / "demos.json").write_text(json.dumps(demos | changes))
+    manager = task_manager(tom_demos=str(tmp_path / "demos.json"))  # the start-up hook does the rest
+    if message:
+        with pytest.raises(TomTasksError, match=message):
+            manager.match_tasks([task])
+    else:
+        assert manager.match_tasks([task]) == [task]
+        assert "leaving out 2 of 6 stories" in caplog.text

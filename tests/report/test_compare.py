@@ -1,0 +1,59 @@
+import json
+import shutil
+
+import pytest
+
+from tests.support import guesser, log_run, scores
+from tom_tasks.cli import main
+from tom_tasks.utils.files import SAMPLE_FOLDER
+
+
+@pytest.fixture
+def compare(capsys, tmp_path):
+    def run(*flags, status=0):
+        capsys.readouterr()
+        assert main(["compare", str(tmp_path / "a"), str(tmp_path / "b"), *flags]) == status
+        return capsys.readouterr()[status]
+
+    return run
+
+
+def test_a_task_is_paired_with_its_variant_on_the_questions_that_both_hold(tmp_path, compare):
+    weak = log_run(tmp_path / "a", "opentom", guesser(0.3), limit=92)
+    log_run(tmp_path / "b", "opentom_cot", guesser(1.0))
+    (found,) = json.loads(compare("--format", "json"))["comparisons"]
+    difference = found["differences"]["macro_f1"]
+    assert (found["questions"], difference["stories"]) == (92, 4)
+    assert (difference["first"], difference["second"]) == (scores(weak, "opentom")["macro_f1"], 1.0)
+    assert 0 < difference["interval"][0] < difference["gain"] < difference["interval"][1]
+    assert difference["p_value"] == pytest.approx(2 / 2**4, abs=0.01)  # four stories can show no more
+
+
+def test_fantoms_control_change_stands_beside_the_gain(tmp_path, compare):
+    log_run(tmp_path / "a", "fantom_short", guesser(0.0))
+    log_run(tmp_path / "b", "fantom_short", guesser(1.0))
+    (line,) = (line for line in compare().splitlines() if line.startswith("| answerability_list"))
+    cells = [cell.strip() for cell in line.split("|")]
+    assert cells[4] == cells[7] == "+100.0 [+100.0, +100.0]"
+
+
+def test_other_data_versions_and_embedders_are_refused_by_name(tmp_path, compare):
+    shutil.copytree(SAMPLE_FOLDER, tmp_path / "data")
+    with (tmp_path / "data/fantom/fantom_v1.json").open("a") as file:
+        file.write("\n")
+    log_run(tmp_path / "a", "fantom_short")
+    other = {"version": 2.0, "tom_embedder": str(tmp_path / "no/such")}
+    log_run(tmp_path / "b", "fantom_short", data=tmp_path / "data", metadata=other)
+    message = compare(status=1)
+    assert all(
+        part in message for part in ("in data (", "version (1.0 against 2.0)", "MiniLM-L6-v2 against None")
+    )
+
+
+def test_an_unclear_pairing_is_refused(tmp_path, compare):
+    log_run(tmp_path / "a", ["mmtom_qa", "mmtom_qa_mc", "fantom_short_mc"])
+    log_run(tmp_path / "b", ["mmtom_qa_cot", "fantom_full_mc"])
+    assert "several runs" in compare(status=1)
+    assert "21 questions" in compare("--tasks", "mmtom_qa_mc,mmtom_qa_cot")
+    assert "share no benchmark" in compare("--tasks", "mmtom_qa,fantom_full_mc", status=1)
+    assert "same context" in compare("--tasks", "fantom_short_mc,fantom_full_mc", status=1)

@@ -1,0 +1,112 @@
+"""An lm-eval model for our own commands, named by lm-eval's own flags."""
+
+import argparse
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+from tom_tasks.utils.errors import TomTasksError
+
+# The only --model_args that we ever write down. Any other may be a secret.
+IDENTIFYING_KEYS = (
+    "pretrained",
+    "model",
+    "revision",
+    "subfolder",
+    "gguf_file",
+    "peft",
+    "delta",
+    "tokenizer",
+    "dtype",
+    "max_length",
+)
+
+
+def key_values(flag: str, given: str | Sequence[str] | None) -> dict[str, Any]:
+    """Reads JSON or key=value,key=value. An error never quotes the text."""
+    from lm_eval.utils import simple_parse_args_string
+
+    text = given if isinstance(given, str) else ",".join(given or ())
+    if text.lstrip().startswith("{"):
+        try:
+            return json.loads(text)
+        except json.JSONDecodeError as error:
+            raise TomTasksError(f"--{flag} is not valid JSON at character {error.pos}. Mend it.") from None
+    if not all("=" in part for part in text.strip().split(",") if part):
+        raise TomTasksError(f"--{flag} has a part without '='. Write it as key=value,key=value, or as JSON.")
+    return simple_parse_args_string(text)
+
+
+@dataclass(frozen=True)
+class ModelSpec:
+    backend: str
+    arguments: dict[str, Any] = field(repr=False)
+    batch_size: str | None = None
+    device: str | None = None
+    max_batch_size: int | None = None
+
+    def identity(self) -> dict[str, Any]:
+        named = {key: self.arguments[key] for key in IDENTIFYING_KEYS if key in self.arguments}
+        return {"model": self.backend, "model_args": named}
+
+    def load(self) -> Any:
+        import lm_eval.models  # noqa: F401 (registers the built-in backends)
+        from lm_eval.api.registry import get_model
+
+        shared = {"batch_size": self.batch_size, "max_batch_size": self.max_batch_size, "device": self.device}
+        with self.explained(f"--model {self.backend} cannot be loaded", "Check --model and --model_args."):
+            model = get_model(self.backend).create_from_arg_obj(self.arguments, shared)
+        if model.world_size > 1:
+            raise TomTasksError(
+                "This command runs in one process. Start it without accelerate or torchrun, and scale "
+                "inside the backend instead: vLLM, parallelize=True or an API's num_concurrent."
+            )
+        return model
+
+    @contextmanager
+    def explained(self, what: str, way_out: str) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:  # each backend has its own classes
+            cause = self._redacted(f"{type(error).__name__}: {error}")
+            # Not chained: the original may quote a key or an address.
+            raise TomTasksError(f"{what} ({cause}). {way_out}") from None
+
+    def _redacted(self, text: str) -> str:
+        private = [value for key, value in self.arguments.items() if key not in IDENTIFYING_KEYS]
+        while private:
+            value = private.pop()
+            if isinstance(value, dict):
+                private += value.values()
+            elif not isinstance(value, bool) and len(str(value)) > 4:
+                text = text.replace(str(value), "***")
+        return text
+
+
+def add_model_arguments(parser: argparse.ArgumentParser) -> None:
+    flags = parser.add_argument_group("as for lm_eval")
+    flags.add_argument("--model", "-M", default="hf")
+    flags.add_argument("--model_args", "-a", nargs="+", metavar="KEY=VALUE,...")
+    flags.add_argument("--batch_size", "-b", default="1")
+    flags.add_argument("--max_batch_size", type=int)
+    flags.add_argument("--device")
+    flags.add_argument("--apply_chat_template", nargs="?", const=True, default=False, metavar="NAME")
+    flags.add_argument("--system_instruction")
+    flags.add_argument("--gen_kwargs", nargs="+", metavar="KEY=VALUE,...")
+    flags.add_argument("--metadata", nargs="+", metavar="JSON")
+    flags.add_argument(
+        "--use_cache", "-c", metavar="PATH", help="keeps replies, so that a killed run resumes"
+    )
+    flags.add_argument("--trust_remote_code", action="store_true")
+
+
+def model_spec(args: argparse.Namespace, role: str = "") -> ModelSpec:
+    """`role` is the flags' prefix, as in --teacher_model."""
+    arguments = key_values(f"{role}model_args", getattr(args, f"{role}model_args"))
+    if args.trust_remote_code:
+        arguments["trust_remote_code"] = True
+    return ModelSpec(
+        getattr(args, f"{role}model"), arguments, args.batch_size, args.device, args.max_batch_size
+    )

@@ -1,0 +1,1 @@
+"""Prompting methods and inverse planning. The existing metrics score them all."""

@@ -1,0 +1,105 @@
+"""Parses what the person does, spelling out what the text abbreviates."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from tom_tasks.methods.bipalm.apartment import LIST_GAP, Apartment, Place
+from tom_tasks.methods.bipalm.vocabulary import Term, Unparsable, terms
+
+VERB = re.compile(
+    r"(?P<about_to>(?:about|prepar\w+|poised|ready) to open|verge of opening)"
+    r"|(?P<both>open\w* and (?:then )?(?:clos|shut)\w*|repeat\w*(?: \w+){1,3}?(?= with|[.,])|do\w* the same)"
+    r"|(?P<open>\bopen)\w*|(?P<close>\b(?:clos(?:e|es|ed|ing)|shuts?|shutting|seals|secures)\b)"
+)
+# A verb before these acts on what the text names next; any other, on what it named last.
+BEFORE_ITS_OBJECT = re.compile(r"(?: (?:with|for|up|on))? (?:the|an?|another|both the) ")
+
+
+class Action(NamedTuple):
+    verb: Literal["walktowards", "open", "close"]
+    target: Place | str  # a place, or the name of a room or of an object
+    done: bool = True  # False for `is about to open`
+
+
+@dataclass
+class _Visit:
+    target: Place | str
+    opened: bool = False
+    closed: bool = False
+    about_to_open: bool = False
+
+    def undergo(self, verb: str) -> None:
+        self.about_to_open |= verb == "about_to"
+        self.opened |= verb in ("open", "both", "close")
+        self.closed |= verb in ("close", "both")
+
+
+def parse_actions(text: str, apartment: Apartment) -> tuple[str, list[Action]]:
+    """The room where the person starts, and what they do."""
+    text = text.lower()
+    found = _without_repeats(text, list(terms(text)))
+    if not found or found[0].sort != "room":
+        raise Unparsable("the first room is not named")
+    room = start = found[0].name
+    visits: list[_Visit] = []
+    group: list[_Visit] = []
+    waiting, previous_end = "", found[0].end
+    events: list[Term | re.Match[str]] = [*VERB.finditer(text), *found[1:]]
+    for event in sorted(events, key=lambda at: at.start if isinstance(at, Term) else at.start()):
+        if not isinstance(event, Term):
+            waiting = str(event.lastgroup) if BEFORE_ITS_OBJECT.match(text, event.end()) else ""
+            for visit in [] if waiting else group:
+                visit.undergo(str(event.lastgroup))
+            group = [] if waiting else group
+        elif event.sort == "room":
+            visits += [_Visit(event.name)] if event.name != room else []
+            room = event.name
+        else:
+            gap = re.sub(r"\b(?:then|finally|followed by|lastly)\b", "", text[previous_end : event.start])
+            if group and not LIST_GAP.fullmatch(gap):
+                # In `opens and closes it, as well as the stove`, the stove gets the same.
+                group, waiting = [], "both" if group[-1].closed and gap.endswith("as well as the ") else ""
+            target = event.name if event.sort == "object" else _place(text, event, room, apartment)
+            # `walks to the stove and opens the stove` is one visit.
+            if not (visits and visits[-1].target is target and not visits[-1].closed):
+                visits.append(_Visit(target))
+            group.append(visits[-1])
+            visits[-1].undergo(waiting)
+            room, previous_end = target.room if isinstance(target, Place) else room, event.end
+    if not visits:
+        raise Unparsable("no action is described")
+    return start, [action for visit in visits for action in _spelled_out(visit)]
+
+
+def _without_repeats(text: str, found: list[Term]) -> list[Term]:
+    """In `the second kitchen cabinet` the ordinal names the place; in `a desk in the bedroom`, the desk."""
+    kept = []
+    for before, term in zip([None, *found], found, strict=False):
+        gap = text[before.end : term.start] if before else ""
+        numbered = before and before.sort == "ordinal" and term.name.endswith("cabinet") and gap == " "
+        locates = before and before.sort != "room" and term.sort == "room" and gap == " in the "
+        adverb = term.name == "1st" and not text.endswith(("the ", ", ", "and "), 0, term.start)
+        recalls = text.endswith("each ", 0, term.start)
+        if not (numbered or locates or adverb or recalls):
+            kept.append(term)
+    return kept
+
+
+def _place(text: str, term: Term, room: str, apartment: Apartment) -> Place:
+    if text.startswith(" in the ", term.end):
+        room = next((at.name for at in terms(text[term.end : term.end + 20]) if at.sort == "room"), room)
+    places = apartment.find(term, room)
+    if len(places) != 1:
+        raise Unparsable(f"{text[term.start : term.end]!r} fits {len(places)} places")
+    return places[0]
+
+
+def _spelled_out(visit: _Visit) -> list[Action]:
+    actions = [Action("walktowards", visit.target)]
+    if isinstance(visit.target, Place) and visit.target.is_container:
+        if visit.opened or visit.about_to_open:
+            actions.append(Action("open", visit.target, done=visit.opened))
+        if visit.closed:
+            actions.append(Action("close", visit.target))
+    return actions

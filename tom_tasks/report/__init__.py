@@ -1,0 +1,1 @@
+"""`tom-tasks report` and `compare`: from logged runs to tables, with no model."""

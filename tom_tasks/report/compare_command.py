@@ -1,0 +1,89 @@
+"""`tom-tasks compare`."""
+
+import argparse
+import json
+from pathlib import Path
+from typing import Any
+
+from tom_tasks.metrics.statistics import Difference
+from tom_tasks.report.command import add_scoring_arguments
+from tom_tasks.report.comparison import Comparison, compare, pair_up
+from tom_tasks.report.runs import load_runs
+from tom_tasks.report.tables import flags_of
+from tom_tasks.report.text_formats import REPORT_FORMAT, markdown_grid, markdown_text
+from tom_tasks.utils.errors import TomTasksError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("first", type=Path, metavar="A", help="an lm-eval output folder or results file")
+    parser.add_argument("second", type=Path, metavar="B", help="likewise; differences are B less A")
+    parser.add_argument(
+        "--tasks", metavar="TASK[,TASK]", help="the task to take from both, or from A and from B"
+    )
+    parser.add_argument("--format", choices=("markdown", "json"), default="markdown")
+    add_scoring_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    tasks = args.tasks.split(",") if args.tasks else [None]
+    if len(tasks) > 2:
+        raise TomTasksError("--tasks takes one task for both runs, or two: A's and B's.")
+    firsts, seconds = (
+        load_runs([args.first], args.embedder, tasks[0]),
+        load_runs([args.second], args.embedder, tasks[-1]),
+    )
+    comparisons = [compare(first, second, args.reading) for first, second in pair_up(firsts, seconds)]
+    if args.format == "json":
+        print(json.dumps({"format": REPORT_FORMAT, "comparisons": list(map(_record, comparisons))}, indent=1))
+    else:
+        print("\n\n".join(map(_markdown, comparisons)))
+
+
+def _record(comparison: Comparison) -> dict[str, Any]:
+    first, second, questions, differences = comparison
+    return {
+        "first": {"model": first.label, "signature": first.provenance.signature},
+        "second": {"model": second.label, "signature": second.provenance.signature},
+        "questions": questions,
+        "differences": {
+            name: found and {**found._asdict(), "gain": found.gain} for name, found in differences.items()
+        },
+    }
+
+
+def _change(difference: Difference | None) -> str:
+    if difference is None:
+        return "N/A"
+    ends = difference.interval
+    return f"{100 * difference.gain:+.1f}" + (
+        f" [{100 * ends[0]:+.1f}, {100 * ends[1]:+.1f}]" if ends else ""
+    )
+
+
+def _markdown(comparison: Comparison) -> str:
+    first, second, questions, differences = comparison
+    has_control = any(name.startswith("control_") for name in differences)
+    grid = [["Metric", "A", "B", "B - A [95%]", "p", "Stories", *["Control: B - A [95%]"] * has_control]]
+    for name, found in differences.items():
+        if name.startswith("control_"):
+            continue
+        line = [name, "N/A", "N/A", "N/A", "N/A", "0"]
+        if found:
+            p_value = "N/A" if found.p_value is None else f"{found.p_value:.4f}"
+            line[1:] = (
+                f"{100 * found.first:.1f}",
+                f"{100 * found.second:.1f}",
+                _change(found),
+                p_value,
+                str(found.stories),
+            )
+        control = _change(differences[f"control_{name}"]) if f"control_{name}" in differences else "–"
+        grid.append(line + [control] * has_control)
+    sides = [
+        f"{side}: {'; '.join([run.label, run.task, *flags_of(run)])}"
+        for side, run in (("A", first), ("B", second))
+    ]
+    about = f"Percentages on the {questions} questions that both runs hold; whole stories are resampled."
+    return "\n\n".join(
+        [f"### {markdown_text(first.task)}", *map(markdown_text, [*sides, about]), markdown_grid(grid)]
+    )

@@ -1,0 +1,76 @@
+"""The paired difference between two runs, on the questions that both hold."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from tom_tasks.metrics.statistics import Difference, paired_difference
+from tom_tasks.report.runs import Run
+from tom_tasks.utils.errors import TomTasksError
+
+
+class Comparison(NamedTuple):
+    first: Run
+    second: Run
+    questions: int
+    differences: dict[str, Difference | None]
+
+
+def pair_up(firsts: Sequence[Run], seconds: Sequence[Run]) -> list[tuple[Run, Run]]:
+    """By task; failing that, by benchmark, which sets a task against its variants."""
+    pairs = []
+    for benchmark in sorted({r.scorer.benchmark for r in firsts} & {r.scorer.benchmark for r in seconds}):
+        a, b = ([run for run in side if run.scorer.benchmark == benchmark] for side in (firsts, seconds))
+        for task in sorted({run.task for run in a} & {run.task for run in b}) or [""]:
+            pairs.append((_only(a, task, "A"), _only(b, task, "B")))
+    if not pairs:
+        a_tasks, b_tasks = (", ".join(sorted({run.task for run in side})) for side in (firsts, seconds))
+        raise TomTasksError(f"The runs share no benchmark: A has {a_tasks}, and B has {b_tasks}.")
+    return pairs
+
+
+def _only(runs: Sequence[Run], task: str, side: str) -> Run:
+    fitting = [run for run in runs if task in ("", run.task)]
+    if len(fitting) > 1:
+        listing = "".join(f"\n  {run.task}  {run.path}" for run in fitting)
+        raise TomTasksError(
+            f"{side} holds several runs that fit. Name one results file, or use --tasks:{listing}"
+        )
+    return fitting[0]
+
+
+def compare(first: Run, second: Run, reading: str) -> Comparison:
+    _check_alike(first, second)
+    a, b = ({j["question_id"]: j for j in run.judgements} for run in (first, second))
+    shared = sorted(a.keys() & b.keys())
+    if not shared:
+        raise TomTasksError(f"{first.path} and {second.path} share no question of {first.task}.")
+    if moved := sum(a[key].get("scenario") != b[key].get("scenario") for key in shared):
+        raise TomTasksError(
+            f"{first.task} and {second.task} put {moved} questions on different sides of main task and "
+            "control, so their scores cannot be paired. Compare runs with the same context."
+        )
+    paired_a, paired_b, metrics_b = (
+        [a[key] for key in shared],
+        [b[key] for key in shared],
+        second.metrics(reading),
+    )
+    differences = {
+        name: paired_difference(metric, paired_a, paired_b, metrics_b[name])
+        for name, metric in first.metrics(reading).items()
+        if name in metrics_b
+    }
+    return Comparison(first, second, len(shared), differences)
+
+
+def _check_alike(first: Run, second: Run) -> None:
+    a, b = first.provenance, second.provenance
+    aspects = [
+        ("data", a.data_sha256[:12], b.data_sha256[:12], "Run both on the same files."),
+        ("scoring version", a.version, b.version, "Repeat the older run with this tom-tasks."),
+    ]
+    if first.scorer.instrument == second.scorer.instrument == "embedder":
+        aspects.append(
+            ("embedder", str(a.embedder), str(b.embedder), "Pass --embedder to score both with one.")
+        )
+    if differing := [f"{what} ({x} against {y}). {way_out}" for what, x, y, way_out in aspects if x != y]:
+        raise TomTasksError(f"The runs of {first.task} differ in " + " They also differ in ".join(differing))
