@@ -33,7 +33,7 @@ def assert_falls_back(backends, prompts, to_generate, to_score, fallback_lines):
             "encoder-decoder",
         ),
         ("mamba", {}, "linear_attention layers"),
-        ("recurrent_gemma", {"num_hidden_layers": 3, "lru_width": 32}, "recurrent"),
+        ("rwkv", {}, "does not use transformers' AttentionInterface"),
         ("lfm2", {"layer_types": ["conv", "full_attention"]}, "conv layers"),
         ("mistral", {"sliding_window": 16}, "sliding_window"),
         ("gemma2", {"head_dim": 8}, "sliding_attention layers"),
@@ -55,6 +55,12 @@ def test_another_attention_kernel(tiny_model, assert_falls_back):
     AttentionInterface.register("maskless", AttentionInterface()["sdpa"])
     assert "maskless" not in AttentionMaskInterface()
     assert_falls_back(tiny_model(attn_implementation="maskless"), "sdpa or eager, not maskless")
+
+
+def test_a_model_that_declares_a_recurrent_state(tiny_model, assert_falls_back):
+    model = tiny_model()
+    model._is_stateful = True
+    assert_falls_back(model, "recurrent layers")
 
 
 def test_attention_that_looks_ahead(tiny_model, assert_falls_back):

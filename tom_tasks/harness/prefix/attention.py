@@ -15,6 +15,7 @@ from torch.nn.functional import scaled_dot_product_attention
 from transformers import AttentionInterface, PreTrainedModel
 
 from tom_tasks.harness.prefix.blocks import Span, plan_blocks
+from tom_tasks.harness.prefix.linear import WeightsFirst
 from tom_tasks.harness.prefix.tree import Integers
 
 IMPLEMENTATION = "tom_tasks_prefix_tree"
@@ -47,6 +48,7 @@ class PackedModel:
         with (
             _attending_with(step, self.model.config.get_text_config()),
             torch.autocast(self.device.type, self.autocast) if self.autocast else nullcontext(),
+            WeightsFirst() if self.device.type == "cpu" else nullcontext(),
         ):
             logits = self.model(
                 input_ids=_indices(tokens, self.device)[None],

@@ -1,0 +1,230 @@
+"""Times `hf-prefix` beside stock `hf` on a task's real requests. docs/performance.md has the method.
+
+python benchmarks/prefix_backend.py fantom_short --limit 28 --max-gen-toks 32
+"""
+
+import argparse
+import hashlib
+import json
+import multiprocessing
+import platform
+import threading
+import time
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import psutil
+import torch
+import transformers
+from lm_eval.api.instance import Instance
+from lm_eval.models.huggingface import HFLM
+from lm_eval.models.utils import postprocess_generated_text
+from lm_eval.tasks import TaskManager
+
+import tom_tasks
+from tom_tasks.harness.prefix.model import PrefixHFLM
+from tom_tasks.harness.prefix.tree import depth_first
+
+STOCK, PREFIX, CONTINUOUS = "hf", "hf-prefix", "generate_batch"
+REFERENCE_BATCH_SIZE = 8
+BUSY_CORES = 0.1
+SAMPLING_SECONDS = 0.05
+
+
+@dataclass(frozen=True)
+class Workload:
+    model: str
+    dtype: str
+    device: str
+    threads: int
+    kind: str
+    requests: list[tuple[Any, ...]]
+
+
+@dataclass(frozen=True)
+class Run:
+    backend: str
+    batch_size: int
+    seconds: float
+    peak_mib: float
+    other_cores: float
+    """How many cores other processes kept busy, on average."""
+    answers: list[Any]
+
+
+def load_workload(options: argparse.Namespace) -> Workload:
+    manager = TaskManager(include_path=tom_tasks.include_path(), include_defaults=False)
+    task = manager.load([options.task])["tasks"][options.task]
+    task.build_all_requests(limit=options.limit, rank=0, world_size=1)
+    kind = task.instances[0].request_type
+    requests = []
+    for instance in task.instances:
+        context, rest = instance.args
+        if options.unshared:
+            context = f"{instance.doc_id}. {context}"
+        if kind == "generate_until" and options.max_gen_toks:
+            rest = rest | {"max_gen_toks": options.max_gen_toks}
+        requests.append((context, rest))
+    return Workload(options.model, options.dtype, options.device, options.threads, kind, requests)
+
+
+def generate_batch(lm: HFLM, requests: list[Instance]) -> list[str]:
+    """transformers' continuous batching with block sharing. It has no stop strings, so we cut afterwards."""
+    settings = requests[0].args[1]
+    outputs = lm.model.generate_batch(
+        [lm.tok_encode(request.args[0]) for request in requests],
+        transformers.GenerationConfig(
+            max_new_tokens=settings["max_gen_toks"], do_sample=False, eos_token_id=lm.eot_token_id
+        ),
+        transformers.ContinuousBatchingConfig(page_size=32, num_blocks=512, max_batch_tokens=256),
+        warmup=False,
+    )
+    replies = [lm.tok_decode(output.generated_tokens) for output in outputs.values()]
+    return [postprocess_generated_text(reply, settings["until"], None) for reply in replies]
+
+
+def others_cpu_seconds() -> float:
+    machine = psutil.cpu_times()
+    return machine.user + machine.nice + machine.system - time.process_time()
+
+
+@contextmanager
+def resident_bytes() -> Iterator[list[int]]:
+    """Samples, because the system's own high-water mark is set while the weights load."""
+    process, done = psutil.Process(), threading.Event()
+    samples = [process.memory_info().rss]
+
+    def watch() -> None:
+        while not done.wait(SAMPLING_SECONDS):
+            samples.append(process.memory_info().rss)
+
+    threading.Thread(target=watch, daemon=True).start()
+    try:
+        yield samples
+    finally:
+        done.set()
+
+
+def measure(workload: Workload, backend: str, batch_size: int) -> Run:
+    torch.set_num_threads(workload.threads)
+    transformers.logging.disable_progress_bar()
+    lm = (PrefixHFLM if backend == PREFIX else HFLM)(
+        workload.model, dtype=workload.dtype, device=workload.device, batch_size=batch_size
+    )
+    lm.generate_until([Instance("generate_until", {}, ("Warm up", {"max_gen_toks": 2}), 0)], True)
+    requests = [Instance(workload.kind, {}, arguments, 0) for arguments in workload.requests]
+    others_before, start = others_cpu_seconds(), time.perf_counter()
+    with resident_bytes() as resident:
+        if backend == CONTINUOUS:
+            answers = generate_batch(lm, requests)
+        else:
+            answers = getattr(lm, workload.kind)(requests, disable_tqdm=True)
+    seconds = time.perf_counter() - start
+    other_cores = max(0.0, others_cpu_seconds() - others_before) / seconds
+    peak = torch.cuda.max_memory_allocated(lm.device) if lm.device.type == "cuda" else max(resident)
+    return Run(backend, batch_size, seconds, peak / 2**20, other_cores, answers)
+
+
+def run_or_reuse(workload: Workload, backend: str, batch_size: int, folder: Path | None) -> Run:
+    """Each run gets a process of its own, so that its peak memory is its own."""
+    identity = json.dumps([asdict(workload), versions()], sort_keys=True).encode()
+    saved = folder and folder / f"{hashlib.sha256(identity).hexdigest()[:12]}-{backend}-{batch_size}.json"
+    if saved and saved.exists():
+        return Run(**json.loads(saved.read_text()))
+    with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as process:
+        run = process.submit(measure, workload, backend, batch_size).result()
+    if saved:
+        saved.parent.mkdir(parents=True, exist_ok=True)
+        saved.write_text(json.dumps(asdict(run)))
+    return run
+
+
+def versions() -> str:
+    return ", ".join(f"{name} {version(name)}" for name in ("lm_eval", "transformers", "torch"))
+
+
+def describe_ceiling(workload: Workload, answers: list[Any]) -> str:
+    """The speed-up if every token cost the same, and neither backend computed any padding."""
+    tokenizer = transformers.AutoTokenizer.from_pretrained(workload.model)
+    if workload.kind == "generate_until":
+        inputs = [tokenizer.encode(context) for context, _ in workload.requests]
+        replies = sum(len(tokenizer.encode(answer, add_special_tokens=False)) for answer in answers)
+    else:  # stock `hf` already runs requests that differ only in their last token once
+        inputs = list({tuple(tokenizer.encode("".join(pair))[:-1]) for pair in workload.requests})
+        replies = 0
+    total = sum(map(len, inputs))
+    distinct = total - sum(branch.shared for branch in depth_first(inputs))
+    ceiling = (total + replies) / (distinct + replies)
+    return f"Ceiling: {ceiling:.1f}x ({total} input tokens, {distinct} distinct; {replies} reply tokens)"
+
+
+def describe_agreement(run: Run, reference: Run) -> str:
+    pairs = list(zip(run.answers, reference.answers, strict=True))
+    if isinstance(run.answers[0], str):
+        same = sum(ours == theirs for ours, theirs in pairs)
+        return f"{same}/{len(pairs)} identical, {sum(not reply.strip() for reply in run.answers)} empty"
+    gap = max(abs(ours[0] - theirs[0]) for ours, theirs in pairs)
+    same = sum(ours[1] == theirs[1] for ours, theirs in pairs)
+    return f"largest gap {gap:.1e}, {same}/{len(pairs)} greedy flags identical"
+
+
+def report(task: str, workload: Workload, runs: list[Run]) -> None:
+    best = min((run for run in runs if run.backend == STOCK), key=lambda run: run.seconds)
+    print(f"{task}: {len(workload.requests)} {workload.kind} requests, {workload.model} in {workload.dtype}")
+    print(f"{workload.device}, {workload.threads} threads, {platform.machine()}; {versions()}")
+    print(describe_ceiling(workload, best.answers))
+    print("backend         batch  seconds  speed-up  peak MiB  other cores  against the fastest hf")
+    for run in runs:
+        print(
+            f"{run.backend:<15} {run.batch_size or '-':>5} {run.seconds:8.1f} "
+            f"{best.seconds / run.seconds:8.2f}x {run.peak_mib:9.0f} {run.other_cores:12.2f}  "
+            f"{describe_agreement(run, best)}"
+        )
+    if any(run.other_cores > BUSY_CORES for run in runs):
+        print("Other processes were busy during a run, so its time is not to be trusted.")
+
+
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise argparse.ArgumentTypeError(f"must be 1 or more, not {text}")
+    return int(text)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("task", help="one of this pack's tasks")
+    parser.add_argument("--limit", type=positive, help="the first N questions (default: all)")
+    parser.add_argument("--max-gen-toks", type=positive, help="the reply budget (default: the task's)")
+    parser.add_argument("--batch-sizes", type=positive, nargs="+", default=[1, 4, 8], help="to try on hf")
+    parser.add_argument("--unshared", action="store_true", help="number the prompts, so none share a prefix")
+    parser.add_argument("--continuous-batching", action="store_true", help="also time generate_batch")
+    parser.add_argument(
+        "--keep", type=Path, help="a folder in which to save and reuse all but hf-prefix runs"
+    )
+    parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M")
+    parser.add_argument("--dtype", default="float32")
+    parser.add_argument("--device", default="cpu")
+    parser.add_argument("--threads", type=positive, default=torch.get_num_threads())
+    options = parser.parse_args()
+
+    multiprocessing.set_forkserver_preload([PrefixHFLM.__module__])  # import torch once for all runs
+    try:
+        workload = load_workload(options)
+    except KeyError as error:
+        parser.error(f"{error}: name a single task of this pack, such as fantom_short")
+    if options.continuous_batching and workload.kind != "generate_until":
+        parser.error("--continuous-batching needs a generative task: generate_batch cannot score a text")
+    runs = [run_or_reuse(workload, STOCK, size, options.keep) for size in options.batch_sizes]
+    if options.continuous_batching:
+        runs.append(run_or_reuse(workload, CONTINUOUS, 0, options.keep))
+    runs.append(run_or_reuse(workload, PREFIX, REFERENCE_BATCH_SIZE, None))
+    report(options.task, workload, runs)
+
+
+if __name__ == "__main__":
+    main()
