@@ -17,16 +17,17 @@ FILLER = (
     r"|[(:,=-]) ){0,7}"
 )
 SENTENCE_END = re.compile(r"[.!?|]")
-CLAUSE_END = re.compile(r"[.!?|,;:] | - |\b(?:but|so|and|therefore|thus|hence|meaning|making|suggesting) ")
-LISTED = re.compile(rf"(?:(?:[,)] ){{0,2}}(?:(?:or|and|nor|/|versus|vs \.|vs) |, ){FILLER})?")
+CLAUSE_END = re.compile(r"[.!?|,;:] | - |\b(?:but|so|and|therefore|thus|hence|meaning|suggesting) ")
+LISTED = re.compile(rf"(?:(?:[,)] ){{0,2}}(?:(?:or|and|nor|/|versus|vs \.|vs) |, |(?:\. ){{3}}or ){FILLER})?")
 UNDECIDED = re.compile(
     r"\b(?:whether|either|if|unless|unclear|uncertain|unsure|not (?:sure|clear|certain)|i do not know"
     r"|(?:hard|difficult|impossible) to|can not (?:be )?(?:say|tell|determine))\b"
 )
 REFUSED = re.compile(
-    rf"\b(?:not|never|neither|nor|than|instead of|no longer|unlike|rules? out|eliminate) {FILLER}$"
+    rf"\b(?:not|never|neither|nor|(?<!less likely )than|instead of|no longer|unlike|rules? out) {FILLER}$"
+    r"|\b(?:over|eliminate) (?:option )?$"
 )
-NEGATED = re.compile(r"\b(?:not|never|no longer|unaware|doubt) (?:(?!which )[\w'()]+ ){0,8}$")
+NEGATED = re.compile(r"\b(?:not|never|no longer|unaware|doubt) (?:(?!which |making )[\w'()]+ ){0,8}$")
 DENIED = re.compile(
     r"(?:\) )?(?:(?:is|was|seems|looks|would be|must be|[:,(-]) (?:\w+ly |also )?"
     r"(?:wrong|incorrect|false(?! belief)|unlikely|less likely|implausible|ruled out|empty)\b"
@@ -41,9 +42,11 @@ DECLARED_BEFORE = re.compile(
     rf" (?:: )?(?:\| )?{FILLER}$"
 )
 DECLARED_AFTER = re.compile(
-    r"(?:\) )?(?:is|seems|would be|must be|[:(-]) (?:(?:the|my|to|be|therefore|much|far|final) ){0,3}"
-    r"(?:correct|right|true|best|better|answer|likelier|(?:more|most) (?:likely|plausible|accurate))\b"
+    r"(?:\) )?(?:is|seems|would be|must be|the|[:(-]) (?:(?:the|my|to|be|therefore|much|far|final) ){0,3}"
+    r"(?:correct|right(?! (?:next|by|there|in|beside)\b)|true|best|better|answer|likelier|(?:more|most) (?:likely|plausible|accurate))\b"
 )
+DISBELIEVED = re.compile(r"\bnot (?:\w+ )?(?:think|believe|say|mean)\b")
+COUNTERFACTUAL = re.compile(r"^(?:if .*\b(?:had|were)\b|had |otherwise ).*\bwould\b")
 CORRECTED = re.compile(
     rf"\b(?:actually|wait|correction|i mean|on second thoughts?|on reflection) (?:no , )?{FILLER}$"
 )
@@ -52,8 +55,10 @@ CONCLUDING = re.compile(
 )
 CONCLUDED = re.compile(rf"{CONCLUDING.pattern} {FILLER}$")
 ASIDE = re.compile(
-    r"\b(?:because|since|although|though|while|whereas|after|before|when|despite)\b|\bfrom " + FILLER + "$"
+    r"\b(?:because|since|although|though|while|whereas|after|before|when|despite|making)\b"
+    rf"|\b(?:from|out of) {FILLER}$"
 )
+EARLIER = re.compile(r"\b(?:originally|initially|at first|used to)\b")
 OPENS_SENTENCE = re.compile(rf"(?:(?:well|oh|ok|okay|sure|hmm|\d) )?{FILLER}")
 CLOSES_CLAUSE = re.compile(r"(?:\) )?(?:$|[.!|,;:(-]|because|since|as )")
 QUESTION_LINE = re.compile(r"\| [^|?]{8,300}\?")
@@ -140,9 +145,15 @@ def _rank(text: str, mention: Mention, focus: re.Pattern[str] | None) -> Rank | 
         or (ending and ending[0] == "?" and not (opens and closes))
     ):
         return None
-    if DECLARED_BEFORE.search(before) or DECLARED_AFTER.match(after):
-        return None if UNDECIDED.search(clause) or NEGATED.search(clause) else Rank.DECLARED
-    if closes and (CORRECTED.search(before) or CONCLUDED.search(before)):
+    if COUNTERFACTUAL.match(sentence):
+        return Rank.ASIDE
+    if declared := DECLARED_BEFORE.search(before):
+        preamble = CLAUSE_END.split(before[: declared.start()])[-1]
+        return None if UNDECIDED.search(preamble) or DISBELIEVED.search(preamble) else Rank.DECLARED
+    if DECLARED_AFTER.match(after):
+        return None if UNDECIDED.search(clause) or DISBELIEVED.search(clause) else Rank.DECLARED
+    contrasted = not focus and before.endswith(", but ")
+    if closes and (contrasted or CORRECTED.search(before) or CONCLUDED.search(before)):
         return Rank.DECLARED
     if opens:
         return Rank.OPENING
@@ -154,7 +165,7 @@ def _rank(text: str, mention: Mention, focus: re.Pattern[str] | None) -> Rank | 
         return Rank.CONCLUDED if CONCLUDING.search(sentence) else Rank.FOCUSED
     if CONCLUDING.search(sentence):
         return Rank.FOCUSED if focus else Rank.CONCLUDED
-    return Rank.PLAIN
+    return Rank.ASIDE if EARLIER.search(clause) else Rank.PLAIN
 
 
 def _before_next_question(text: str, ranked: list[tuple[Rank, Mention]]) -> list[tuple[Rank, Mention]]:

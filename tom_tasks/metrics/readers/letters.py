@@ -55,6 +55,7 @@ def _letters(text: str, cased: str) -> Iterator[Mention]:
         before = text[max(0, start - 12) : start]
         mid_sentence_capital = cased[found.start(2)] == "A" and before[-2:].strip() not in ("", *".!?|:-")
         named = NAMED_OPTION.search(before)
-        marked = found[3] or mid_sentence_capital or named
+        before_a_name = cased[end + 1 : end + 2].isupper() and cased[end + 2 : end + 3].islower()
+        marked = found[3] or mid_sentence_capital or named or (before_a_name and before.endswith("answer : "))
         if found[2] == "b" or marked or AFTER_A_LETTER.match(text, end):
             yield Mention(start, end, found[2], stands_alone=not (named or DISCUSSED.match(text, end)))

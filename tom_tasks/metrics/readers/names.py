@@ -19,12 +19,14 @@ EXCLUDING = re.compile(
     r"|(?:everyone|everybody|all) but) (?:: )?$"
 )
 UNKNOWING = re.compile(
-    r"(?i)\b(?:(?:not|never|no)(?= [.,:)!]| ?$)|(?:not|never|no) (?:\w+ ){0,2}(?:know\w*|idea|aware|present"
+    r"(?i)\b(?:(?:not|never|no)(?= [.,:)!/]| ?$)|(?:not|never|no) (?:\w+ ){0,2}(?:know\w*|idea|aware|present"
     r"|there\b(?<!been there)|heard?|in\b|involved|part\w*|around|included|privy|told|informed|access|join\w*)"
-    r"|(?:unaware|uninformed|absent|away|left|missed|excluded|lacks?)\b"
-    r"|(?:joined|arrived|came) (?:\w+ ){0,3}(?:later?|after)\b)"
+    r"|(?<!not )(?<!never )(?:unaware|uninformed|absent|away|left|missed|excluded|lacks?|false)\b"
+    r"|(?:joined|arrived|came) (?:\w+ ){0,3}(?:later?|after\w*)\b)"
 )
-KNOWING = re.compile(r"(?i)\b(?:knows?|knew|aware|yes|present|heard)\b")
+KNOWING = re.compile(r"(?i)\b(?:knows?|knew|aware|yes|true|present|heard)\b")
+DOUBTED = re.compile(r"(?i)\b(?:whether|if) $")
+CONTINUES = re.compile(r"(?i)(?:[,;]|\band|so do(?:es)?|also|^) $")
 OBJECT_OF = re.compile(r"(?i)\b(?:about|regarding|of|that|what|which|how|why) $")
 
 Standing = Literal["listed", "excluded", "mentioned"]
@@ -73,31 +75,37 @@ def _in_sentence(
     sentence: str, pattern: re.Pattern[str], heading: str, capitalised: bool
 ) -> Iterator[tuple[re.Match[str], Standing]]:
     groups = _groups(sentence, pattern, capitalised)
+    standing: Standing | None = None
     for at, group in enumerate(groups):
         before = sentence[groups[at - 1][-1].end() if at else 0 : group[0].start()]
         after = sentence[group[-1].end() : groups[at + 1][0].start() if at + 1 < len(groups) else None]
-        said = REASON.split(TURN.split(after)[0])[0]
-        if at + 1 < len(groups) and said.endswith(": "):  # the next group's heading
-            said = said.rpartition(",")[0]
-        lead = "" if at and not before.endswith(": ") else before.rpartition(",")[2]
-        introduces = bool(KNOWING.search(lead) or lead.endswith(": "))
-        if EXCLUDING.search(before[-40:]) or UNKNOWING.search(said):
-            standing: Standing = "excluded"
-        elif (REASON.search(before.rpartition(",")[2]) and not introduces) or (
-            OBJECT_OF.search(before[-20:]) and not KNOWING.search(said)
-        ):
-            standing = "mentioned"
-        elif UNKNOWING.search(lead if introduces else heading) and not KNOWING.search(said):
-            standing = "excluded"
-        else:
-            bare = not re.search(r"\w", said.partition("(")[0].partition(":")[0].partition(" - ")[0])
-            standing = (
-                "listed"
-                if introduces or KNOWING.search(said) or (bare and (not at or len(before) < 8))
-                else "mentioned"
-            )
-        for found in group:
-            yield found, standing
+        if at + 1 < len(groups) and after.endswith(": "):  # the next group's heading
+            after = after.rpartition(",")[0]
+        standing = _standing(before, after, heading, previous=standing, is_first=not at)
+        if standing:
+            yield from ((found, standing) for found in group)
+
+
+def _standing(
+    before: str, after: str, heading: str, previous: Standing | None, is_first: bool
+) -> Standing | None:
+    """From the words since the last run of names, and up to the next. None for a name in passing."""
+    said, clause = REASON.split(TURN.split(after)[0])[0], before.rpartition(",")[2]
+    lead = clause if is_first or before.endswith(": ") else ""
+    bare = not re.search(r"\w", re.split(r"[(:/]| - ", said)[0])
+    introduced = KNOWING.search(lead) or (lead.endswith(": ") and bare)
+    if EXCLUDING.search(before[-40:]) or UNKNOWING.search(said):
+        return "excluded"
+    if DOUBTED.search(before[-20:]):
+        return None
+    if KNOWING.search(said):
+        return "listed"
+    if OBJECT_OF.search(before[-20:]) or (REASON.search(clause) and not introduced):
+        return None
+    if UNKNOWING.search(lead if introduced else heading):
+        return "excluded"
+    continues = previous == "listed" and CONTINUES.search(before[-20:])
+    return "listed" if introduced or (bare and (is_first or continues)) else "mentioned"
 
 
 def _groups(sentence: str, pattern: re.Pattern[str], capitalised: bool) -> list[list[re.Match[str]]]:

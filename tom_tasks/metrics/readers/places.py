@@ -25,6 +25,7 @@ LINKS = {
     "probably",
     "likely",
 }
+PLAIN_ADJECTIVES = {"large", "big", "small", "little", "same", "nearby", "new", "old", "original"}
 PARTS = {"center", "back", "front", "side", "area", "centerpiece", "section"}
 SAME_WORD = {"refrigerator": "fridge", "garbage": "trash", "different": "another", "other": "another"}
 MAX_NAME_WORDS = 7
@@ -97,7 +98,7 @@ def _named_places(text: str, names: dict[tuple[str, ...], tuple[str, bool]]) -> 
             # `the bin` may be the donation bin; `the trash bin` is another place.
             if (
                 is_whole
-                or previous in DETERMINERS | LINKS
+                or previous in DETERMINERS | LINKS | PLAIN_ADJECTIVES
                 or previous.endswith("'s")
                 or not previous.isalpha()
             ):

@@ -9,13 +9,15 @@ from tom_tasks.metrics.readers.text import answer_part, spaced
 # `no` is an answer only before a pause or a new clause: not in `no idea` or `no one`.
 PAUSE = r"(?= [.,;:!?|()/-]|$| (?:or|and|nor|because|since|as|but|is|would|seems|rather)\b)"
 NEW_CLAUSE = r"(?= (?:he|she|they|it|it's|i|the|that|this|there|not|no)\b| \w+ (?:does|did|is|was) not\b)"
+DECLARED_NO = r"(?:(?<=answer is )|(?<=answer : )|(?<=it's a )|(?<=yes or ))no\b(?! (?:one|idea|longer|clue|more|information)\b)"
+# Words that say yes or no only as a sentence of their own.
+ALONE_BEFORE = r"(?:(?<=[.|:(] )|^|(?<=answer is )|(?<=that is )|(?<=this is )|(?<=statement is ))"
+ALONE_AFTER = r"(?= [.;!|)]|$| (?:because|since|or|he|she|they)\b| , (?!the answer))"
+SURELY = "absolutely|definitely|certainly|of course"
 OUTRIGHT = re.compile(
-    rf"\b(?:(?P<yes>yes|yeah|yep|yup)\b|(?P<no>no(?:{PAUSE}|{NEW_CLAUSE})|nope\b)"
-    rf"|(?:(?<=[.|:(] )|^|(?<=answer is )|(?<=that is )|(?<=this is )|(?<=statement is ))"
-    rf"(?:(?P<true>true|affirmative|absolutely|definitely|certainly|of course)"
-    r"|(?P<false>false|negative|not at all|not true"
-    r"|(?:absolutely|definitely|certainly|probably|of course) not))"
-    rf"(?= [.;!|)]|$| (?:because|since|or)\b| , (?!the answer)))"
+    rf"\b(?:(?P<yes>(?:yes|yeah|yep|yup)\b|^y(?: \.)?$|{ALONE_BEFORE}(?:true|affirmative|{SURELY}){ALONE_AFTER})"
+    rf"|no(?:{PAUSE}|{NEW_CLAUSE})|{DECLARED_NO}|(?:nope|nah)\b|^n(?: \.)?$|{ALONE_BEFORE}"
+    rf"(?:false|negative|no way|not (?:at all|true|really|likely)|(?:{SURELY}|probably) not){ALONE_AFTER})"
 )
 NEGATION = re.compile(r"\b(?:(?:does )?not|never|no|unaware|unlikely|doubt|lacks?|nothing)\b")
 SHORT_ANSWER = re.compile(r"(?:he|she|they|it) (?:does|do|did|is|would)( not)?(?: \.)?")
@@ -24,7 +26,7 @@ KNOWING = re.compile(r"\b(?:knows?|knew|(?:un)?aware|knowledge|idea)\b")
 IN_PLACE = re.compile(r"\bin (?:its|their|the) (?:initial|original) (?:location|place|position|spot)\b")
 SHRUG = re.compile(
     rf"{UNDECIDED.pattern}|\b(?:i|we) (?:\w+ly )?(?:do not (?:\w+ly )?know|have no|am (?:un|not )aware)"
-    r"|\b(?:maybe|perhaps|might|may|no (?:information|mention|way)|not (?:say|state|mention|specify))\b"
+    r"|\b(?:maybe|perhaps|might|may|what|no (?:information|mention|way (?:to|of))|not (?:say|state|mention|specify))\b"
 )
 
 
@@ -34,7 +36,7 @@ def read_yes_no(reply: str, question: str = "") -> str | None:
     if person := re.match(r"does (\w+) ", question):
         text = text.replace(f"no {person[1]} ", f"no , {person[1]} ")
     said = [
-        Mention(*found.span(), "yes" if found["yes"] or found["true"] else "no", stands_alone=True)
+        Mention(*found.span(), "yes" if found["yes"] else "no", stands_alone=True)
         for found in OUTRIGHT.finditer(text)
     ]
     if answer := decide(text, said):
