@@ -54,11 +54,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
     search = parser.add_argument_group("search", "Without --model, stories are sampled at random.")
     search.add_argument("--model", help="an lm-eval model type, such as hf or local-completions")
-    search.add_argument("--model_args", default="", metavar="KEY=VALUE,...", help="as for lm-eval")
+    search.add_argument("--model_args", nargs="+", metavar="KEY=VALUE,...", help="as for lm-eval")
     search.add_argument("--batch_size", metavar="N", help="as for lm-eval")
     search.add_argument("--device", help="as for lm-eval")
     search.add_argument("--apply_chat_template", action="store_true", help="as for lm-eval")
-    search.add_argument("--gen_kwargs", default="", metavar="KEY=VALUE,...", help="as for lm-eval")
+    search.add_argument("--gen_kwargs", nargs="+", metavar="KEY=VALUE,...", help="as for lm-eval")
     search.add_argument(
         "--scoring",
         choices=("generate", "likelihood"),

@@ -5,12 +5,9 @@ from __future__ import annotations
 import inspect
 import logging
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import Any
 
-import lm_eval.models  # noqa: F401 (registers the built-in backends)
-from lm_eval.api.registry import get_model
 from lm_eval.tasks import TaskManager
 
 from tom_tasks import include_path
@@ -18,7 +15,6 @@ from tom_tasks.explore.plan import ModelPlan
 from tom_tasks.harness.results import response_of
 from tom_tasks.harness.window import truncation_warning
 from tom_tasks.questions.question import Question
-from tom_tasks.utils.errors import TomTasksError
 
 logger = logging.getLogger(__name__)
 
@@ -28,12 +24,10 @@ class Model:
         self._plan = plan
         self.seconds_answering = 0.0
         self._warned_of_window = False
-        options = {"batch_size": plan.batch_size, "device": plan.device}
-        with self._explained(f"--model {plan.backend} cannot be loaded", "Check --model and --model_args."):
-            self._lm = get_model(plan.backend).create_from_arg_obj(plan.arguments, options)
+        self._lm = plan.spec.load()
         # The task lends its request format; the questions are ours.
         name = "exploretom_fresh_mc" if plan.likelihood else "exploretom_fresh"
-        metadata = {**plan.arguments, "tom_stories": 1}
+        metadata = {**plan.spec.arguments, "tom_stories": 1}
         manager = TaskManager(include_path=include_path(), include_defaults=False, metadata=metadata)
         self._task = manager.load([name])["tasks"][name]
         if plan.gen_kwargs:
@@ -42,7 +36,7 @@ class Model:
     def respond(self, questions: Sequence[Question]) -> list[Any]:
         """For each question its reply, or its candidates' log-likelihoods."""
         way_out = "The answers so far are kept: mend the cause, and repeat the command to resume."
-        with self._explained("The model failed", way_out):
+        with self._plan.spec.explained("The model failed", way_out):
             grouped = [self._requests(number, question) for number, question in enumerate(questions)]
             requests = [request for group in grouped for request in group]
             self._check_window(requests)
@@ -78,12 +72,3 @@ class Model:
         if warning := truncation_warning(self._task.options, [request.args for request in requests]):
             self._warned_of_window = True
             logger.warning(f"explore: {warning}")
-
-    @contextmanager
-    def _explained(self, what: str, way_out: str) -> Iterator[None]:
-        try:
-            yield
-        except Exception as error:  # each backend has its own classes
-            cause = self._plan.redacted(f"{type(error).__name__}: {error}")
-            # Not chained: the original may quote a key or an address.
-            raise TomTasksError(f"{what} ({cause}). {way_out}") from None

@@ -3,26 +3,13 @@
 from __future__ import annotations
 
 import argparse
-import json
 from dataclasses import dataclass
 from typing import Any
 
 from tom_tasks.explore.command import BUDGET_PER_STORY
+from tom_tasks.harness.models import ModelSpec, key_values
 from tom_tasks.utils.errors import TomTasksError
 
-# The only --model_args that are ever written down. Any other may be a secret.
-IDENTIFYING_KEYS = (
-    "pretrained",
-    "model",
-    "revision",
-    "subfolder",
-    "gguf_file",
-    "peft",
-    "delta",
-    "tokenizer",
-    "dtype",
-    "max_length",
-)
 _MODEL_FLAGS = (
     "model_args",
     "batch_size",
@@ -35,35 +22,20 @@ _MODEL_FLAGS = (
 )
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True)
 class ModelPlan:
-    backend: str
-    arguments: dict[str, Any]
+    spec: ModelSpec
     likelihood: bool
-    chat_template: bool = False
-    gen_kwargs: dict[str, Any] | None = None
-    batch_size: str | None = None
-    device: str | None = None
+    chat_template: bool
+    gen_kwargs: dict[str, Any]
 
     def record(self) -> dict[str, Any]:
         return {
-            "model": self.backend,
-            "model_args": {key: self.arguments[key] for key in IDENTIFYING_KEYS if key in self.arguments},
+            **self.spec.identity(),
             "scoring": "likelihood" if self.likelihood else "generate",
             "apply_chat_template": self.chat_template,
-            "gen_kwargs": self.gen_kwargs or {},
+            "gen_kwargs": self.gen_kwargs,
         }
-
-    def redacted(self, text: str) -> str:
-        """The text without the value of any argument that may be a secret."""
-        private = [value for key, value in self.arguments.items() if key not in IDENTIFYING_KEYS]
-        while private:
-            value = private.pop()
-            if isinstance(value, dict):
-                private += value.values()
-            elif not isinstance(value, bool) and len(str(value)) > 4:
-                text = text.replace(str(value), "***")
-        return text
 
 
 def check_arguments(args: argparse.Namespace) -> None:
@@ -78,7 +50,7 @@ def check_arguments(args: argparse.Namespace) -> None:
         raise TomTasksError("One story cannot be split. Raise --stories, or give --validation_share 0.")
     if args.model is None:
         for flag in _MODEL_FLAGS:
-            if getattr(args, flag) not in (None, "") and getattr(args, flag) is not False:
+            if getattr(args, flag) is not None and getattr(args, flag) is not False:
                 raise TomTasksError(f"--{flag} needs --model. Name one, or drop it to sample at random.")
     if args.gen_kwargs and args.scoring == "likelihood":
         raise TomTasksError("--gen_kwargs has no effect with --scoring likelihood. Drop one of them.")
@@ -94,25 +66,8 @@ def budget_of(args: argparse.Namespace) -> int:
 
 def model_plan(args: argparse.Namespace) -> ModelPlan:
     return ModelPlan(
-        backend=args.model,
-        arguments=_key_values("model_args", args.model_args),
+        spec=ModelSpec(args.model, key_values("model_args", args.model_args), args.batch_size, args.device),
         likelihood=args.scoring == "likelihood",
         chat_template=args.apply_chat_template,
-        gen_kwargs=_key_values("gen_kwargs", args.gen_kwargs),
-        batch_size=args.batch_size,
-        device=args.device,
+        gen_kwargs=key_values("gen_kwargs", args.gen_kwargs),
     )
-
-
-def _key_values(flag: str, text: str) -> dict[str, Any]:
-    """Reads either of lm-eval's two forms. An error never quotes the text."""
-    from lm_eval.utils import simple_parse_args_string
-
-    if text.lstrip().startswith("{"):
-        try:
-            return json.loads(text)
-        except json.JSONDecodeError as error:
-            raise TomTasksError(f"--{flag} is not valid JSON at character {error.pos}. Mend it.") from None
-    if not all("=" in part for part in text.strip().split(",") if part):
-        raise TomTasksError(f"--{flag} has a part without '='. Write it as key=value,key=value, or as JSON.")
-    return simple_parse_args_string(text)
