@@ -79,7 +79,8 @@ def _csv_rows(text: str, source: str) -> list[Record]:
         (line for line in opening if len(re.findall(r"[^,;\t|]+", line)) >= MIN_CSV_COLUMNS), ""
     )
     delimiter = max(",;\t|", key=header_line.count)
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, strict=True)
+    padded = f"{delimiter} " in header_line
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=padded, strict=True)
     header: list[str] = []
     rows = []
     try:

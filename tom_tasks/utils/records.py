@@ -26,7 +26,7 @@ class Record:
     def name(self, key: str) -> str:
         """An identifier or label, which files hold as text or as a number."""
         value = self.fields.get(key)
-        return str(value).removesuffix(".0") if type(value) in (int, float) else self.text(key).strip()
+        return (str(value) if type(value) in (int, float) else self.text(key).strip()).removesuffix(".0")
 
     def one_of(self, key: str, allowed: Collection[str]) -> str:
         if key in self.fields:

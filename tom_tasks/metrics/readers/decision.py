@@ -43,7 +43,8 @@ DECLARED_BEFORE = re.compile(
 )
 DECLARED_AFTER = re.compile(
     r"(?:\) )?(?:is|seems|would be|must be|the|[:(-]) (?:(?:the|my|to|be|therefore|much|far|final) ){0,3}"
-    r"(?:correct|right(?! (?:next|by|there|in|beside)\b)|true|best|better|answer|likelier|(?:more|most) (?:likely|plausible|accurate))\b"
+    r"(?:correct|right(?! (?:next|by|there|in|beside)\b)"
+    r"|true|best|better|answer|likelier|(?:more|most) (?:likely|plausible|accurate))\b"
 )
 DISBELIEVED = re.compile(r"\bnot (?:\w+ )?(?:think|believe|say|mean)\b")
 COUNTERFACTUAL = re.compile(r"^(?:if .*\b(?:had|were)\b|had |otherwise ).*\bwould\b")

@@ -9,7 +9,10 @@ from tom_tasks.metrics.readers.text import answer_part, spaced
 # `no` is an answer only before a pause or a new clause: not in `no idea` or `no one`.
 PAUSE = r"(?= [.,;:!?|()/-]|$| (?:or|and|nor|because|since|as|but|is|would|seems|rather)\b)"
 NEW_CLAUSE = r"(?= (?:he|she|they|it|it's|i|the|that|this|there|not|no)\b| \w+ (?:does|did|is|was) not\b)"
-DECLARED_NO = r"(?:(?<=answer is )|(?<=answer : )|(?<=it's a )|(?<=yes or ))no\b(?! (?:one|idea|longer|clue|more|information)\b)"
+DECLARED_NO = (
+    r"(?:(?<=answer is )|(?<=answer : )|(?<=it's a )|(?<=yes or ))"
+    r"no\b(?! (?:one|idea|longer|clue|more|information)\b)"
+)
 # Words that say yes or no only as a sentence of their own.
 ALONE_BEFORE = r"(?:(?<=[.|:(] )|^|(?<=answer is )|(?<=that is )|(?<=this is )|(?<=statement is ))"
 ALONE_AFTER = r"(?= [.;!|)]|$| (?:because|since|or|he|she|they)\b| , (?!the answer))"
