@@ -77,6 +77,11 @@ def contents(folder):
     return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
+def accuracies_by_story(results):
+    samples = results["samples"]["exploretom"]
+    return [fmean(s["acc"] for s in samples if s["doc"]["story_id"] == str(n)) for n in range(4)]
+
+
 def requests_in(calls):
     return [repr(request) for call in calls for request in call]
 
@@ -101,9 +106,7 @@ def test_exploretom_sends_the_same_requests_and_gets_the_summarys_accuracies(tmp
     searched = set(requests_in(calls))
     for name, data in (("search", folder), ("best_of_random", folder / "best_of_random")):
         results = evaluate("exploretom", Guesser(), data, apply_chat_template=chat, log_samples=True)
-        samples = results["samples"]["exploretom"]
-        by_story = [fmean(s["acc"] for s in samples if s["doc"]["story_id"] == str(n)) for n in range(4)]
-        assert by_story == summary_of(folder)["story_accuracy"][name]["values"]
+        assert accuracies_by_story(results) == summary_of(folder)["story_accuracy"][name]["values"]
     assert set(requests_in(calls)) == searched
 
 
@@ -141,7 +144,10 @@ def test_transfer_scores_the_same_stories_with_another_model(tmp_path):
         for name in ("first", "second")
     )
     assert same["search_minus"] == summary_of(source)["search_minus"]
-    assert other["story_accuracy"]["search"]["mean"] > same["story_accuracy"]["search"]["mean"]
+    by_task = accuracies_by_story(evaluate("exploretom", Guesser("second"), source, log_samples=True))
+    assert (
+        other["story_accuracy"]["search"]["values"] == by_task != same["story_accuracy"]["search"]["values"]
+    )
     assert "chosen against first" in other["caveat"] and "those of second" in other["caveat"]
 
 
