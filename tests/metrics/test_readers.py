@@ -107,10 +107,10 @@ def test_no_single_answer_reads_as_nothing(reader):
         "No one left the room, so yes.", "I think so.", "Yes. No other person knows.", '{"answer": true}',
         "Does Ann know this information? Answer yes or no.\nAnswer: Yes", "Absolutely!", "ＹＥＳ",
         "Bob does not know, but Ann knows.", "Based on the conversation, yes, Ann knows.", "No doubt, yes.",
-       
         "Y", "Even though Ann was not talking the answer is yes", "The answer to whether Ann knows is yes.",
         "You might think no, but yes, she knows.", "Yes.\nIf she had left, the answer would be no.",
-        "1. Was Ann there? Yes.\n2. Did she leave? No.\nAnswer: Yes", "Of course she does", "Ann: Yes", "Ann knows this because she did not leave.",
+        "1. Was Ann there? Yes.\n2. Did she leave? No.\nAnswer: Yes", "Of course she does", "Ann: Yes",
+        "Ann knows this because she did not leave.",
     ],
     "no": [
         "No, only Bob knows that.", "No she doesn't", "Nope", "false", "She does not know that.", "She doesn't.",

@@ -61,19 +61,20 @@ def flat(stories):
     return [judgement for story in stories for judgement in story]
 
 
-def test_two_equal_models_differ_at_the_nominal_rate():
+@pytest.mark.parametrize(("stories", "fewest_by_p_value"), [(50, 0.03), (4, 0)])
+def test_two_equal_models_differ_at_the_nominal_rate(stories, fewest_by_p_value):
     generator, outcomes = np.random.default_rng(3), []
     for _ in range(1000):
-        ease = generator.beta(2, 1, size=50)
+        ease = generator.beta(2, 1, size=stories)
         # Each model also has its own luck with each story.
-        a, b = (conversations(generator, ease * generator.uniform(0.6, 1, 50), sets=2) for _ in "ab")
+        a, b = (conversations(generator, ease * generator.uniform(0.6, 1, stories), sets=2) for _ in "ab")
         difference = paired_difference(ACCURACY, flat(a), flat(b), resamples=500)
         outcomes.append(
             [difference.p_value < 0.05, not difference.interval[0] <= 0 <= difference.interval[1]]
         )
     by_p_value, by_interval = np.mean(outcomes, axis=0)
-    print(f"false alarms: p-value {by_p_value:.1%}, interval {by_interval:.1%}")
-    assert 0.03 <= by_p_value <= 0.07
+    print(f"false alarms on {stories} stories: p-value {by_p_value:.1%}, interval {by_interval:.1%}")
+    assert fewest_by_p_value <= by_p_value <= 0.07
     assert 0.03 <= by_interval <= 0.07
 
 
@@ -83,7 +84,7 @@ def test_a_real_gain_is_found_and_no_gain_is_not():
     difference = paired_difference(ACCURACY, weak, strong)
     assert difference.p_value < 0.001
     assert 0 < difference.interval[0] < 0.2 < difference.interval[1]
-    assert paired_difference(ACCURACY, weak, weak)[2:4] == ((0, 0), 1)
+    assert paired_difference(ACCURACY, weak, weak)[2:4] == (pytest.approx((-0.058, 0.058), abs=0.001), 1)
 
 
 def test_one_story_has_no_error_bar_and_none_has_no_score():

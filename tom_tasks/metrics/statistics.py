@@ -19,14 +19,12 @@ class Estimate(NamedTuple):
 
     def interval(self) -> tuple[float, float] | None:
         """A 95% Wilson interval on the effective sample size, which holds near 0 and 1 too."""
-        from scipy.special import stdtrit
-
         if self.value is None or self.stderr is None:
             return None
         share = min(max(self.value, 0.0), 1.0)
         # With no spread to measure, each story counts as one observation.
         size = share * (1 - share) / self.stderr**2 if self.stderr > 1e-9 and 0 < share < 1 else self.stories
-        reach = float(stdtrit(self.stories - 1, 0.975)) ** 2 / size
+        reach = _student_t(self.stories) ** 2 / size
         centre, half = share + reach / 2, (reach * share * (1 - share) + reach**2 / 4) ** 0.5
         return max(0.0, (centre - half) / (1 + reach)), min(1.0, (centre + half) / (1 + reach))
 
@@ -113,14 +111,19 @@ def paired_difference(
         chance_gains.append(metric.score(total_b - moved) - metric.score(total_a + moved))
     chance = np.concatenate(chance_gains)
     as_large = np.isnan(chance) | (np.abs(chance) >= abs(score_b - score_a) - 1e-12)
-    low, high = np.nanpercentile(np.concatenate(gains), _bootstrap_percentiles(count))
     p_value = (1 + int(as_large.sum())) / (1 + resamples)
-    return Difference(score_a, score_b, (float(low), float(high)), p_value, count)
+    gain, reach = score_b - score_a, _reach(float(np.nanstd(np.concatenate(gains))), count)
+    return Difference(score_a, score_b, (max(-1.0, gain - reach), min(1.0, gain + reach)), p_value, count)
 
 
-def _bootstrap_percentiles(stories: int) -> list[float]:
-    """2.5 and 97.5, widened as Student's t is: the plain ones are too narrow with few stories."""
-    from scipy.special import ndtr, stdtrit
+def _reach(spread: float, stories: int) -> float:
+    """Half a 95% interval. A bootstrap's own percentiles are far too narrow with few stories."""
+    if spread < 1e-9:
+        return 1 - 0.05 ** (1 / stories)  # the share of stories that could still differ, unseen
+    return _student_t(stories) * spread * (stories / (stories - 1)) ** 0.5
 
-    tail = 100 * float(ndtr(stdtrit(stories - 1, 0.025) * (stories / (stories - 1)) ** 0.5))
-    return [tail, 100 - tail]
+
+def _student_t(stories: int) -> float:
+    from scipy.special import stdtrit
+
+    return float(stdtrit(stories - 1, 0.975))
