@@ -8,10 +8,8 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
-from lm_eval.tasks import TaskManager
-
-from tom_tasks import include_path
 from tom_tasks.explore.plan import ModelPlan
+from tom_tasks.harness.catalog import task_manager
 from tom_tasks.harness.results import response_of
 from tom_tasks.harness.window import truncation_warning
 from tom_tasks.questions.question import Question
@@ -27,8 +25,7 @@ class Model:
         self._lm = plan.spec.load()
         # The task lends its request format; the questions are ours.
         name = "exploretom_fresh_mc" if plan.likelihood else "exploretom_fresh"
-        metadata = {**plan.spec.arguments, "tom_stories": 1}
-        manager = TaskManager(include_path=include_path(), include_defaults=False, metadata=metadata)
+        manager = task_manager({**plan.spec.arguments, "tom_stories": 1})
         self._task = manager.load([name])["tasks"][name]
         if plan.gen_kwargs:
             self._task.set_config(key="generation_kwargs", value=plan.gen_kwargs, update=True)
@@ -40,12 +37,9 @@ class Model:
             grouped = [self._requests(number, question) for number, question in enumerate(questions)]
             requests = [request for group in grouped for request in group]
             self._check_window(requests)
-            for request, response in zip(requests, self._send(requests), strict=True):
-                request.resps.append(response)
-        self._task._instances = requests
-        self._task.apply_filters()
-        kind = self._task.OUTPUT_TYPE
-        return [response_of(kind, [request.filtered_resps["none"] for request in group]) for group in grouped]
+            responses = iter(self._send(requests))
+        answers = [[self._task.whole_reply(r.args[0], next(responses)) for r in group] for group in grouped]
+        return [response_of(self._task.OUTPUT_TYPE, answer) for answer in answers]
 
     def _requests(self, number: int, question: Question) -> list[Any]:
         chat = {
