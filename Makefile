@@ -7,8 +7,9 @@ MINILM := sentence-transformers/all-MiniLM-L6-v2
 
 demo: $(READY)
 	TOM_TASKS_DATA=sample $(BIN)/lm_eval --tasks fantom_short,tinytom,exploretom_fresh_mc \
-		--model hf --model_args pretrained=HuggingFaceTB/SmolLM2-135M,dtype=float32 \
-		--device cpu --batch_size 16 --metadata '{"tom_embedder": "$(MINILM)", "tom_stories": 4}' \
+		--model hf-prefix --model_args pretrained=HuggingFaceTB/SmolLM2-135M,dtype=float32 \
+		--device cpu --batch_size 16 --gen_kwargs max_gen_toks=48 \
+		--metadata '{"tom_embedder": "$(MINILM)", "tom_stories": 4}' \
 		--log_samples --output_path runs/demo
 
 # One thread each: two test processes that both take every core run several times slower.
