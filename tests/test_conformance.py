@@ -4,8 +4,19 @@ import json
 
 import pytest
 
-from tests.support import SHARED, conformance_sheet, evaluate, needs_shared, scores, sheet_model, task_manager
+from tests.support import (
+    SHARED,
+    conformance_sheet,
+    evaluate,
+    log_run,
+    needs_shared,
+    scores,
+    sheet_model,
+    task_manager,
+)
 from tom_tasks.metrics.statistics import estimates
+from tom_tasks.report import fantom_analyses
+from tom_tasks.report.runs import load_runs
 
 pytestmark = needs_shared
 SHEETS = [
@@ -20,12 +31,24 @@ SHEETS = [
 
 
 @pytest.mark.parametrize("task", SHEETS)
-def test_sheet_gets_its_expected_scores(task):
+def test_sheet_gets_its_expected_scores(task, tmp_path):
     sheet = conformance_sheet(task)
-    results = evaluate(task, sheet_model(sheet), SHARED / "data", log_samples=False)
+    logged = "expected_analysis" in sheet
+    results = log_run(tmp_path, task, sheet_model(sheet), data=SHARED / "data", log_samples=logged)
     assert results["n-samples"][task]["effective"] == sheet["questions"]
     ours = scores(results, task)
     assert {name: ours[name] for name in sheet["expected"]} == pytest.approx(sheet["expected"], abs=1e-5)
+    if logged:
+        check_fantoms_analyses(load_runs([tmp_path])[0], sheet["expected_analysis"])
+
+
+def check_fantoms_analyses(run, expected):
+    counts = expected.pop("tom:lists:wrong_reasons:freq") | expected.pop("tom:binary:wrong_reasons:freq")
+    assert fantom_analyses.error_counts(run, "own") == {"did_both": 0, **counts}
+    found = fantom_analyses.belief_types(run) | fantom_analyses.character_tracking(run, "own")
+    assert {name: score.value for name, score in found.items()} == pytest.approx(
+        {name.removeprefix("set:"): value for name, value in expected.items()}, abs=1e-5
+    )
 
 
 def real_task(name):

@@ -10,12 +10,10 @@ from tests.support import (
     EMBEDDER,
     SHARED,
     ScriptedLM,
-    conformance_sheet,
     guesser,
     log_run,
     needs_shared,
     scores,
-    sheet_model,
     task_manager,
 )
 from tom_tasks.cli import main
@@ -207,20 +205,6 @@ def test_the_html_report_in_a_browser(odd_runs, report, tmp_path):
         assert page.title() == "Theory of mind: report"
         assert ODD_NAME in page.inner_text("table")
         assert [url for url in fetched if not url.startswith("data:")] == [page.url]
-
-
-@needs_shared
-@pytest.mark.parametrize("task", ["fantom_short", "fantom_full"])
-def test_fantoms_analyses_equal_the_authors(task, tmp_path):
-    sheet = conformance_sheet(task)
-    log_run(tmp_path, task, sheet_model(sheet), data=SHARED / "data")
-    (run,), expected = load_runs([tmp_path]), sheet["expected_analysis"]
-    counts = expected.pop("tom:lists:wrong_reasons:freq") | expected.pop("tom:binary:wrong_reasons:freq")
-    assert fantom_analyses.error_counts(run, "own") == {"did_both": 0, **counts}
-    found = fantom_analyses.belief_types(run) | fantom_analyses.character_tracking(run, "own")
-    assert {name: score.value for name, score in found.items()} == pytest.approx(
-        {name.removeprefix("set:"): value for name, value in expected.items()}, abs=1e-5
-    )
 
 
 def test_a_list_that_errs_both_ways_and_shares_over_parts(tmp_path):
