@@ -255,6 +255,7 @@ def test_a_place_of_the_other_kind_counts_only_alone():
         "Everyone except Ann, Anna, Carol, Joanne and Will.", "Aware: Alice, Bob. Unaware: Carol.", "Alice; Bob",
         "Alice (she said it) and Bob (he replied).", "Alice and Bob know. It's unclear whether Carol knows.",
         '{"Alice": true, "Bob": true, "Carol": false}', "Alice, Bob\n\nNote: Carol only joined afterwards.",
+        "1. Alice, 2. Bob, 3. Alice, 4", "They are: (1) Alice and (2) Bob", "1) Alice 2) Bob",
         "Alice knows it and so does Bob.", "Before Carol returned, Alice and Bob talked about it.",
         "| Name | Knows |\n|---|---|\n| Alice | Yes |\n| Bob | Yes |\n| Carol | No |", "Alice and Bob had not left.",
         "Alice, who told the story, and Bob, who listened.", "Alice and Bob, since Carol had gone out.",

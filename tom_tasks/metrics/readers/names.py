@@ -11,6 +11,7 @@ EVERYONE = (
     r"|all (?:of )?(?:the )?(?:characters|participants|people)(?= [.!|,]|$| except| know| but)"
 )
 FINAL_LIST = re.compile(r"(?i)\b(?:answer|conclusion) (?:is|are|:) |\b(?:therefore|thus|so) , ")
+INLINE_NUMBER = re.compile(r"(?: ,)?(?: and)?(?<!\|) \(? ?\d{1,2} [.)](?= )")  # 1. Ann, 2. Bob
 JOINT = re.compile(r"(?i) (?:, )?(?:(?:and|&|or|nor|/|as well as) )?")
 REASON = re.compile(r"(?i)\b(?:because|since|as(?! well)|when|while|before|after|until|although|though)\b")
 TURN = re.compile(r"(?i)\b(?:but|except|excluding|unlike|whereas|while|however)\b|(?:[,(]|and) not $|;")
@@ -33,7 +34,7 @@ Standing = Literal["listed", "excluded", "mentioned"]
 
 
 def read_names(reply: str, people: Sequence[str]) -> list[str]:
-    text = spaced(answer_part(reply))
+    text = INLINE_NUMBER.sub(" |", spaced(answer_part(reply)))
     forms = {spaced(person).lower(): person for person in people if spaced(person)}
     if not forms:
         return []
