@@ -8,10 +8,13 @@ import sys
 import lm_eval
 import pytest
 import torch
+from lm_eval.models.huggingface import HFLM
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from tests.support import REAL_MODEL, scores, task_manager
+from tom_tasks.harness.known_faults import overwritten_head_warning
 from tom_tasks.utils.files import SAMPLE_FOLDER
+from tom_tasks.utils.options import read_options
 
 
 def test_tinytom_equals_a_direct_computation():
@@ -70,3 +73,12 @@ def test_two_processes_equal_one(tmp_path, request):
         done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=400)
         assert done.returncode == 0, done.stderr[-3000:]
     assert json.loads((tmp_path / "two").read_text()) == json.loads((tmp_path / "one").read_text())
+
+
+@pytest.mark.parametrize("arguments", [{}, {"tie_word_embeddings": False}])
+def test_the_warning_on_flan_t5_comes_exactly_when_lm_eval_spoils_it(arguments):
+    name = "google/flan-t5-small"
+    model = HFLM(name, device="cpu", dtype="float32", **arguments).model
+    warning = overwritten_head_warning(read_options({"pretrained": name, **arguments}))
+    assert bool(warning) == (model.lm_head.weight is model.shared.weight)
+    assert not (warning and arguments)

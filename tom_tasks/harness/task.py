@@ -14,6 +14,7 @@ import datasets
 from lm_eval.api.task import ConfigurableTask
 
 from tom_tasks.harness.instruments import INSTRUMENTS, Instrument
+from tom_tasks.harness.known_faults import overwritten_head_warning
 from tom_tasks.harness.results import DocumentResult, Scoreboard, response_of
 from tom_tasks.harness.window import truncation_warning
 from tom_tasks.metrics.diagnosis import diagnose
@@ -116,7 +117,8 @@ class TomTask(ConfigurableTask):
         self._chat_template = bool(arguments.get("apply_chat_template"))
         if self.scorer.instrument and not self._predict_only:
             self._load_instrument(self.scorer.instrument)
-        if warning := truncation_warning(self.options, [request.args for request in self.instances]):
+        truncation = truncation_warning(self.options, [request.args for request in self.instances])
+        for warning in filter(None, [overwritten_head_warning(self.options), truncation]):
             logger.warning(f"{self.config.task}: {warning}")
 
     def _load_instrument(self, kind: str) -> None:

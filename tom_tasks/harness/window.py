@@ -24,13 +24,17 @@ def load_tokenizer(checkpoint: Checkpoint, cached_only: bool = False) -> Any:
     return _load(AutoTokenizer, checkpoint, cached_only)
 
 
+def load_config(checkpoint: Checkpoint) -> Any:
+    from transformers import AutoConfig
+
+    return _load(AutoConfig, checkpoint, cached_only=True)
+
+
 def _window(options: Options) -> tuple[int | None, bool]:
     """The window's size if it is known, and whether the reply has to fit in it too."""
     if options.model is None:
         return options.window, True
-    from transformers import AutoConfig
-
-    config = _load(AutoConfig, options.model, cached_only=True)
+    config = load_config(options.model)
     sizes = (getattr(config.get_text_config(), field, None) for field in WINDOW_FIELDS)
     return options.window or next(filter(None, sizes), None), not config.is_encoder_decoder
 

@@ -67,7 +67,7 @@ def _markdown(comparison: Comparison) -> str:
     for name, found in differences.items():
         if name.startswith("control_"):
             continue
-        line = [name, "N/A", "N/A", "N/A", "N/A", "0"]
+        line = [name, "N/A", "N/A", "N/A", "N/A", "–"]
         if found:
             p_value = "N/A" if found.p_value is None else f"{found.p_value:.4f}"
             line[1:] = (
