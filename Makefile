@@ -3,6 +3,9 @@ BIN := .venv/bin
 READY := .venv/ready
 MINILM := sentence-transformers/all-MiniLM-L6-v2
 
+# pip skips compiling thousands of modules that are never imported; Python caches the rest on first use.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test lint
 
 demo: $(READY)

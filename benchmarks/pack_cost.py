@@ -24,7 +24,7 @@ from tom_tasks.questions import opentom
 from tom_tasks.questions.loading import load_files
 from tom_tasks.utils.files import find_file
 
-REPEATS = 3
+REPEATS = 2
 REPLIES = [
     "{}",
     " {}.",

@@ -72,7 +72,11 @@ def run_without_us(cwd, data, **job):
 @pytest.mark.parametrize("place", ["include_path", "lm_eval's tree"])
 def test_the_exported_folders_pass_the_sheets(exported, place, tmp_path):
     sheets = {path.stem: conformance_sheet(path.stem) for path in (SHARED / "conformance").glob("*.json")}
+    assert len(sheets) == 7
     if place != "include_path":
+        if not os.environ.get("TOM_TASKS_ALL_SHEETS"):  # the same files as in the other case, so two suffice
+            sheets = {task: sheets[task] for task in ("opentom_long", "mmtom_qa")}
+
         # Without the built-in tasks' own folders, which only take time to copy and index.
         def built_in_tasks(folder, names):
             return [n for n in names if Path(folder).name == "tasks" and Path(folder, n).is_dir()]
@@ -88,7 +92,6 @@ def test_the_exported_folders_pass_the_sheets(exported, place, tmp_path):
         metadata={"tom_embedder": EMBEDDER},
     )
     assert results["lm_eval"].startswith(str(tmp_path)) == (place != "include_path")
-    assert len(sheets) == 7
     for task, sheet in sheets.items():
         assert scores(results, task) == pytest.approx(sheet["expected"], abs=1e-5)
 

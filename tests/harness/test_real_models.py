@@ -9,7 +9,7 @@ import lm_eval
 import pytest
 import torch
 from lm_eval.models.huggingface import HFLM
-from transformers import AutoModelForCausalLM, AutoTokenizer
+from transformers import AutoModelForCausalLM, AutoTokenizer, GPT2Config, GPT2LMHeadModel
 
 from tests.support import REAL_MODEL, scores, task_manager
 from tom_tasks.harness.known_faults import overwritten_head_warning
@@ -49,27 +49,33 @@ def test_tinytom_equals_a_direct_computation():
 
 RANKS = """
 import json, os, sys
-import lm_eval
+import lm_eval, torch
 from lm_eval.models.huggingface import HFLM
 from tests.support import task_manager
-model = HFLM("distilbert/distilgpt2", device="cpu", dtype="float32", batch_size=4)
-assert model.world_size == int(os.environ.get("WORLD_SIZE", 1))
+model = HFLM(sys.argv[2], tokenizer="distilbert/distilgpt2", device="cpu", dtype="float32", batch_size=4)
+if "WORLD_SIZE" in os.environ:
+    # lm-eval's `hf` joins the gloo group, but splits the documents only where it finds several GPUs.
+    model._rank, model._world_size = model.accelerator.process_index, model.accelerator.num_processes
+    assert (model.world_size, torch.distributed.get_backend()) == (2, "gloo")
 results = lm_eval.simple_evaluate(
-    model=model, tasks=["fantom_short_mc", "mmtom_qa"], task_manager=task_manager(), limit=19,
+    model=model, tasks=["fantom_short_mc", "opentom"], task_manager=task_manager(), limit=19,
     gen_kwargs={"max_gen_toks": 3},
 )
 if results:
+    assert results["n-samples"]["opentom"]["effective"] == 19
     json.dump(results["results"], open(sys.argv[1], "w"))
 """
 
 
 def test_two_processes_equal_one(tmp_path, request):
+    torch.manual_seed(0)
+    GPT2LMHeadModel(GPT2Config(n_embd=16, n_layer=1, n_head=2)).save_pretrained(tmp_path / "model")
     script = tmp_path / "ranks.py"
     script.write_text(RANKS)
     environment = {**os.environ, "PYTHONPATH": str(request.config.rootpath), "ACCELERATE_USE_CPU": "true"}
     torchrun = ["-m", "torch.distributed.run", "--standalone", "--local-addr=127.0.0.1", "--nproc-per-node=2"]
     for name, launcher in (("one", []), ("two", torchrun)):
-        command = [sys.executable, *launcher, script, tmp_path / name]
+        command = [sys.executable, *launcher, script, tmp_path / name, tmp_path / "model"]
         done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=400)
         assert done.returncode == 0, done.stderr[-3000:]
     assert json.loads((tmp_path / "two").read_text()) == json.loads((tmp_path / "one").read_text())
