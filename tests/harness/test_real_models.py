@@ -8,8 +8,15 @@ import sys
 import lm_eval
 import pytest
 import torch
+from lm_eval.api.instance import Instance
 from lm_eval.models.huggingface import HFLM
-from transformers import AutoModelForCausalLM, AutoTokenizer, GPT2Config, GPT2LMHeadModel
+from transformers import (
+    AutoModelForCausalLM,
+    AutoModelForSeq2SeqLM,
+    AutoTokenizer,
+    GPT2Config,
+    GPT2LMHeadModel,
+)
 
 from tests.support import REAL_MODEL, scores, task_manager
 from tom_tasks.harness.known_faults import overwritten_head_warning
@@ -81,10 +88,15 @@ def test_two_processes_equal_one(tmp_path, request):
     assert json.loads((tmp_path / "two").read_text()) == json.loads((tmp_path / "one").read_text())
 
 
-@pytest.mark.parametrize("arguments", [{}, {"tie_word_embeddings": False}])
-def test_the_warning_on_flan_t5_comes_exactly_when_lm_eval_spoils_it(arguments):
+def test_flan_t5_gets_a_warning_exactly_when_lm_eval_spoils_it_and_the_way_out_works():
     name = "google/flan-t5-small"
-    model = HFLM(name, device="cpu", dtype="float32", **arguments).model
-    warning = overwritten_head_warning(read_options({"pretrained": name, **arguments}))
-    assert bool(warning) == (model.lm_head.weight is model.shared.weight)
-    assert not (warning and arguments)
+
+    def answers_sensibly(lm):
+        request = ("The ball is in the box. Where is the ball?", {"until": ["\n"], "max_length": 8})
+        return "box" in lm.generate_until([Instance("generate_until", {}, request, 0)])[0]
+
+    warning = overwritten_head_warning(read_options({"pretrained": name}))
+    assert bool(warning) != answers_sensibly(HFLM(name, device="cpu", dtype="float32"))
+    model = AutoModelForSeq2SeqLM.from_pretrained(name)
+    model.tie_weights = lambda: None
+    assert answers_sensibly(HFLM(pretrained=model))

@@ -6,7 +6,7 @@ from tom_tasks.utils.options import Options
 
 def overwritten_head_warning(options: Options) -> str | None:
     """transformers 5 marks every T5 as tied, and lm-eval's `hf` then ties it, losing Flan-T5's own head."""
-    if options.model is None or options.unties_embeddings:
+    if options.model is None:
         return None
     try:
         config = load_config(options.model)
@@ -16,6 +16,7 @@ def overwritten_head_warning(options: Options) -> str | None:
     if has_own_head and config.tie_word_embeddings:
         return (
             f"lm-eval overwrites the output layer of {options.model.name} under this transformers release, "
-            "so its scores will be noise. Add tie_word_embeddings=False to --model_args."
+            "so its scores will be noise. Load the model in Python, set `model.tie_weights = lambda: None`, "
+            "and pass `HFLM(pretrained=model)` to simple_evaluate."
         )
     return None

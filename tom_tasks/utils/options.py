@@ -44,7 +44,6 @@ class Options:
     model: Checkpoint | None = None
     window: int | None = None
     backend_strips_reasoning: bool = False
-    unties_embeddings: bool = False
 
 
 def read_options(metadata: Mapping[str, Any]) -> Options:
@@ -65,7 +64,6 @@ def read_options(metadata: Mapping[str, Any]) -> Options:
         model=_checkpoint(metadata, ("pretrained",), ("revision",)),
         window=next((int(str(size)) for size in windows if str(size).isdecimal()), None),
         backend_strips_reasoning=metadata.get("think_end_token") is not None,
-        unties_embeddings=metadata.get("tie_word_embeddings") is False,
     )
 
 
