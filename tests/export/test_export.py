@@ -25,6 +25,10 @@ from tests.support import (
 from tom_tasks.cli import main
 from tom_tasks.utils.files import SAMPLE_FOLDER
 
+QUICK_SHEETS = {
+    "include_path": ["fantom_short", "exploretom"],
+    "lm_eval's tree": ["opentom_long", "mmtom_qa"],
+}
 WITHOUT_US = """
 import hashlib, json, sys
 for name in [name for name in sys.modules if name.startswith("tom_tasks")] + ["pooch", "jsonlines"]:
@@ -73,10 +77,9 @@ def run_without_us(cwd, data, **job):
 def test_the_exported_folders_pass_the_sheets(exported, place, tmp_path):
     sheets = {path.stem: conformance_sheet(path.stem) for path in (SHARED / "conformance").glob("*.json")}
     assert len(sheets) == 7
+    if not os.environ.get("TOM_TASKS_ALL_SHEETS"):  # all seven take five minutes a place
+        sheets = {task: sheets[task] for task in QUICK_SHEETS[place]}
     if place != "include_path":
-        if not os.environ.get("TOM_TASKS_ALL_SHEETS"):  # the same files as in the other case, so two suffice
-            sheets = {task: sheets[task] for task in ("opentom_long", "mmtom_qa")}
-
         # Without the built-in tasks' own folders, which only take time to copy and index.
         def built_in_tasks(folder, names):
             return [n for n in names if Path(folder).name == "tasks" and Path(folder, n).is_dir()]

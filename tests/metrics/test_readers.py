@@ -202,6 +202,7 @@ def test_knowledge(reply, expected):
         (["crate", "the attic"], "at tic", None),
         (["crate", "Corin's own refrigerator"], "his fridge", 1),
         (["crate", "a jumble bin"], "in the bin", 1),
+        (["crate", "edge of pirch table"], "edge of porch table", 1),
         (["crate", "a jumble bin"], "the compost bin", None),
         (["crate", "the kitchen pantry"], "It's in the large pantry", 1),
         (["crate", "attic"], "Bob took it out of the crate and put it in the attic.", 1),

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from difflib import get_close_matches
 from functools import lru_cache
 from itertools import combinations
 
@@ -95,12 +96,13 @@ def _named_places(text: str, names: dict[tuple[str, ...], tuple[str, bool]]) -> 
         if size:
             place, is_whole = names[tuple(stems[at : at + size])]
             previous = tokens[words[at] - 1][0] if words[at] else "the"
-            # `the bin` may be the donation bin; `the trash bin` is another place.
-            if (
-                is_whole
-                or previous in DETERMINERS | LINKS | PLAIN_ADJECTIVES
-                or previous.endswith("'s")
-                or not previous.isalpha()
-            ):
+            if is_whole or _leaves_name_open(previous, place):
                 yield Mention(tokens[words[at]].start(), tokens[words[at + size - 1]].end(), place)
         at += size or 1
+
+
+def _leaves_name_open(previous: str, place: str) -> bool:
+    """`the bin` may be the donation bin, and so may a misspelt `donaton bin`; `the trash bin` is another place."""
+    if previous in DETERMINERS | LINKS | PLAIN_ADJECTIVES or not previous.isalpha():
+        return True
+    return bool(get_close_matches(previous[:40], place.lower().split(), n=1, cutoff=0.8))
