@@ -50,7 +50,7 @@ def _error_bars(cells: Sequence[Cell | None]) -> np.ndarray:
 
 @matplotlib.rc_context(STYLE)
 def scores(table: Table) -> str:
-    figure = Figure(figsize=(10, 2.8))
+    figure = Figure(figsize=(max(6, 1.2 * len(table.columns)), 2.8))
     axes, at = figure.subplots(), np.arange(len(table.columns))
 
     def cells(row: Row) -> list[Cell | None]:
