@@ -7,8 +7,10 @@ import torch
 from torch import Tensor
 from torch.overrides import TorchFunctionMode
 
-# Beyond this, copying the transposed result costs about what the order saves.
-MOST_ROWS = 256
+# Beyond this, copying the transposed result costs more than the order saves.
+MOST_ROWS = 80
+# The kernel takes this many rows at a time, and is so slow on a remainder that rows of zeros are cheaper.
+ROWS_AT_A_TIME = 8
 
 
 class WeightsFirst(TorchFunctionMode):
@@ -31,7 +33,10 @@ def _is_plain(operand: Any) -> bool:
 
 def _linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     rows = inputs.reshape(-1, inputs.shape[-1])
-    if not 0 < len(rows) <= MOST_ROWS or weight.ndim != 2 or torch.is_autocast_enabled("cpu"):
+    count = len(rows)
+    if not 0 < count <= MOST_ROWS or weight.ndim != 2 or torch.is_autocast_enabled("cpu"):
         return torch.nn.functional.linear(inputs, weight, bias)
-    product = (weight @ rows.T).T.contiguous().view(*inputs.shape[:-1], -1)
+    if count > ROWS_AT_A_TIME and count % ROWS_AT_A_TIME:
+        rows = torch.nn.functional.pad(rows, (0, 0, 0, -count % ROWS_AT_A_TIME))
+    product = (weight @ rows.T).T[:count].contiguous().view(*inputs.shape[:-1], -1)
     return product if bias is None else product.add_(bias)
