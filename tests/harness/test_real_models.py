@@ -57,26 +57,35 @@ def test_tinytom_equals_a_direct_computation():
 RANKS = """
 import json, os, sys
 import lm_eval, torch
-from lm_eval.models.huggingface import HFLM
+from lm_eval.api.registry import get_model
 from tests.support import task_manager
-model = HFLM(sys.argv[2], tokenizer="distilbert/distilgpt2", device="cpu", dtype="float32", batch_size=4)
-if "WORLD_SIZE" in os.environ:
-    # lm-eval's `hf` joins the gloo group, but splits the documents only where it finds several GPUs.
-    model._rank, model._world_size = model.accelerator.process_index, model.accelerator.num_processes
-    assert (model.world_size, torch.distributed.get_backend()) == (2, "gloo")
-results = lm_eval.simple_evaluate(
-    model=model, tasks=["fantom_short_mc", "opentom"], task_manager=task_manager(), limit=19,
-    gen_kwargs={"max_gen_toks": 3},
-)
-if results:
-    assert results["n-samples"]["opentom"]["effective"] == 19
-    json.dump(results["results"], open(sys.argv[1], "w"))
+found = {}
+for backend in ("hf", "hf-prefix"):
+    model = get_model(backend)(
+        sys.argv[2], tokenizer="distilbert/distilgpt2", device="cpu", dtype="float32", batch_size=4
+    )
+    if "WORLD_SIZE" in os.environ:
+        # lm-eval's `hf` joins the gloo group, but splits the documents only where it finds several GPUs.
+        model._rank, model._world_size = model.accelerator.process_index, model.accelerator.num_processes
+        assert (model.world_size, torch.distributed.get_backend()) == (2, "gloo")
+    results = lm_eval.simple_evaluate(
+        model=model, tasks=["fantom_short_mc", "opentom"], task_manager=task_manager(), limit=19,
+        gen_kwargs={"max_gen_toks": 3},
+    )
+    if results:
+        assert results["n-samples"]["opentom"]["effective"] == 19
+        replies = sorted((sample["doc_id"], sample["resps"][0][0]) for sample in results["samples"]["opentom"])
+        assert len({reply for _, reply in replies}) > 5
+        found[backend] = [results["results"], replies]
+if found:
+    json.dump(found, open(sys.argv[1], "w"))
 """
 
 
-def test_two_processes_equal_one(tmp_path, request):
+def test_two_processes_equal_one_on_both_backends(tmp_path, request):
     torch.manual_seed(0)
-    GPT2LMHeadModel(GPT2Config(n_embd=16, n_layer=1, n_head=2)).save_pretrained(tmp_path / "model")
+    config = GPT2Config(n_embd=16, n_layer=1, n_head=2, initializer_range=0.5)  # so that replies vary
+    GPT2LMHeadModel(config).save_pretrained(tmp_path / "model")
     script = tmp_path / "ranks.py"
     script.write_text(RANKS)
     environment = {**os.environ, "PYTHONPATH": str(request.config.rootpath), "ACCELERATE_USE_CPU": "true"}
@@ -85,7 +94,9 @@ def test_two_processes_equal_one(tmp_path, request):
         command = [sys.executable, *launcher, script, tmp_path / name, tmp_path / "model"]
         done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=400)
         assert done.returncode == 0, done.stderr[-3000:]
-    assert json.loads((tmp_path / "two").read_text()) == json.loads((tmp_path / "one").read_text())
+        assert "stock hf path" not in done.stderr
+    one, two = (json.loads((tmp_path / name).read_text()) for name in ("one", "two"))
+    assert one["hf"] == two["hf"] == one["hf-prefix"] == two["hf-prefix"]
 
 
 def test_flan_t5_gets_a_warning_exactly_when_lm_eval_spoils_it_and_the_way_out_works():
