@@ -38,6 +38,9 @@ class PackedModel:
     ) -> None:
         self.model, self.device, self.autocast, self.capacity = model, device, autocast, capacity
         self._pools: list[tuple[Tensor, Tensor]] = []
+        # glibc keeps freed memory up to twice the largest block, below 32 MiB, that it has seen freed.
+        # Without this one, it may return each layer's activations to the system and fault them in again.
+        torch.empty(30 * 2**20, dtype=torch.uint8, device="cpu")
 
     @torch.no_grad()
     def logits(self, tokens: Integers, spans: Sequence[Span], outputs: Sequence[int]) -> Tensor:
