@@ -16,6 +16,7 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from importlib.metadata import version
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 import psutil
@@ -63,10 +64,10 @@ def load_workload(options: argparse.Namespace) -> Workload:
     task.build_all_requests(limit=options.limit, rank=0, world_size=1)
     kind = task.instances[0].request_type
     requests = []
-    for instance in task.instances:
+    for number, instance in enumerate(task.instances):
         context, rest = instance.args
         if options.unshared:
-            context = f"{instance.doc_id}. {context}"
+            context = f"{number}. {context}"
         if kind == "generate_until" and options.max_gen_toks:
             rest = rest | {"max_gen_toks": options.max_gen_toks}
         requests.append((context, rest))
@@ -185,6 +186,11 @@ def report(task: str, workload: Workload, runs: list[Run]) -> None:
             f"{best.seconds / run.seconds:8.2f}x {run.peak_mib:9.0f} {run.other_cores:12.2f}  "
             f"{describe_agreement(run, best)}"
         )
+    ours = [run.seconds for run in runs if run.backend == PREFIX]
+    print(
+        f"{PREFIX}, median of {len(ours)} runs: {median(ours):.1f} s, {best.seconds / median(ours):.2f}x "
+        f"({best.seconds / max(ours):.2f}x to {best.seconds / min(ours):.2f}x)"
+    )
     if any(run.other_cores > BUSY_CORES for run in runs):
         print("Other processes were busy during a run, so its time is not to be trusted.")
 
@@ -200,7 +206,7 @@ def main() -> None:
     parser.add_argument("task", help="one of this pack's tasks")
     parser.add_argument("--limit", type=positive, help="the first N questions (default: all)")
     parser.add_argument("--max-gen-toks", type=positive, help="the reply budget (default: the task's)")
-    parser.add_argument("--batch-sizes", type=positive, nargs="+", default=[1, 4, 8], help="to try on hf")
+    parser.add_argument("--batch-sizes", type=positive, nargs="+", default=[1, 8, 16], help="for hf")
     parser.add_argument("--unshared", action="store_true", help="number the prompts, so none share a prefix")
     parser.add_argument("--continuous-batching", action="store_true", help="also time generate_batch")
     parser.add_argument(
@@ -219,10 +225,12 @@ def main() -> None:
         parser.error(f"{error}: name a single task of this pack, such as fantom_short")
     if options.continuous_batching and workload.kind != "generate_until":
         parser.error("--continuous-batching needs a generative task: generate_batch cannot score a text")
-    runs = [run_or_reuse(workload, STOCK, size, options.keep) for size in options.batch_sizes]
-    if options.continuous_batching:
-        runs.append(run_or_reuse(workload, CONTINUOUS, 0, options.keep))
-    runs.append(run_or_reuse(workload, PREFIX, REFERENCE_BATCH_SIZE, None))
+    rivals = [(STOCK, size) for size in options.batch_sizes] + [(CONTINUOUS, 0)] * options.continuous_batching
+    # A shared machine's speed drifts, and a short run feels it most: ours runs before and after each rival.
+    runs = [run_or_reuse(workload, PREFIX, REFERENCE_BATCH_SIZE, None)]
+    for backend, batch_size in rivals:
+        runs.append(run_or_reuse(workload, backend, batch_size, options.keep))
+        runs.append(run_or_reuse(workload, PREFIX, REFERENCE_BATCH_SIZE, None))
     report(options.task, workload, runs)
 
 
