@@ -8,6 +8,7 @@ import hashlib
 import json
 import multiprocessing
 import platform
+import sys
 import threading
 import time
 from collections.abc import Iterator
@@ -139,6 +140,7 @@ def run_or_reuse(workload: Workload, backend: str, batch_size: int, folder: Path
         return Run(**json.loads(saved.read_text()))
     with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as process:
         run = process.submit(measure, workload, backend, batch_size).result()
+    print(f"Finished {backend}, batch size {batch_size or '-'}: {run.seconds:.1f} s", file=sys.stderr)
     if saved:
         saved.parent.mkdir(parents=True, exist_ok=True)
         saved.write_text(json.dumps(asdict(run)))
