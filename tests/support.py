@@ -8,9 +8,8 @@ import lm_eval
 import pytest
 from lm_eval.api.model import LM
 from lm_eval.loggers import EvaluationTracker
-from lm_eval.tasks import TaskManager
 
-import tom_tasks
+from tom_tasks.harness import catalog
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
@@ -74,11 +73,7 @@ def chance(*parts):
 
 
 def task_manager(data="sample", **metadata):
-    return TaskManager(
-        include_path=tom_tasks.include_path(),
-        include_defaults=False,
-        metadata={"tom_data": str(data), "tom_embedder": EMBEDDER, **metadata},
-    )
+    return catalog.task_manager({"tom_data": str(data), "tom_embedder": EMBEDDER, **metadata})
 
 
 def evaluate(tasks, model=None, data="sample", metadata=None, **arguments):
