@@ -8,7 +8,7 @@ from lm_eval.api.registry import get_model
 from peft import LoraConfig, get_peft_model
 
 from tom_tasks.harness.prefix import attention, scheduler
-from tom_tasks.harness.prefix.model import PrefixHFLM
+from tom_tasks.harness.prefix.model import HF_MAY_RUN_ON, PrefixHFLM
 
 
 @pytest.fixture(autouse=True)
@@ -140,6 +140,34 @@ def test_think_end_token(as_token, tiny_model, backends, tokenizer, to_generate)
     replies = ours.generate_until(requests)
     assert replies == stock.generate_until(requests)
     assert replies[: len(whole)] != whole
+
+
+@pytest.mark.parametrize("as_token", [True, False])
+def test_a_stop_inside_the_reasoning_is_reported_once(
+    as_token, tiny_model, backends, tokenizer, to_generate, caplog
+):
+    model = tiny_model()
+    whole = backends(model)[0].generate_until(to_generate())
+    stop, letter = next(reply[:2] for reply in whole if len(set(reply[:2])) == 2)
+    marker = tokenizer.vocab[letter] if as_token else letter
+    alone, ours_alone = backends(model, batch_size=1, think_end_token=marker)
+    batched, ours = backends(model, think_end_token=marker)
+    requests = to_generate(until=[stop])
+    ours.generate_until(to_generate())
+    ours_alone.generate_until(requests)
+    assert HF_MAY_RUN_ON not in caplog.messages
+    assert ours.generate_until(requests) == alone.generate_until(requests) != batched.generate_until(requests)
+    assert caplog.messages.count(HF_MAY_RUN_ON) == 1
+
+
+def test_a_special_token_as_stop_string_is_reported_once(tiny_model, backends, to_generate, caplog):
+    model = tiny_model()
+    alone, (batched, ours) = backends(model, batch_size=1)[0], backends(model)
+    ours.generate_until(to_generate(until=list("acd")))
+    assert HF_MAY_RUN_ON not in caplog.messages
+    requests = to_generate(until=["<bos>"], max_gen_toks=20)
+    assert ours.generate_until(requests) == alone.generate_until(requests) != batched.generate_until(requests)
+    assert caplog.messages.count(HF_MAY_RUN_ON) == 1
 
 
 @pytest.mark.parametrize("architecture", ["llama", "gpt2"])

@@ -24,6 +24,11 @@ logger = logging.getLogger(__name__)
 
 # lm-eval's default batch size is 1, which would leave no room to decode a story's questions together.
 SMALLEST_DEFAULT_BUDGET = 4096
+HF_MAY_RUN_ON = (
+    "hf-prefix ended a reply at a stop string that is a special token or comes before think_end_token, as hf "
+    "does at batch size 1. In a larger batch hf may run past it and answer differently. If replies are cut "
+    "short, set other stop strings with --gen_kwargs until=..."
+)
 
 EncodedPair = tuple[tuple[str, str] | None, list[int], list[int]]
 
@@ -45,7 +50,7 @@ class PrefixHFLM(HFLM):
             )
         super().__init__(*args, **kwargs)
         self.token_budget = token_budget
-        self._obstacles_reported: set[str] = set()
+        self._warnings_given: set[str] = set()
 
     def generate_until(self, requests: list[Instance], disable_tqdm: bool = False) -> list[str]:
         if not requests or self._takes_stock_path(self._model_obstacle):
@@ -90,10 +95,14 @@ class PrefixHFLM(HFLM):
         return model_obstacle(self)
 
     def _takes_stock_path(self, obstacle: str | None) -> bool:
-        if obstacle and obstacle not in self._obstacles_reported:
-            self._obstacles_reported.add(obstacle)
-            logger.warning("hf-prefix takes the stock hf path, sharing no prefixes: %s.", obstacle)
+        if obstacle:
+            self._warn_once(f"hf-prefix takes the stock hf path, sharing no prefixes: {obstacle}.")
         return obstacle is not None
+
+    def _warn_once(self, warning: str) -> None:
+        if warning not in self._warnings_given:
+            self._warnings_given.add(warning)
+            logger.warning(warning)
 
     def _prepare_generation(
         self, context: str, gen_kwargs: dict[str, Any]
@@ -124,12 +133,23 @@ class PrefixHFLM(HFLM):
             return stop_sequences_criteria(self.tokenizer, stops, 0, 1)
 
         def ends(reply: list[int]) -> bool:
+            if reply[-1] in end_tokens:
+                return True
             batch = torch.tensor([reply])
-            return reply[-1] in end_tokens or any(criterion(batch, None) for criterion in criteria())
+            stopped = any(criterion(batch, None) for criterion in criteria())
+            if stopped and self.batch_size != 1 and not self._batched_hf_cuts_here_too(reply, stops):
+                self._warn_once(HF_MAY_RUN_ON)
+            return stopped
 
         # In `generate`, a `max_new_tokens` in the model's own settings overrides the limit that `hf` passes.
         max_new_tokens = settings.get("max_new_tokens") or max_gen_toks
         return Prompt(encoded[0].numpy().astype(np.int32), max_new_tokens, ends), stops
+
+    def _batched_hf_cuts_here_too(self, reply: list[int], stops: list[str]) -> bool:
+        """It runs on until every row has stopped. Then it drops special tokens and reasoning, and cuts."""
+        marker, text = self.think_end_token, self.tok_decode(reply)
+        past_reasoning = marker in reply if isinstance(marker, int) else not marker or marker in text
+        return past_reasoning and any(stop and stop in text for stop in stops)
 
     def _reply_text(self, tokens: list[int], stops: list[str]) -> str:
         marker = self.think_end_token
