@@ -208,7 +208,7 @@ def main() -> None:
     parser.add_argument("task", help="one of this pack's tasks")
     parser.add_argument("--limit", type=positive, help="the first N questions (default: all)")
     parser.add_argument("--max-gen-toks", type=positive, help="the reply budget (default: the task's)")
-    parser.add_argument("--batch-sizes", type=positive, nargs="+", default=[1, 8, 16], help="for hf")
+    parser.add_argument("--batch-sizes", type=positive, nargs="+", default=[1, 4, 8, 16], help="for hf")
     parser.add_argument("--unshared", action="store_true", help="number the prompts, so none share a prefix")
     parser.add_argument("--continuous-batching", action="store_true", help="also time generate_batch")
     parser.add_argument(
