@@ -106,8 +106,9 @@ def test_flan_t5_gets_a_warning_exactly_when_lm_eval_spoils_it_and_the_way_out_w
         request = ("The ball is in the box. Where is the ball?", {"until": ["\n"], "max_length": 8})
         return "box" in lm.generate_until([Instance("generate_until", {}, request, 0)])[0]
 
+    stock = HFLM(name, device="cpu", dtype="float32")  # first, as in a run: the check reads only the cache
     warning = overwritten_head_warning(read_options({"pretrained": name}))
-    assert bool(warning) != answers_sensibly(HFLM(name, device="cpu", dtype="float32"))
+    assert bool(warning) != answers_sensibly(stock)
     model = AutoModelForSeq2SeqLM.from_pretrained(name)
     model.tie_weights = lambda: None
     assert answers_sensibly(HFLM(pretrained=model))
