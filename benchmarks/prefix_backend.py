@@ -26,9 +26,8 @@ import transformers
 from lm_eval.api.instance import Instance
 from lm_eval.models.huggingface import HFLM
 from lm_eval.models.utils import postprocess_generated_text
-from lm_eval.tasks import TaskManager
 
-import tom_tasks
+from tom_tasks.harness.catalog import task_manager
 from tom_tasks.harness.prefix.model import PrefixHFLM
 from tom_tasks.harness.prefix.tree import depth_first
 
@@ -60,8 +59,7 @@ class Run:
 
 
 def load_workload(options: argparse.Namespace) -> Workload:
-    manager = TaskManager(include_path=tom_tasks.include_path(), include_defaults=False)
-    task = manager.load([options.task])["tasks"][options.task]
+    task = task_manager().load([options.task])["tasks"][options.task]
     task.build_all_requests(limit=options.limit, rank=0, world_size=1)
     kind = task.instances[0].request_type
     requests = []
