@@ -16,7 +16,7 @@ def published_verdict(question: Question, reply: Any) -> Judgement:
     if question["kind"] in PLACE_KINDS:
         ours = read_place(text, question["choices"], ask, question["extra"]["other_places"])
     else:
-        ours = read_yes_no(text, ask) if question["kind"] == "yes_no" else read_knowledge(text)
+        ours = read_yes_no(text, ask) if question["kind"] == "yes_no" else read_knowledge(text, ask)
     contained = gold.lower() in text.lower()
     return {
         "gold": gold,

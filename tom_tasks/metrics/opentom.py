@@ -66,7 +66,11 @@ def _with_ours(question: Question, published: Judgement, text: str) -> Judgement
     kind = question["kind"]
     if kind == "loc_fine":
         return with_our_reading(published, published["read"])
-    ours = read_yes_no(text, question["ask"]) if kind == "loc_coarse" else read_label(text, CLASSES[kind])
+    ours = (
+        read_yes_no(text, question["ask"])
+        if kind == "loc_coarse"
+        else read_label(text, CLASSES[kind], question["ask"])
+    )
     return with_our_reading(published, ours)
 
 

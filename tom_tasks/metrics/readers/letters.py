@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from tom_tasks.metrics.readers.decision import Mention, decide
-from tom_tasks.metrics.readers.text import answer_part, spaced
+from tom_tasks.metrics.readers.decision import decide
+from tom_tasks.metrics.readers.ranks import Mention
+from tom_tasks.metrics.readers.text import read_answer, spaced
 
 LETTER = re.compile(r"(?<![\w'])(\( )?([abAB])(?![\w'])( \))?")
 NO_LETTER = re.compile(r"(?i)\bn / a\b|^a : (?=(?:\( )?[ab](?: [.,)]|$))")  # N/A, and A: for Answer:
@@ -15,7 +16,7 @@ AFTER_A_LETTER = re.compile(
 )
 # A letter before these is being talked about, not given as the answer.
 DISCUSSED = re.compile(
-    r" (?:is|was|says|states|suggests|claims|implies|assumes|would|seems|means|could|might)\b"
+    r" (?:is|was|says|states|suggests|claims|describes|indicates|reflects|implies|assumes|would|seems|means|could|might)\b"
 )
 ORDINAL = re.compile(
     r"\bthe (?:(first|former)|second|latter)(?: (?:option|statement|one|choice|answer)\b|(?= \.|$))"
@@ -23,7 +24,13 @@ ORDINAL = re.compile(
 
 
 def read_letter(reply: str, statements: Sequence[str] = ()) -> str | None:
-    cased = NO_LETTER.sub("", spaced(answer_part(reply)))
+    return read_answer(
+        reply, lambda part: _read_letter(part, statements), statements[0] if statements else ""
+    )
+
+
+def _read_letter(part: str, statements: Sequence[str]) -> str | None:
+    cased = NO_LETTER.sub("", spaced(part))
     text = "".join(character.lower()[0] for character in cased)  # keeps every offset
     quotes = _quoted_statements(text, statements)
     # An option's own words may hold an `a` or a `not`; blanked, they cannot sway the reading.

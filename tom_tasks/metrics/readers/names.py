@@ -4,13 +4,16 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
-from tom_tasks.metrics.readers.text import answer_part, spaced
+from tom_tasks.metrics.readers.text import read_answer, spaced
 
 EVERYONE = (
     r"every(?:one|body)|all of them"
     r"|all (?:of )?(?:the )?(?:characters|participants|people)(?= [.!|,]|$| except| know| but)"
 )
 FINAL_LIST = re.compile(r"(?i)\b(?:answer|conclusion) (?:is|are|:) |\b(?:therefore|thus|so) , ")
+NOBODY = re.compile(
+    r"(?i)(?:[|:] )*(?:nobody|no - one|no one|none|unknown|unclear|n / a|can not)\b(?! else| but| other| except)"
+)
 INLINE_NUMBER = re.compile(r"(?: ,)?(?: and)?(?<!\|) \(? ?\d{1,2} [.)](?= )")  # 1. Ann, 2. Bob
 JOINT = re.compile(r"(?i) (?:, )?(?:(?:and|&|or|nor|/|as well as) )?")
 REASON = re.compile(r"(?i)\b(?:because|since|as(?! well)|when|while|before|after|until|although|though)\b")
@@ -34,16 +37,20 @@ Standing = Literal["listed", "excluded", "mentioned"]
 
 
 def read_names(reply: str, people: Sequence[str]) -> list[str]:
-    text = INLINE_NUMBER.sub(" |", spaced(answer_part(reply)))
+    return read_answer(reply, lambda part: _read_names(part, people))
+
+
+def _read_names(part: str, people: Sequence[str]) -> list[str]:
+    text = INLINE_NUMBER.sub(" |", spaced(part))
     forms = {spaced(person).lower(): person for person in people if spaced(person)}
     if not forms:
         return []
     names = "|".join(map(re.escape, sorted(forms, key=len, reverse=True)))
     pattern = re.compile(rf"(?<![\w'])(?:({names})|{EVERYONE})(?![\w'])", re.I)
     markers = list(FINAL_LIST.finditer(text))
-    for part in [text[marker.end() :] for marker in markers[-1:]] + [text]:
+    for stretch in [text[marker.end() :] for marker in markers[-1:]] + [text]:
         standings: dict[str, Standing] = {}
-        for found, standing in _standings(part, pattern):
+        for found, standing in _standings(stretch, pattern):
             if not found[1] and standings:
                 continue  # `all of them` sums up those already named
             for person in [forms.get(found[1].lower())] if found[1] else people:
@@ -52,6 +59,8 @@ def read_names(reply: str, people: Sequence[str]) -> list[str]:
         wanted = "listed" if "listed" in standings.values() else "mentioned"
         if listed := [person for person in people if standings.get(person) == wanted]:
             return listed
+        if NOBODY.match(stretch):
+            break
     return []
 
 

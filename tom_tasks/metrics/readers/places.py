@@ -5,9 +5,12 @@ from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
 from functools import lru_cache
 from itertools import combinations
+from typing import Literal
 
-from tom_tasks.metrics.readers.decision import Mention, decide
-from tom_tasks.metrics.readers.text import answer_part, spaced
+from tom_tasks.metrics.readers.decision import decide
+from tom_tasks.metrics.readers.ranks import Mention
+from tom_tasks.metrics.readers.text import read_answer, spaced
+from tom_tasks.metrics.readers.views import view_of
 
 DETERMINERS = {"a", "an", "the", "his", "her", "their", "its", "own", "my", "that", "this"}
 LINKS = {
@@ -30,27 +33,31 @@ PLAIN_ADJECTIVES = {"large", "big", "small", "little", "same", "nearby", "new", 
 PARTS = {"center", "back", "front", "side", "area", "centerpiece", "section"}
 SAME_WORD = {"refrigerator": "fridge", "garbage": "trash", "different": "another", "other": "another"}
 MAX_NAME_WORDS = 7
-# What a question asks about, and the words that tie a clause of the reply to that.
-FOCI = (
-    (
-        r"\b(?:search|perspective|think)\b(?<!narrator's perspective)",
-        r"think|believe|search|look|check|expect|perspective",
-    ),
-    (r"\bbeginning\b", r"beginning|initial|original|at first|start|began"),
-    (r"\bbefore\b", r"before|previous|prior|was in"),
-    (r"", r"now\b|end\b|ends\b|final|current"),
+OPTION_LETTER = re.compile(r"(?<=[a-z] )[A-Z]\. (?=[a-z])")  # `in the C. crate` is one sentence
+# Around the first words of a compound name, where they stand for it: `in the fridge`, not `the fridge door`.
+BEFORE_A_QUALIFIER = re.compile(
+    r"(?:^|(?:\b(?:in|inside|into|on|at|to|is|be|check|checks|search|open)|[:,.|-]) )(?:(?:the|an?|his|her|their|own) )*$"
 )
+AFTER_A_QUALIFIER = re.compile(
+    r"$| [^\w]| (?:one|because|since|as|where|and|but|so|by|at|to|for|after|when|first|now|\w*though)\b"
+)
+
+Name = tuple[str, ...]
+Fit = Literal["whole", "head", "qualifier"]  # how much of a place's name some words are
 
 
 def read_place(
     reply: str, places: Sequence[str], question: str = "", others: Sequence[str] = ()
 ) -> str | None:
     """`others` are places of a kind that was not asked for; they count only if none of `places` is named."""
-    text = spaced(answer_part(reply)).lower()
-    named = list(_named_places(text, _names((*places, *others))))
-    focus = next(cues for asked, cues in FOCI if re.search(asked, question))
-    wanted = [mention for mention in named if mention.option in places]
-    return decide(text, wanted or named, re.compile(rf"\b(?:{focus})"))
+
+    def read(part: str) -> str | None:
+        text = spaced(OPTION_LETTER.sub("", part)).lower()
+        named = list(_named_places(text, _names((*places, *others))))
+        wanted = [mention for mention in named if mention.option in places]
+        return decide(text, wanted if any(not m.doubtful for m in wanted) else named, view_of(question))
+
+    return read_answer(reply, read, question)
 
 
 def _stem(word: str) -> str:
@@ -60,44 +67,63 @@ def _stem(word: str) -> str:
 
 
 @lru_cache(maxsize=256)
-def _names(places: tuple[str, ...]) -> dict[tuple[str, ...], tuple[str, bool]]:
-    """The words of each name -> its place, and whether they are the whole name."""
-    whole: dict[tuple[str, ...], str] = {}
-    short: dict[tuple[str, ...], set[str]] = {}
+def _names(places: tuple[str, ...]) -> dict[Name, tuple[str, Fit]]:
+    whole: dict[Name, tuple[str, Fit]] = {}
+    short: dict[Fit, dict[Name, set[str]]] = {"qualifier": {}, "head": {}}
     for place in places:
         words = [
             word for word in spaced(place).lower().split() if word[0].isalnum() and word not in DETERMINERS
         ]
-        whole.setdefault(tuple(map(_stem, words)), place)
-        for name in _short_names(words[:MAX_NAME_WORDS]):
-            short.setdefault(name, set()).add(place)
-    names = {name: (min(fits), False) for name, fits in short.items() if len(fits) == 1}
-    return names | {name: (place, True) for name, place in whole.items()}
+        whole.setdefault(tuple(map(_stem, words)), (place, "whole"))
+        for name, fit in _short_names(words[:MAX_NAME_WORDS]):
+            short[fit].setdefault(name, set()).add(place)
+    names = {
+        name: (min(fits), fit)
+        for fit, named in short.items()
+        for name, fits in named.items()
+        if len(short["head"].get(name, fits)) == 1
+    }
+    return names | whole
 
 
-def _short_names(words: list[str]) -> Iterator[tuple[str, ...]]:
-    """Every choice of a name's words that keeps a noun that it turns on: `bin` of `donation bin`."""
+def _short_names(words: list[str]) -> Iterator[tuple[Name, Fit]]:
+    """Every choice of a name's words. `bin` is the head of `donation bin`, and `donation` qualifies it."""
     ends = [at for at in range(len(words)) if at + 1 == len(words) or words[at + 1] in LINKS | PARTS]
     heads = {at for at in ends if words[at] not in PARTS | LINKS}
     for size in range(1, len(words)):
         for kept in combinations(range(len(words)), size):
-            if heads & set(kept) and not {words[kept[0]], words[kept[-1]]} & LINKS:
-                yield tuple(_stem(words[at]) for at in kept)
+            last, name = words[kept[-1]], tuple(_stem(words[at]) for at in kept)
+            if {words[kept[0]], last} & LINKS:
+                continue
+            if heads & set(kept):
+                yield name, "head"
+            elif last not in PARTS | PLAIN_ADJECTIVES and "'" not in last and name[-1] != "another":
+                yield name, "qualifier"
 
 
-def _named_places(text: str, names: dict[tuple[str, ...], tuple[str, bool]]) -> Iterator[Mention]:
+def _named_places(text: str, names: dict[Name, tuple[str, Fit]]) -> Iterator[Mention]:
     tokens = list(re.finditer(r"\S+", text))
     words = [at for at, token in enumerate(tokens) if token[0] not in DETERMINERS]
     stems = [_stem(tokens[at][0]) for at in words]
-    longest, at = max(map(len, names), default=0), 0
+    longest, at, previous_end = max(map(len, names), default=0), 0, -2
     while at < len(words):
         sizes = range(min(longest, len(words) - at), 0, -1)
         size = next((size for size in sizes if tuple(stems[at : at + size]) in names), 0)
         if size:
-            place, is_whole = names[tuple(stems[at : at + size])]
-            previous = tokens[words[at] - 1][0] if words[at] else "the"
-            if is_whole or _leaves_name_open(previous, place):
-                yield Mention(tokens[words[at]].start(), tokens[words[at + size - 1]].end(), place)
+            place, fit = names[tuple(stems[at : at + size])]
+            start, end = tokens[words[at]].start(), tokens[words[at + size - 1]].end()
+            if fit == "qualifier":
+                locates_another = (
+                    at == previous_end + 1 and stems[at - 1] in LINKS
+                )  # the crate in the kitchen
+                stands = BEFORE_A_QUALIFIER.search(
+                    text[max(0, start - 40) : start]
+                ) and AFTER_A_QUALIFIER.match(text, end)
+                if stands and not locates_another:
+                    yield Mention(start, end, place, doubtful=True)
+            elif fit == "whole" or _leaves_name_open(tokens[words[at] - 1][0] if words[at] else "the", place):
+                yield Mention(start, end, place)
+                previous_end = at + size
         at += size or 1
 
 

@@ -2,23 +2,40 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
+from typing import TypeVar
+
+Reading = TypeVar("Reading")
 
 MAX_READ_CHARACTERS = 8_000  # of a longer reply, this much of each end is read
+MAX_BARE_ANSWER = 40  # characters; a longer opening may be reasoning, which a final answer overrules
 RUN_ON = re.compile(
     r"(?:\n[ \t#*>\d.]{0,8}(?:Question ?\d{0,3}|Q\d{0,3}|Target|Information|User|Human|Story|Passage)\*{0,2}:"
     r"|[.!] Question:|\n(?:Read and comprehend|What's inside the apartment)|<\|(?:im_|eot|endoftext|user))"
 )
+# What comes before a heading that only repeats the question.
+LEAD_IN = re.compile(
+    r"(?i):[\s*#]*$|\b(?:let me|let['’]?s|let us|i(?: will|['’]ll)|sure|ok(?:ay)?|certainly|alright|first|here"
+    r"|restat\w+|re-?read\w*|repeat\w*|recap\w*|question|ask(?:s|ed|ing)?|step|analy\w+)\b(?<!not sure)"
+)
+ANSWER_KEY = r"(?:final[_ ]?)?(?:answer|choice|option|label|response|result)"
 WRAPPED_ANSWERS = (
     re.compile(r"\\(?:boxed|fbox)\s{0,3}\{((?:[^{}]|\{[^{}]{0,300}\}){1,300})\}"),
     re.compile(r"<(?:final[_ ]?)?answer>([^<]{1,2000})", re.I),
     re.compile(r"\[(?:final[_ ]?)?answer\]([^\[]{1,2000})\[/", re.I),
+    # A JSON field, whatever has gone wrong around it. A value that is not well formed runs to the line's end.
     re.compile(
-        r"""[{,]\s{0,20}["']?(?:final[_ ]?)?(?:answer|choice|option|label|response|result)["']?\s{0,3}:"""
-        r"""\s{0,20}("[^"]{0,2000}"|'[^']{0,2000}'|\[[^\[\]]{0,2000}\]|\w{1,20}(?=\s{0,20}\}|,\s{0,20}["']))""",
+        rf"""(?:["'“]{ANSWER_KEY}["'”]|\{{\s{{0,20}}{ANSWER_KEY}|["'],\s{{0,20}}{ANSWER_KEY})\s{{0,3}}:\s{{0,20}}"""
+        r"""((?:"[^"]{0,2000}"|'[^']{0,2000}'|\[[^\[\]]{0,2000}\]|[\w ]{1,80})"""
+        r"""(?=\s{0,20}(?:\}|,? ?\s{0,20}["']\w{1,40}["']\s?:))"""
+        r"|[^\n]{1,2000})",
         re.I,
     ),
 )
-MARKUP = re.compile(r"</?[a-zA-Z_]{1,20}/?>|\\[a-zA-Z]{1,20}|\\[()\[\]]")
+DECLARATION = re.compile(
+    r"(?i)\b(?:answer|(?:best|correct|right) (?:option|choice))[ *]{0,4}(?::|is\b)|\bI (?:choose|pick)\b"
+)
+MARKUP = re.compile(r"</?[a-zA-Z_]{1,20}/?>|\\n(?![a-z])|\\[a-zA-Z]{1,20}|\\[()\[\]]")
 TOKEN = re.compile(r"[^\W_]+(?:'[^\W_]+)?|[.,;:!?()/|=&]|(?<!\w)-|-(?!\w)")
 PLAIN_CHARACTERS = str.maketrans("’‘[]{}–—|", "''()()--/")
 SHORT_FORMS = re.compile(
@@ -26,17 +43,28 @@ SHORT_FORMS = re.compile(
 )
 
 
-def answer_part(reply: str) -> str:
-    """The reply up to where it runs on into a new question, or just an answer that it boxes or tags."""
-    run_on = RUN_ON.search(reply)
-    # A heading that ends in a colon has not answered yet: the reply is restating its question.
-    if run_on and not reply[: run_on.start()].rstrip(" \n*#").endswith(":"):
-        restated = re.search(r"(?i)final answer", reply[run_on.end() :]) and run_on.start() > 40
-        reply = reply if restated else reply[: run_on.start()]
-    for pattern in WRAPPED_ANSWERS:
-        wrapped = [text for text in pattern.findall(reply) if text.strip()]
-        if wrapped:
-            return wrapped[-1]
+def read_answer(reply: str, read: Callable[[str], Reading], asked: str = "") -> Reading:
+    """Reads up to where the reply runs on into a new question, unless it only restates the one `asked`."""
+    if not (run_on := RUN_ON.search(reply)):
+        return read(_answer_part(reply))
+    head, rest = reply[: run_on.start()], reply[run_on.end() :]
+    concludes = "final answer" in rest.lower()
+    reading = read(_answer_part(head))
+    if reading and not (concludes and len(head) > MAX_BARE_ANSWER) and not head.rstrip(" \n*#").endswith(":"):
+        return reading
+    repeats = asked and spaced(asked).lower() in spaced(rest).lower()
+    return read(_answer_part(reply)) if concludes or repeats or LEAD_IN.search(head[-300:]) else reading
+
+
+def _answer_part(reply: str) -> str:
+    """The last answer that the reply boxes or tags, with any that it declares after that; or all of it."""
+    wrapped = [found for pattern in WRAPPED_ANSWERS for found in pattern.finditer(reply) if found[1].strip()]
+    if wrapped:
+        last = max(wrapped, key=re.Match.start)
+        later = DECLARATION.search(reply, last.end())
+        if not later:
+            return last[1]
+        reply = f"The answer is {last[1]}\n{reply[later.start() :]}"
     if len(reply) > 2 * MAX_READ_CHARACTERS:
         head, tail = reply[:MAX_READ_CHARACTERS], reply[-MAX_READ_CHARACTERS:]
         reply = f"{head.rpartition(' ')[0]}\n{tail.partition(' ')[2]}"  # no half words

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from tom_tasks.metrics.readers.decision import CLAUSE_END, UNDECIDED, WINDOW, Mention, decide
-from tom_tasks.metrics.readers.text import answer_part, spaced
+from tom_tasks.metrics.readers.decision import decide
+from tom_tasks.metrics.readers.ranks import CLAUSE_END, UNDECIDED, WINDOW, Mention
+from tom_tasks.metrics.readers.text import read_answer, spaced
+from tom_tasks.metrics.readers.views import view_of
 
 # `no` is an answer only before a pause or a new clause: not in `no idea` or `no one`.
 PAUSE = r"(?= [.,;:!?|()/-]|$| (?:or|and|nor|because|since|as|but|is|would|seems|rather)\b)"
@@ -27,6 +29,9 @@ SHORT_ANSWER = re.compile(r"(?:he|she|they|it) (?:does|do|did|is|would)( not)?(?
 THOUGHT = re.compile(r"i (do not )?(?:think|believe) (?:so|(not))\b")
 KNOWING = re.compile(r"\b(?:knows?|knew|(?:un)?aware|knowledge|idea)\b")
 IN_PLACE = re.compile(r"\bin (?:its|their|the) (?:initial|original) (?:location|place|position|spot)\b")
+LEANING = re.compile(
+    r"\b(?:might|may) (?=(?:\w+ ){0,3}(?:think|believe)\b)"
+)  # still says what somebody thinks
 SHRUG = re.compile(
     rf"{UNDECIDED.pattern}|\b(?:i|we) (?:\w+ly )?(?:do not (?:\w+ly )?know|have no|am (?:un|not )aware)"
     r"|\b(?:maybe|perhaps|might|may|what|no (?:information|mention|way (?:to|of))|not (?:say|state|mention|specify))\b"
@@ -34,8 +39,11 @@ SHRUG = re.compile(
 
 
 def read_yes_no(reply: str, question: str = "") -> str | None:
-    text = spaced(answer_part(reply)).lower()
-    question = spaced(question).lower()
+    return read_answer(reply, lambda part: _read_yes_no(spaced(part).lower(), question), question)
+
+
+def _read_yes_no(text: str, asked: str) -> str | None:
+    question = spaced(asked).lower()
     if person := re.match(r"does (\w+) ", question):
         text = text.replace(f"no {person[1]} ", f"no , {person[1]} ")
     said = [
@@ -48,7 +56,7 @@ def read_yes_no(reply: str, question: str = "") -> str | None:
         return None
     if short := SHORT_ANSWER.fullmatch(text) or THOUGHT.match(text):
         return "no" if any(short.groups()) else "yes"
-    return decide(text, _restatements(text, question))
+    return decide(text, _restatements(text, question), view_of(asked) if IN_PLACE.search(question) else None)
 
 
 def _restatements(text: str, question: str) -> Iterator[Mention]:
@@ -66,7 +74,7 @@ def _restatements(text: str, question: str) -> Iterator[Mention]:
         rest = text[found.end() : found.end() + 9]
         if (
             re.search(subjects, clause)
-            and not SHRUG.search(clause)
+            and not SHRUG.search(LEANING.sub("", clause))
             and not rest.startswith((" whether", " if "))
         ):
             mention = polar_mention(text, found, "yes", "no")

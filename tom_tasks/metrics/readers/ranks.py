@@ -1,0 +1,188 @@
+"""How firmly a reply gives an option at one place, judged by the words in a window of fixed size.
+
+Texts here are lower-case and `spaced`.
+"""
+
+import re
+from enum import IntEnum, auto
+from typing import NamedTuple
+
+from tom_tasks.metrics.readers.views import View
+
+WINDOW = 200
+FILLER = (
+    r"(?:(?:the|a|an|in|inside|into|at|on|to|of|it|it's|is|be|that|option|choice|statement|letter|answer|still"
+    r"|his|her|their|own|most|likely|probably|clearly|definitely|simply|just|therefore|thus|then|indeed"
+    r"|[(:,=-]) ){0,7}"
+)
+SENTENCE_END = re.compile(r"[.!?|]")
+CLAUSE_END = re.compile(
+    r"[.!?|,;:] | - |\( (?=(?:it|s?he|they) )|\b(?:but|so|and|therefore|thus|hence|meaning|suggesting) "
+)
+UNDECIDED = re.compile(
+    r"\b(?:whether|either|if|unless|unclear|uncertain|unsure|not (?:sure|clear|certain)|i do not know"
+    r"|(?:hard|difficult|impossible) to|can not (?:be )?(?:say|tell|determined?))\b"
+)
+REFUSED = re.compile(
+    rf"\b(?:not|never|neither|nor|than|instead of|as opposed to|no longer|unlike|rules? out) {FILLER}$"
+    rf"|\b(?:over|eliminate) (?:option )?$|\bnot so much {FILLER}$"
+)
+NEGATED = re.compile(
+    r"\b(?:not|never|no longer|no idea|without|unaware|unlikely|doubt) (?:(?!which |making )[\w'()]+ ){0,8}$|\bno reason\b"
+)
+# What somebody has not noticed is so all the same.
+UNNOTICED = re.compile(r"\b(?:unaware|not (?:know|reali[sz]e)(?:ing)?)\b(?! (?:if|whether)\b)")
+# `less A than B` prefers B, which is the reverse of any other `than`.
+LESSER = re.compile(
+    r"\bless (?:likely |plausible |probable )?(?:[\w()]+ ){0,5}?(?<!rather )than (?=.{0,20}$)"
+    r"|\bnot so much (?:[\w()]+ ){1,6}as "
+)
+DENIED = re.compile(
+    r"(?:\) )?(?:(?:is|was|seems|looks|would be|must be|[:,(-]) (?:\w+ly |also )?"
+    r"(?:wrong|incorrect|false(?! belief)|unlikely|less likely|implausible|ruled out|empty)\b"
+    r"|(?:is|was|does|can|would|could) not\b)"
+)
+DECLARED_BEFORE = re.compile(
+    r"\b(?:(?:answer|conclusion|verdict|response)(?: [\w']+){0,6}? (?:is|be|was)"
+    r"|(?:my|best|final) choice is|(?:answer|conclusion|verdict|response|above)(?: \( \w+ \))? [:=-]"
+    r"|(?:^|(?<=\| ))(?:final )?answer(?= \|)"
+    r"|(?:correct|right|best|better|likelier|(?:more|most) (?:likely|plausible|accurate))(?: \w+){0,5} (?:is|:)"
+    r"|(?:i|i'd|i'll|we)(?: \w+){0,2} (?:say|choose|pick|select|go with|answer|conclude))"
+    rf" (?:: )?(?:\| )?{FILLER}$"
+)
+DECLARED_AFTER = re.compile(
+    r"(?:\) )?(?:is|seems|would be|must be|the|[:(-]) (?:(?:the|my|to|be|therefore|much|far|final) ){0,3}"
+    r"(?:correct|right(?! (?:next|by|there|in|beside)\b)"
+    r"|true|best|better|answer|likelier|(?:more|most) (?:likely|plausible|accurate))\b"
+)
+DISBELIEVED = re.compile(r"\bnot (?:\w+ )?(?:think|believe|say|mean)\b")
+COUNTERFACTUAL = re.compile(r"^(?:if .*\b(?:had|were)\b|had |otherwise ).*\bwould\b")
+CORRECTED = re.compile(
+    rf"\b(?:actually|wait|correction|i mean|on second thoughts?|on reflection) (?:no , )?{FILLER}$"
+)
+# In prose, these tell how things are, which need not be the answer.
+STATE_OF_THINGS = re.compile(
+    rf"(?:(?<!wait)(?<=[\w']) actually "
+    rf"|\b(?:actually|so|therefore|thus|hence) (?:, )?(?:it is|it's) (?:in|on|at|inside) ){FILLER}$"
+)
+CONCLUDING = re.compile(
+    r"\b(?:so|therefore|thus|hence|overall|consequently|conclusion|in short|answer|means)\b"
+)
+CONCLUDED = re.compile(rf"{CONCLUDING.pattern} {FILLER}$")
+CONCEDED = re.compile(
+    r"\b(?:(?:al)?though (?:in reality|in fact|the (?:true|real|actual))"
+    r"|(?:but|(?:al)?though) the (?:correct|right) (?:location|place))\b[^,;]*$"
+)
+ASIDE = re.compile(r"\b(?:because|since|although|though|while|whereas|after|before|when|despite|making)\b")
+NEW_SUBJECT = re.compile(r"(?<!where )\b(?:s?he|they)\b")
+SOURCE = re.compile(rf"\b(?:from|out of) {FILLER}$")
+# `... where he last saw it, which is the tub`: the option takes the place of the words that it spells out.
+STAND_IN = re.compile(r"\b(?:where|wherever|place|location|spot|position|container|room)\b")
+SPELLED_OUT = re.compile(
+    rf"(?:\bwhich (?:[\w,]+ ){{0,4}}?(?:is|was|be) |\bnamely |\bthat is |\bi \. e \. |[,:(-] ){FILLER}$"
+)
+OPENS_SENTENCE = re.compile(rf"(?:(?:well|oh|ok|okay|sure|hmm|\d) )?{FILLER}")
+CLOSES_CLAUSE = re.compile(r"(?:\) )?(?:$|[.!|,;:(-]|because|since|as )")
+
+
+class Mention(NamedTuple):
+    start: int
+    end: int
+    option: str
+    stands_alone: bool = False  # can open a sentence as its answer with no pause after it
+    doubtful: bool = False  # may be a word like any other, unless the reply makes a point of it
+
+
+class Rank(IntEnum):
+    PASSING = auto()  # "It began in the box", where that was not asked
+    BESIDE_THE_POINT = auto()  # "... although it is really in the box", where a belief was asked for
+    ASIDE = auto()  # "... after it went into the box"
+    PLAIN = auto()
+    ON_TOPIC = auto()  # "Although she will look in the box, ...", or said of the thing asked about
+    INFERRED = auto()  # "So it is in the box", which may or may not be what was asked
+    FOCUSED = auto()  # in a clause about what was asked
+    CONCLUDED = auto()  # "So she will look in the box"
+    OPENING = auto()  # "The box. ..."
+    DECLARED = auto()  # "The answer is the box"
+
+
+def rank_of(text: str, mention: Mention, view: View | None) -> Rank | None:
+    """None if the reply only asks about this option, doubts it or rejects it."""
+    before, after = words_before(text, mention), text[mention.end + 1 : mention.end + WINDOW]
+    sentence = sentence_before(text, mention)
+    clause = main_clause(sentence) if view else CLAUSE_END.split(before)[-1]
+    closes = bool(CLOSES_CLAUSE.match(after))
+    states_a_fact = view and re.search(r"\b(?:is|it's)\b", sentence)  # `It is in the box` may be background
+    opens = OPENS_SENTENCE.fullmatch(sentence) and (closes or mention.stands_alone) and not states_a_fact
+    ending = SENTENCE_END.search(after)
+    outweighed = sentence.endswith("less ") and re.match(r"(?:\) )?than\b", after)
+    refused = REFUSED.search(LESSER.sub("", before))
+    if (
+        DENIED.match(after)
+        or refused
+        or outweighed
+        or (ending and ending[0] == "?" and not (opens and closes))
+    ):
+        return None
+    if COUNTERFACTUAL.match(sentence) or CONCEDED.search(sentence):
+        return Rank.ASIDE
+    if declared := DECLARED_BEFORE.search(before):
+        preamble = CLAUSE_END.split(before[: declared.start()])[-1]
+        return None if UNDECIDED.search(preamble) or DISBELIEVED.search(preamble) else Rank.DECLARED
+    if DECLARED_AFTER.match(after):
+        return None if UNDECIDED.search(clause) or DISBELIEVED.search(clause) else Rank.DECLARED
+    contrasted = not view and before.endswith(", but ")
+    settled = (CORRECTED.search(before) or CONCLUDED.search(before)) and not (
+        view and STATE_OF_THINGS.search(f" {sentence}")
+    )
+    if closes and (contrasted or settled):
+        return Rank.DECLARED
+    if opens:
+        return Rank.OPENING
+    if view and not view.is_belief and UNNOTICED.search(clause):
+        return Rank.ASIDE
+    if UNDECIDED.search(clause) or NEGATED.search(LESSER.sub("", clause)):
+        return None
+    if view:
+        return _rank_in_prose(sentence, clause, CLAUSE_END.split(after + " ")[0], view)
+    if ASIDE.search(clause) or SOURCE.search(clause):
+        return Rank.ASIDE
+    return Rank.CONCLUDED if CONCLUDING.search(sentence) else Rank.PLAIN
+
+
+def _rank_in_prose(sentence: str, clause: str, rest: str, view: View) -> Rank:
+    """A reply may tell the past, the true state and several people's beliefs. One of them was asked for."""
+    subordinate = list(ASIDE.finditer(clause))
+    own_words = clause[subordinate[-1].start() :] if subordinate else clause
+    told = view.told_by(
+        own_words, NEW_SUBJECT.split(ASIDE.split(rest)[0])[0], lead=sentence.removesuffix(clause)
+    )
+    if told in ("past", "other"):
+        return Rank.PASSING if told == "past" else Rank.BESIDE_THE_POINT
+    fits = told == "asked"
+    on_topic = fits or view.thing in own_words.replace("'s ", " ").split()
+    if subordinate or SOURCE.search(clause):
+        return Rank.ON_TOPIC if on_topic and not SOURCE.search(clause) else Rank.ASIDE
+    if fits and sentence.startswith(("wait ", "actually ", "correction ")):
+        return Rank.DECLARED
+    if CONCLUDING.search(sentence):
+        return Rank.CONCLUDED if fits else Rank.INFERRED
+    return Rank.FOCUSED if fits else Rank.ON_TOPIC if on_topic else Rank.PLAIN
+
+
+def words_before(text: str, mention: Mention) -> str:
+    return text[max(0, mention.start - WINDOW) : mention.start]
+
+
+def sentence_before(text: str, mention: Mention) -> str:
+    return SENTENCE_END.split(words_before(text, mention))[-1].lstrip()
+
+
+def main_clause(sentence: str) -> str:
+    """The sentence's last clause or, if that only spells out an earlier one, that earlier one."""
+    if spelled := SPELLED_OUT.search(sentence):
+        stretch = re.split(r"; |\b(?:but|so|and) ", sentence[: spelled.start()])[-1]
+        for clause in reversed(CLAUSE_END.split(stretch)):
+            if stand_in := STAND_IN.search(clause):
+                return clause[: stand_in.end() + 1]
+    return CLAUSE_END.split(sentence)[-1]
