@@ -11,7 +11,7 @@ from tom_tasks.questions import exploretom, fantom, mmtom_qa, opentom, tinytom
 from tom_tasks.questions.loading import load_files
 from tom_tasks.utils.errors import DataError
 from tom_tasks.utils.files import SAMPLE_FOLDER
-from tom_tasks.utils.records import as_rows
+from tom_tasks.utils.records import Record, as_rows
 
 BENCHMARKS = {
     "fantom": (fantom.FILES, lambda rows: fantom.build(rows, "short")),
@@ -127,3 +127,64 @@ def test_a_question_keeps_its_id_in_every_variant():
     assert ids(opentom.FILES, lambda *files: opentom.build(*files, style="cot")) == ids(
         *BENCHMARKS["opentom"]
     )
+
+
+@pytest.mark.parametrize("benchmark_name", BENCHMARKS)
+@pytest.mark.parametrize(
+    ("content", "name"),
+    [
+        (b"PAR1\x15\x04\xff", "Parquet"),
+        (b"version https://git-lfs.github.com/spec/v1\nsize 9\n", "Git LFS pointer"),
+    ],
+)
+def test_another_kind_of_file_is_called_what_it_is(benchmark_name, content, name, tmp_path):
+    with pytest.raises(DataError, match=name):
+        load(benchmark_name, tmp_path, lambda _: content)
+
+
+def test_a_folder_that_lacks_a_file_says_that_the_release_takes_its_place(tmp_path, caplog, monkeypatch):
+    monkeypatch.setattr(
+        "tom_tasks.utils.files.cached_path", lambda file: SAMPLE_FOLDER / file.folder / file.name
+    )
+    shutil.copytree(SAMPLE_FOLDER, tmp_path, dirs_exist_ok=True)
+    load_files(*BENCHMARKS["opentom"], str(tmp_path))
+    assert "is used in its place" not in caplog.text
+    (tmp_path / "opentom/attitude.json").unlink()
+    load_files(*BENCHMARKS["opentom"], str(tmp_path))
+    assert "lacks opentom/attitude.json, so the release is used" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("gold", "place"),
+    [
+        ("The_Tub", 0),
+        ("edge of the porch table", 1),
+        ("edge of the pirch table", 1),
+        ("the moon", None),
+        ("tab", None),
+    ],
+)
+def test_a_fine_location_gold_must_be_one_of_its_places(gold, place):
+    plot = {
+        "original_place": "tub",
+        "move_to_place": "edge of the porch table",
+        "mover": "A",
+        "observer": "B",
+    }
+    files = [Record({"1": [{"question": "Where?", "answer": gold}] * (at == 2)}, "file") for at in range(7)]
+    stories = Record({"1": {"narrative": "Once.", "plot_info": plot}}, "stories")
+    if place is None:
+        with pytest.raises(DataError, match="field 'answer': expected one of the story's two places"):
+            opentom.build(stories, *files)
+    else:
+        assert opentom.build(stories, *files)[0]["gold"] == place
+
+
+def test_tinytoms_metadata_may_be_saved_as_a_string(tmp_path):
+    def stringified(text):
+        rows = map(json.loads, text.splitlines())
+        return "\n".join(json.dumps(row | {"metadata": json.dumps(row["metadata"])}) for row in rows)
+
+    clean = load_files(*BENCHMARKS["tinytom"], "sample").questions
+    assert any(label.startswith("metadata.") for label in clean[0]["labels"])
+    assert load("tinytom", tmp_path, stringified).questions == clean

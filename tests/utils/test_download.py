@@ -48,6 +48,8 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         if not self.path.endswith(("tales.json", ".gz")):
             return self.send_error(404)
+        if self.server.statuses:
+            return self.send_error(self.server.statuses.pop(0))
         self.server.downloads += 1
         self.do_HEAD()
         return self.wfile.write(self.server.content[: self.server.cut_at])
@@ -59,7 +61,7 @@ class Handler(BaseHTTPRequestHandler):
 @pytest.fixture
 def server():
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as running:
-        running.content, running.cut_at, running.downloads = CONTENT, None, 0
+        running.content, running.cut_at, running.downloads, running.statuses = CONTENT, None, 0, []
         running.url = f"http://127.0.0.1:{running.server_port}"
         threading.Thread(target=running.serve_forever, args=(0.01,), daemon=True).start()
         yield running
@@ -79,9 +81,10 @@ def test_eight_at_once_download_once_and_later_runs_need_no_network(server, file
     assert server.downloads == 1
 
 
-def test_offline_with_a_cold_cache_names_the_url_and_the_variable(server, file, monkeypatch):
-    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
-    with pytest.raises(DataError, match=f"HF_HUB_OFFLINE.*{file.url}.*TOM_TASKS_DATA"):
+@pytest.mark.parametrize("variable", ["HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE", "HF_DATASETS_OFFLINE"])
+def test_offline_with_a_cold_cache_names_the_url_and_the_variable(server, file, variable, monkeypatch):
+    monkeypatch.setenv(variable, "1")
+    with pytest.raises(DataError, match=f"{variable}.*{file.url}.*TOM_TASKS_DATA"):
         find_file(file, None)
     assert server.downloads == 0
 
@@ -174,3 +177,25 @@ def test_an_exported_task_downloads_once_and_checks_what_it_got(server, tmp_path
     assert read_release(file, None) == CONTENT
     with pytest.raises(DataError, match="not the file pinned"):
         read_release(file._replace(archive_sha256="0"), None)
+
+
+@pytest.mark.parametrize(("statuses", "succeeds"), [([429, 503], True), ([404], False), ([500] * 9, False)])
+def test_a_busy_server_is_asked_again(server, file, statuses, succeeds, monkeypatch):
+    monkeypatch.setattr("urllib3.Retry.sleep", lambda *_: None)
+    server.statuses = list(statuses)
+    if succeeds:
+        assert find_file(file, None).content == CONTENT
+    else:
+        with pytest.raises(DataError, match=f"download failed.*{statuses[0]}"):
+            find_file(file, None)
+
+
+@pytest.mark.parametrize("mask", [0o002, 0o027])
+def test_the_cache_follows_the_umask(file, mask, tmp_path):
+    earlier = os.umask(mask)
+    try:
+        find_file(file, None)
+    finally:
+        os.umask(earlier)
+    modes = {(path.is_dir(), path.stat().st_mode & 0o777) for path in (tmp_path / "cache").rglob("*")}
+    assert modes == {(True, 0o777 & ~mask), (False, 0o666 & ~mask)}

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tom_tasks.questions.question import Question, shuffled
 from tom_tasks.utils.errors import DataError
-from tom_tasks.utils.files import find_file, way_out
+from tom_tasks.utils.files import find_file, local_path, way_out
 from tom_tasks.utils.formats import parse
 from tom_tasks.utils.releases import DataFile
 from tom_tasks.utils.signature import digest
@@ -21,6 +21,11 @@ class Loaded(NamedTuple):
 
 
 def load_files(files: Sequence[DataFile], build: Callable[..., list[Question]], data: str | None) -> Loaded:
+    if data and (lacking := [f"{file.folder}/{file.name}" for file in files if not local_path(file, data)]):
+        logger.warning(
+            f"The data folder {data} lacks {', '.join(lacking)}, so the release is used in its place. "
+            "If you meant your own copy, check its name and folder."
+        )
     found = [find_file(file, data) for file in files]
     try:
         records = [parse(at.content, file.shape, str(at.path)) for file, at in zip(files, found, strict=True)]

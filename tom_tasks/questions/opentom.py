@@ -1,6 +1,7 @@
 """OpenToM (Xu et al. 2024). The prompt strings are the authors'."""
 
 import re
+from difflib import get_close_matches
 from typing import Literal
 
 from tom_tasks.questions.question import Question, make_question
@@ -84,8 +85,7 @@ def _question(
         kind = "fullness" if "fullness" in ask else "accessibility"
     if kind == "loc_fine":
         choices = [_place_name(plot.text("original_place")), _place_name(plot.text("move_to_place"))]
-        # Any other gold is the destination: two stories spell it differently.
-        target = choices[_place_name(qa.text("answer")).lower() != choices[0].lower()]
+        target = _gold_place(qa, choices)
     else:
         choices, target = LABELS[kind], qa.one_of("answer", LABELS[kind])
 
@@ -108,6 +108,16 @@ def _question(
         person=person if person in roles else "",
         labels={"family": scored_under, "order": order, "role": roles.get(person, "narrator")},
     )
+
+
+def _gold_place(qa: Record, places: list[str]) -> str:
+    """In two released stories it differs from its place, by an article or by one letter."""
+    gold = _place_name(qa.text("answer"))
+    for spelling in (str.lower, lambda name: re.sub(r"^(?:an?|the) ", "", name.lower())):
+        names = list(map(spelling, places))
+        if close := get_close_matches(spelling(gold)[:200], names, n=1, cutoff=0.95):
+            return places[names.index(close[0])]
+    raise qa.error("answer", f"one of the story's two places, {places[0]!r} or {places[1]!r}")
 
 
 def _place_name(name: str) -> str:

@@ -1,5 +1,6 @@
 """Tiny Theory of Mind (Axiomic Labs 2026): stories that stop mid-sentence, with four endings."""
 
+import json
 from typing import Any
 
 from tom_tasks.questions.question import Question, make_question, number_repeats, short_hash
@@ -26,6 +27,11 @@ def build(rows: list[Record]) -> list[Question]:
 
 def _metadata(row: Record) -> dict[str, Any]:
     metadata = row.fields.get("metadata")
+    if isinstance(metadata, str) and metadata.lstrip().startswith("{"):
+        try:
+            return json.loads(metadata)
+        except (ValueError, RecursionError) as error:
+            raise row.error("metadata", "an object, or one written as valid JSON") from error
     return metadata if isinstance(metadata, dict) else {}
 
 

@@ -3,16 +3,14 @@
 import hashlib
 import os
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from tom_tasks.utils.errors import DataError
 from tom_tasks.utils.releases import MAX_BYTES, DataFile
 
 CACHE_VARIABLE = "TOM_TASKS_CACHE"
-
-
-def is_offline() -> bool:
-    return os.environ.get("HF_HUB_OFFLINE", "").upper() in ("1", "ON", "YES", "TRUE")
+OFFLINE_VARIABLES = ("HF_HUB_OFFLINE", "TRANSFORMERS_OFFLINE", "HF_DATASETS_OFFLINE")
+RETRIES, RETRIED_STATUSES = 4, (429, *range(500, 600))
 
 
 def cached_path(file: DataFile) -> Path | None:
@@ -28,12 +26,19 @@ def cached_path(file: DataFile) -> Path | None:
         if not isinstance(found, str):
             return None
         path = Path(found)
-    return path if path.is_file() and _is_intact(file, path) else None
+    try:
+        return path if path.is_file() and _is_intact(file, path) else None
+    except PermissionError as error:
+        raise DataError(
+            f"{path} is in the cache, but you may not read it. Have its owner run `chmod -R a+rX` on the "
+            f"cache, or name your own in {CACHE_VARIABLE if file.url else 'HF_HOME'}."
+        ) from error
 
 
 def download(file: DataFile) -> Path:
-    if is_offline():
-        raise _unavailable(file, "HF_HUB_OFFLINE is set and the cache has no undamaged copy")
+    for variable in OFFLINE_VARIABLES:
+        if os.environ.get(variable, "").upper() in ("1", "ON", "YES", "TRUE"):
+            raise _unavailable(file, f"{variable} is set and the cache has no undamaged copy")
     try:
         return _from_url(file) if file.url else _from_hub(file)
     except Exception as error:  # the HTTP clients share no base class
@@ -66,30 +71,31 @@ def _url_cache_path(file: DataFile) -> Path:
     return root / "v1" / file.folder / str(_pinned_sha256(file))[:12] / file.url.rpartition("/")[2]
 
 
-class _CappedWriter:
-    def __init__(self, target: IO[bytes]) -> None:
-        self._target = target
-        self.flush = target.flush
+def _fetch(url: str, temporary: str, _pooch: Any) -> None:
+    import requests
+    from urllib3 import Retry
 
-    def write(self, chunk: bytes) -> None:
-        if self._target.tell() + len(chunk) > MAX_BYTES:
-            raise DataError(f"the server sent over {MAX_BYTES >> 20} MB")
-        self._target.write(chunk)
+    Path(temporary).unlink()  # it was made private; a new file follows the umask
+    retry = Retry(RETRIES, connect=0, status_forcelist=RETRIED_STATUSES, backoff_factor=0.5)
+    with requests.Session() as session, Path(temporary).open("xb") as target:
+        session.mount(url, requests.adapters.HTTPAdapter(max_retries=retry))
+        response = session.get(url, stream=True, timeout=60)
+        response.raise_for_status()
+        for chunk in response.iter_content(2**16):
+            if target.tell() + len(chunk) > MAX_BYTES:
+                raise DataError(f"the server sent over {MAX_BYTES >> 20} MB")
+            target.write(chunk)
 
 
 def _from_url(file: DataFile) -> Path:
     import pooch
     from filelock import FileLock
 
-    def capped_download(url: str, temporary: str, _pooch: Any) -> None:
-        with Path(temporary).open("wb") as target:
-            pooch.HTTPDownloader(chunk_size=2**16, timeout=60)(url, _CappedWriter(target), None)
-
     path = _url_cache_path(file)
     path.parent.mkdir(parents=True, exist_ok=True)
     # pooch renames a checked temporary file into place; the lock spares other ranks the download.
     with FileLock(f"{path}.lock"):
-        pooch.retrieve(file.url, _pinned_sha256(file), path.name, path.parent, downloader=capped_download)
+        pooch.retrieve(file.url, _pinned_sha256(file), path.name, path.parent, downloader=_fetch)
     return path
 
 

@@ -17,6 +17,11 @@ SAMPLE = "sample"
 SAMPLE_FOLDER = Path(__file__).parent.parent / "sample"
 MAX_ARCHIVE_MEMBERS = 1000
 TOO_LARGE = f"is over the limit of {MAX_BYTES >> 20} MB, so it cannot be this benchmark's data"
+# What is often found under a data file's name, by its first bytes.
+IMPOSTORS = {
+    b"PAR1": "a Parquet file, as the Hub's converted copies are, and not the format that its name says",
+    b"version https://git-lfs": "a Git LFS pointer and not the data, which `git lfs pull` fetches",
+}
 
 Origin = Literal["release", "local", "sample"]
 
@@ -70,7 +75,11 @@ def _read(path: Path) -> bytes:
         raise DataError("it is not a regular file")
     if path.stat().st_size > MAX_BYTES:
         raise DataError(f"it {TOO_LARGE}")
-    return path.read_bytes()
+    content = path.read_bytes()
+    for opening, what in IMPOSTORS.items():
+        if content.startswith(opening):
+            raise DataError(f"it is {what}")
+    return content
 
 
 def _unpack(archive: bytes, name: str) -> bytes:
