@@ -128,3 +128,9 @@ def log_run(folder, tasks, model=None, name="org/model", revision=None, metadata
     for task in samples or ():
         tracker.save_results_samples(task_name=task, samples=samples[task])
     return results
+
+
+def our_warnings(caplog):
+    """Those about the model and its replies."""
+    ours = (record.getMessage() for record in caplog.records if record.name.startswith("tom_tasks"))
+    return [text for text in ours if "is not the release" not in text]

@@ -28,10 +28,14 @@ class Guesser(ScriptedLM):
     calls = None
     calls_before_kill = None
 
-    def __init__(self, pretrained="first", api_key=None, fault=None):
+    def __init__(self, pretrained="first", api_key=None, fault=None, **_):
         def reply(request):
             choices = request.doc["choices"]
-            return "" if fault == "mute" else choices[int(chance(pretrained, request.args[0]) * len(choices))]
+            guess = choices[int(chance(pretrained, request.args[0]) * len(choices))]
+            thought = f"◁think▷The answer is {choices[0]}."
+            return {"mute": "", "reasons": f"{thought}◁/think▷{guess}", "unfinished": thought}.get(
+                fault, guess
+            )
 
         super().__init__(reply, lambda request: -chance(pretrained, *request.args))
         self.api_key, self.fault = api_key, fault
@@ -243,3 +247,47 @@ def test_nothing_in_a_folder_is_lost(tmp_path):
     refused(folder, SEARCH, "line 1 is damaged")
     (folder / "run.json").write_text('{"format_version": 2}')
     refused(folder, SEARCH, "format version 2")
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("load_in_4bit=False", "load_in_4bit=True"),
+        ("pretrained=first", "pretrained=first,enable_thinking=True"),
+        (
+            f"base_url=http://u:{SECRET}@127.0.0.1:1/{SECRET}",
+            f"base_url=http://u:{SECRET}@127.0.0.1:2/{SECRET}",
+        ),
+    ],
+)
+def test_no_reply_is_replayed_for_a_changed_model(tmp_path, calls, first, second):
+    explore(tmp_path, f"{SEARCH} --model_args {first},api_key=old")
+    with pytest.raises(TomTasksError, match="a different run") as raised:
+        explore(tmp_path, f"{SEARCH} --model_args {second}")
+    assert SECRET not in repr([contents(tmp_path), raised.value])
+    calls.clear()
+    explore(tmp_path, f"{SEARCH} --model_args {first.replace('u:', 'other:')},api_key=new")
+    assert calls == []
+
+
+def test_a_folder_stored_without_the_models_settings_resumes_and_gains_them(tmp_path, calls, caplog):
+    arguments = f"{SEARCH} --model_args load_in_4bit=True"
+    plan = json.loads((explore(tmp_path, arguments) / "run.json").read_text())
+    del plan["model_settings"]
+    (tmp_path / "run.json").write_text(json.dumps(plan))
+    calls.clear()
+    explore(tmp_path, arguments)
+    assert calls == []
+    assert "does not record load_in_4bit" in caplog.text
+    with pytest.raises(TomTasksError, match="a different run"):
+        explore(tmp_path, SEARCH)
+
+
+def test_reasoning_is_no_part_of_an_answer(tmp_path):
+    plain, reasoned, unfinished = (
+        summary_of(explore(tmp_path / fault, f"{SEARCH} --model_args fault={fault}"))
+        for fault in ("plain", "reasons", "unfinished")
+    )
+    assert reasoned["story_accuracy"] == plain["story_accuracy"]
+    assert unfinished["story_accuracy"]["search"]["unanswered"] == 1
+    assert "reasoning" in unfinished["warning"] and "max_gen_toks" in unfinished["warning"]

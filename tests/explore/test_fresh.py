@@ -67,7 +67,7 @@ def test_more_stories_extend_a_seed_and_another_seed_shares_nothing():
 @pytest.mark.parametrize("stories", [0, -1])
 def test_no_stories_is_refused(stories):
     with pytest.raises(TomTasksError, match="tom_stories must be at least 1"):
-        fresh.build(Options(stories=stories))
+        evaluate("exploretom_fresh", metadata={"tom_stories": stories})
 
 
 def test_both_tasks_ask_the_same_questions_and_score_gold_as_right():

@@ -75,7 +75,11 @@ def run_without_us(cwd, data, **job):
 @needs_shared
 @pytest.mark.parametrize("place", ["include_path", "lm_eval's tree"])
 def test_the_exported_folders_pass_the_sheets(exported, place, tmp_path):
-    sheets = {path.stem: conformance_sheet(path.stem) for path in (SHARED / "conformance").glob("*.json")}
+    sheets = {
+        path.stem: conformance_sheet(path.stem)
+        for path in exported.glob("*/*.yaml")
+        if path.stem != "tinytom"
+    }
     assert len(sheets) == 7
     if not os.environ.get("TOM_TASKS_ALL_SHEETS"):  # all seven take five minutes a place
         sheets = {task: sheets[task] for task in QUICK_SHEETS[place]}

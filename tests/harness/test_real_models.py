@@ -19,7 +19,8 @@ from transformers import (
 )
 
 from tests.support import REAL_MODEL, scores, task_manager
-from tom_tasks.harness.known_faults import overwritten_head_warning
+from tom_tasks.harness import preflight
+from tom_tasks.harness.backend import Backend
 from tom_tasks.utils.files import SAMPLE_FOLDER
 from tom_tasks.utils.options import read_options
 
@@ -106,9 +107,9 @@ def test_flan_t5_gets_a_warning_exactly_when_lm_eval_spoils_it_and_the_way_out_w
         request = ("The ball is in the box. Where is the ball?", {"until": ["\n"], "max_length": 8})
         return "box" in lm.generate_until([Instance("generate_until", {}, request, 0)])[0]
 
-    stock = HFLM(name, device="cpu", dtype="float32")  # first, as in a run: the check reads only the cache
-    warning = overwritten_head_warning(read_options({"pretrained": name}))
-    assert bool(warning) != answers_sensibly(stock)
+    stock = HFLM(name, device="cpu", dtype="float32")
+    warnings = preflight.warnings(Backend(stock, read_options({"pretrained": name})), [("Hi", {})], False)
+    assert ("head" in warnings) != answers_sensibly(stock)
     model = AutoModelForSeq2SeqLM.from_pretrained(name)
     model.tie_weights = lambda: None
     assert answers_sensibly(HFLM(pretrained=model))

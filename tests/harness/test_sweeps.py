@@ -3,13 +3,10 @@
 import json
 import logging
 import shutil
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
-import lm_eval
 import pytest
 
-from tests.support import ScriptedLM, chance, evaluate, scores, task_manager
+from tests.support import ScriptedLM, chance, evaluate, scores
 from tom_tasks.questions.question import story_of
 from tom_tasks.utils.errors import TomTasksError
 from tom_tasks.utils.files import SAMPLE_FOLDER
@@ -50,7 +47,7 @@ def test_chat_template_system_instruction_and_gen_kwargs_reach_the_model():
     request = model.requests[0]
     assert request.args[0] == f"<system>Be brief.<user>{request.doc['prompt']}<assistant>"
     assert request.args[1]["max_gen_toks"] == 7
-    assert request.args[1]["until"] == ["\n\nQuestion:"]
+    assert request.args[1]["until"] == ["<|no-stop|>"]
 
 
 def test_cache_requests_serves_no_stale_prompt(tmp_path, monkeypatch):
@@ -98,18 +95,6 @@ def test_odd_replies_get_one_warning_with_the_way_out(reply, advice, caplog):
     assert advice in warnings[0]
 
 
-def test_reasoning_that_the_chat_template_opened_is_not_read_as_an_answer():
-    class Reasoner(ScriptedLM):
-        def apply_chat_template(self, *args, **kwargs):
-            return super().apply_chat_template(*args, **kwargs) + "<think>\n"
-
-    def accuracy(ending):
-        model = Reasoner(lambda request: request.doc["target"] + ending.format(request.doc["target"]))
-        return scores(evaluate("mmtom_qa", model, apply_chat_template=True), "mmtom_qa")["acc"]
-
-    assert (accuracy(", or perhaps"), accuracy(", I guess</think>{}")) == (0.0, 1.0)
-
-
 def test_prompts_that_will_lose_their_beginning_are_counted_before_inference(caplog):
     from transformers import AutoConfig, AutoTokenizer
 
@@ -128,36 +113,3 @@ def test_no_model_argument_reaches_our_logs_or_signature(caplog):
     metadata = results["configs"]["tinytom"]["metadata"]
     assert "sk-secret" not in json.dumps([metadata["signature"], metadata["provenance"], results["samples"]])
     assert "sk-secret" not in caplog.text
-
-
-def test_a_chat_api_that_returns_nulls_is_scored_as_unanswered(caplog):
-    class Nulls(BaseHTTPRequestHandler):
-        def do_POST(self):
-            self.rfile.read(int(self.headers["Content-Length"]))
-            self.send_response(200)
-            self.end_headers()
-            self.wfile.write(json.dumps({"choices": [{"index": 0, "message": {"content": None}}]}).encode())
-
-        def log_message(self, *_):
-            pass
-
-    with HTTPServer(("127.0.0.1", 0), Nulls) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        results = lm_eval.simple_evaluate(
-            model="local-chat-completions",
-            model_args={
-                "model": "mock",
-                "base_url": f"http://127.0.0.1:{server.server_port}/v1/chat/completions",
-            },
-            tasks=["tom_generate"],
-            task_manager=task_manager(),
-            apply_chat_template=True,
-            limit=12,
-        )
-        server.shutdown()
-    assert [scores(results, task)["unanswered"] for task in ("fantom_short", "opentom", "mmtom_qa")] == [
-        1,
-        1,
-        1,
-    ]
-    assert "returning nulls" in caplog.text

@@ -99,7 +99,7 @@ def test_our_part_of_a_logged_sample_is_under_2_kb():
 def test_the_signature_names_version_data_embedder_and_pack(caplog):
     signature = evaluate("fantom_short")["configs"]["fantom_short"]["metadata"]["signature"]
     assert re.fullmatch(
-        r"task:fantom_short\|version:1.0\|data:[0-9a-f]{12}\(sample,NOT-THE-RELEASE\)\|method:direct"
+        r"task:fantom_short\|version:2.0\|data:[0-9a-f]{12}\(sample,NOT-THE-RELEASE\)\|method:direct"
         rf"\|embedder:{EMBEDDER}\|tom-tasks:{__version__}",
         signature,
     )
@@ -160,6 +160,7 @@ def test_no_reply_crashes_scoring(reply):
     [
         ({"tom_embeder": "x"}, "Unknown option 'tom_embeder'.*tom_embedder"),
         ({"tom_tokenizer": 3}, "must be a name"),
+        ({"tom_stories": 10**9}, "tom_stories must be at least 1 and at most 50,000"),
     ],
 )
 def test_a_bad_option_stops_the_run(metadata, message):

@@ -234,3 +234,86 @@ def test_a_format_1_demos_file_is_checked_as_task_names_are_matched(task, change
     else:
         assert manager.match_tasks([task]) == [task]
         assert "leaving out 2 of 6 stories" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("opener", "closer"), [("[THINK]", "[/THINK]"), ("analysis", "assistantfinal"), ("", "</think>")]
+)
+def test_no_reasoning_of_a_first_call_reaches_the_second(opener, closer, loaded, caplog):
+    def reply(request):
+        return request.doc.get("target") or f"{opener}Secret" + f"{closer}Recall." * (request.doc_id % 2)
+
+    loaded.scripts = {"hf": reply}
+    assert run("cot", "mmtom_qa", "--limit", 4, "--apply_chat_template") == 0
+    assert [("Secret" in prompt, "Recall." in prompt) for prompt in loaded[0].prompts[4:]] == [
+        (False, False),
+        (False, True),
+    ] * 2
+    assert re.search("first calls: 50% .* reasoning .*first_max_gen_toks", caplog.text)
+    assert {tuple(request.args[1]["until"]) for request in loaded[0].requests} == {("<|no-stop|>",)}
+
+
+def test_tune_learns_from_no_unfinished_reasoning(loaded, tmp_path, capsys, caplog):
+    loaded.scripts = {"hf": lambda _: "<seed:think>Answer: negative"}
+    assert tune(tmp_path / "demos.json", "sample") == 0
+    assert "got 0 of" in capsys.readouterr().out
+    assert re.search("reasoning .*max_gen_toks", caplog.text)
+
+
+def test_a_path_that_cannot_be_written_is_refused_before_the_model_loads(loaded, tmp_path, capsys):
+    (tmp_path / "file").write_text("")
+    assert run("cot", "mmtom_qa", "--output_path", tmp_path / "file") == 1
+    assert run("cot", "mmtom_qa", "--output_path", tmp_path / "file/results.json") == 1
+    assert run("cot", "mmtom_qa", "--use_cache", tmp_path / "file/replies") == 1
+    assert tune(tmp_path / "file/demos.json", "sample") == 1
+    assert capsys.readouterr().err.count("nothing can be written") == 4
+    assert loaded == []
+
+
+@pytest.mark.parametrize("output", ["folder", "folder/named.json"])
+def test_run_fails_exactly_when_it_cannot_save_and_still_prints_its_scores(output, loaded, tmp_path, capsys):
+    flags = [
+        "--limit",
+        2,
+        "--output_path",
+        tmp_path / output,
+        "--log_samples",
+        "--model_args",
+        "pretrained=m",
+    ]
+    assert run("cot", "mmtom_qa", *flags) == 0
+    capsys.readouterr()
+
+    def spoil(_):
+        if (tmp_path / "folder").is_dir():
+            (tmp_path / "folder").rename(tmp_path / "moved")
+            (tmp_path / "folder").write_text("")
+        return "a"
+
+    loaded.scripts = {"hf": spoil}
+    assert run("cot", "mmtom_qa", *flags) == 1
+    printed = capsys.readouterr()
+    assert "could not be saved" in printed.err
+    assert "acc_robust" in printed.out
+
+
+def test_a_killed_tune_resumes_from_any_stage(loaded, tmp_path, capsys):
+    def reply(request):
+        if len(loaded[-1].requests) == kill_at:
+            loaded[-1].cache_hook.dbdict.commit()
+            raise KeyboardInterrupt
+        return "negative"
+
+    loaded.scripts, kill_at = {"hf": reply}, None
+    assert tune(tmp_path / "whole.json", "sample") == 0
+    calls, gain = len(loaded[0].requests), capsys.readouterr().out.splitlines()[-1]
+    for stage in (1, 2, calls):
+        flags = tmp_path / f"{stage}.json", "sample", "--use_cache", tmp_path / f"cache{stage}"
+        kill_at = stage
+        assert tune(*flags) == 130
+        kill_at = None
+        assert tune(*flags) == 0
+        assert len(loaded[-1].requests) <= calls - (stage - 1)
+        assert flags[0].read_text() == (tmp_path / "whole.json").read_text()
+        assert capsys.readouterr().out.splitlines()[-1] == gain
+    assert tune(*flags, "--seed", 1) == 1

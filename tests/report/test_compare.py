@@ -42,11 +42,11 @@ def test_other_data_versions_and_embedders_are_refused_by_name(tmp_path, compare
     with (tmp_path / "data/fantom/fantom_v1.json").open("a") as file:
         file.write("\n")
     log_run(tmp_path / "a", "fantom_short")
-    other = {"version": 2.0, "tom_embedder": str(tmp_path / "no/such")}
+    other = {"version": 7.0, "tom_embedder": str(tmp_path / "no/such")}
     log_run(tmp_path / "b", "fantom_short", data=tmp_path / "data", metadata=other)
     message = compare(status=1)
     assert all(
-        part in message for part in ("in data (", "version (1.0 against 2.0)", "MiniLM-L6-v2 against None")
+        part in message for part in ("in data (", "version (2.0 against 7.0)", "MiniLM-L6-v2 against None")
     )
 
 

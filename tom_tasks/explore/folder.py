@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import logging
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -15,7 +16,10 @@ from tom_tasks.explore.rows import FORMAT_VERSION
 from tom_tasks.utils.errors import TomTasksError
 
 PLAN, CHECKPOINT, LOCK = "run.json", "responses.jsonl", ".lock"
+SETTINGS = "model_settings"
 _UNFINISHED = ".part"
+
+logger = logging.getLogger(__name__)
 
 
 class Folder:
@@ -30,7 +34,8 @@ class Folder:
             self._check_owner()  # before the lock's file is left in a stranger's folder
             self.path.mkdir(parents=True, exist_ok=True)
             with FileLock(self.path / LOCK, timeout=0):
-                self._check_owner()
+                if self._check_owner():
+                    self._adopt_settings()
                 yield
         except Timeout:
             raise TomTasksError(f"Another run is using {self.path}. Wait, or change --output_path.") from None
@@ -82,22 +87,33 @@ class Folder:
         if not (self.path / PLAN).exists():
             self.write(PLAN, json.dumps(self.plan, indent=2) + "\n")
 
-    def _check_owner(self) -> None:
+    def _adopt_settings(self) -> None:
+        logger.warning(
+            f"{self.path} does not record {', '.join(self.plan[SETTINGS])}. Its stored replies are taken to "
+            "come from the values given now; if they do not, change --output_path."
+        )
+        self.write(PLAN, json.dumps(self.plan, indent=2) + "\n")
+
+    def _check_owner(self) -> bool:
+        """Whether the folder is this run's, but was stored without the model's settings."""
         if (self.path / PLAN).exists():
-            earlier = read_plan(self.path)
+            stored = read_plan(self.path)
+            earlier = {SETTINGS: self.plan.get(SETTINGS), **stored}
             if changed := sorted(k for k in {*earlier, *self.plan} if earlier.get(k) != self.plan.get(k)):
                 changes = "; ".join(f"{k} was {earlier.get(k)}, is {self.plan.get(k)}" for k in changed)
                 raise TomTasksError(
                     f"{self.path} holds a different run ({changes})."
                     " Repeat that run's arguments to resume it, or change --output_path."
                 )
-        elif self.path.exists() and {entry.name for entry in self.path.iterdir()} - {
+            return SETTINGS not in stored and bool(self.plan.get(SETTINGS))
+        if self.path.exists() and {entry.name for entry in self.path.iterdir()} - {
             LOCK,
             PLAN + _UNFINISHED,
         }:
             raise TomTasksError(
                 f"{self.path} holds other files. Give a new or empty folder as --output_path."
             )
+        return False
 
 
 def read_plan(folder: Path) -> dict[str, Any]:

@@ -10,7 +10,6 @@ from tom_tasks.explore.rows import Row, story_rows
 from tom_tasks.explore.trials import Quiz
 from tom_tasks.questions import exploretom
 from tom_tasks.questions.question import Question
-from tom_tasks.utils.errors import TomTasksError
 from tom_tasks.utils.options import Options
 from tom_tasks.utils.records import as_rows
 
@@ -22,8 +21,6 @@ def build(options: Options, likelihood: bool = False) -> list[Question]:
     """The tasks' `questions` hook."""
     seed = DEFAULT_SEED if options.seed is None else options.seed
     stories = DEFAULT_STORIES if options.stories is None else options.stories
-    if stories < 1:
-        raise TomTasksError(f"The option tom_stories must be at least 1; it is {stories}.")
     return exploretom.build(as_rows(fresh_rows(seed, stories), "generated stories"), likelihood=likelihood)
 
 

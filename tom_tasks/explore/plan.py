@@ -32,6 +32,7 @@ class ModelPlan:
     def record(self) -> dict[str, Any]:
         return {
             **self.spec.identity(),
+            "model_settings": self.spec.settings(),
             "scoring": "likelihood" if self.likelihood else "generate",
             "apply_chat_template": self.chat_template,
             "gen_kwargs": self.gen_kwargs,

@@ -40,10 +40,11 @@ def add_tasks(manager: "ModuleType") -> None:
             call.arguments["include_path"] = [ours, *paths]
         stock_init(*call.args, **call.kwargs)
         self.include_path = given
-        if (call.arguments.get("metadata") or {}).get("tom_demos"):
-            from tom_tasks.harness.catalog import load_early
+        metadata = call.arguments.get("metadata") or {}
+        if any(str(key).startswith("tom_") for key in metadata):
+            from tom_tasks.harness.catalog import check_early
 
-            load_early(self)
+            check_early(self, metadata)
 
     if "include_path" in parameters.parameters:
         manager.TaskManager.__init__ = init

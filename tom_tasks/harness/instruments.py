@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from tom_tasks.harness.window import load_tokenizer
+from tom_tasks.harness.backend import load_tokenizer
 from tom_tasks.metrics.embedding import load_embedder
 from tom_tasks.metrics.fantom import measure_beliefs
 from tom_tasks.metrics.tinytom import ending_tokens

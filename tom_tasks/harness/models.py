@@ -6,10 +6,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
+from urllib.parse import urlsplit
 
 from tom_tasks.utils.errors import TomTasksError
+from tom_tasks.utils.signature import digest
 
-# The only --model_args that we ever write down. Any other may be a secret.
+# These and SETTING_KEYS are the only --model_args that we ever write down. Any other may be a secret.
 IDENTIFYING_KEYS = (
     "pretrained",
     "model",
@@ -22,6 +24,15 @@ IDENTIFYING_KEYS = (
     "dtype",
     "max_length",
 )
+# What else changes a model's replies.
+SETTING_KEYS = (
+    "load_in_4bit", "load_in_8bit", "bnb_4bit_quant_type", "bnb_4bit_compute_dtype", "bnb_4bit_use_double_quant",
+    "quantization", "quantization_config", "autogptq", "gptqmodel", "kv_cache_dtype", "mixed_precision_dtype",
+    "softmax_dtype", "enable_thinking", "think_end_token", "chat_template_args", "add_bos_token",
+    "prefix_token_id", "custom_prefix_token_id", "eos_string", "tokenizer_revision", "tokenizer_backend",
+    "tokenized_requests", "truncation", "max_model_len", "context_length", "lora_local_path", "steer_path",
+    "backend", "engine", "seed",
+)  # fmt: skip
 
 
 def key_values(flag: str, given: str | Sequence[str] | None) -> dict[str, Any]:
@@ -50,6 +61,15 @@ class ModelSpec:
     def identity(self) -> dict[str, Any]:
         named = {key: self.arguments[key] for key in IDENTIFYING_KEYS if key in self.arguments}
         return {"model": self.backend, "model_args": named}
+
+    def settings(self) -> dict[str, Any]:
+        named = {key: self.arguments[key] for key in SETTING_KEYS if key in self.arguments}
+        if self.arguments.get("base_url"):
+            # A key may stand anywhere in an address, so only a digest of its host and path is kept.
+            with self.explained("base_url is no address", "Mend it."):
+                address = urlsplit(str(self.arguments["base_url"]))
+            named["base_url"] = "digest " + digest([address.netloc.rpartition("@")[2], address.path])[:12]
+        return named
 
     def load(self) -> Any:
         import lm_eval.models  # noqa: F401 (registers the built-in backends)

@@ -7,19 +7,22 @@ Beside lm-eval's own keys, the YAML gives three hooks:
 """
 
 import logging
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
 import datasets
 from lm_eval.api.task import ConfigurableTask
 
+from tom_tasks.harness import preflight
+from tom_tasks.harness.backend import Backend, evaluated_model
+from tom_tasks.harness.catalog import stop_lists
 from tom_tasks.harness.instruments import INSTRUMENTS, Instrument
-from tom_tasks.harness.known_faults import overwritten_head_warning
 from tom_tasks.harness.results import DocumentResult, Scoreboard, response_of
-from tom_tasks.harness.window import truncation_warning
+from tom_tasks.harness.unfinished import BlockWatch
 from tom_tasks.metrics.diagnosis import diagnose
 from tom_tasks.metrics.metric import Judgement
-from tom_tasks.metrics.replies import THINK_END, THINK_START
+from tom_tasks.metrics.replies import reply_text
 from tom_tasks.metrics.scorer import Scorer
 from tom_tasks.questions.demos import apply_demos, read_demos
 from tom_tasks.questions.loading import Loaded, load_files, load_generated
@@ -29,6 +32,7 @@ from tom_tasks.utils.options import read_options
 from tom_tasks.utils.signature import Provenance
 
 logger = logging.getLogger(__name__)
+NO_STOP = "<|no-stop|>"  # never occurs; an empty list would reach some APIs as [null]
 
 
 def _log_like_lm_eval() -> None:
@@ -68,7 +72,12 @@ class TomTask(ConfigurableTask):
         super().__init__(config=config)
         for entry in self.config.metric_list:
             entry["aggregation"] = self.scorer.name
-        self._predict_only = self._chat_template = False
+        self._predict_only = False
+        stops = (self.config.generation_kwargs or {}).get("until")
+        self._our_stops = stops if stops in stop_lists(self.scorer.benchmark) else None
+        self.backend = Backend(None, self.options)
+        self._blocks = BlockWatch(self.backend)
+        self._warned: set[str] = set()
         self._instrument: Instrument | None = None
         self._measurements: dict[str, Any] = {}
         self._report(self._declared)
@@ -109,17 +118,50 @@ class TomTask(ConfigurableTask):
         super().override_metric(metric_name)
         self._predict_only = True
 
+    def set_config(self, key: str, value: Any, update: bool = False) -> None:
+        super().set_config(key, value, update)
+        if key == "generation_kwargs" and "until" in value:
+            self._our_stops = None
+
+    def meet(self, model: Any, chat_template: Callable[..., Any] | None) -> None:
+        """Fit the requests to the model that will get them, or stop if it cannot answer them."""
+        backend = Backend(model, self.options, chat_template)
+        if backend != self.backend:
+            self.backend, self._blocks, self._warned = backend, BlockWatch(backend), set()
+        if self.OUTPUT_TYPE != "generate_until":
+            preflight.require_likelihoods(self.config.task, backend)
+            return
+        # Ours keep a base model from running on. They would cut a chat model's reasoning, or its restating.
+        if self._our_stops:
+            self.config.generation_kwargs["until"] = [NO_STOP] if chat_template else self._our_stops
+        preflight.require_room(self.config.task, backend, self.config.generation_kwargs)
+
+    def check_requests(self, requests: Sequence[Any]) -> None:
+        arguments = [request.args[:2] for request in requests]
+        self._warn_once(preflight.warnings(self.backend, arguments, self.scorer.bare_text))
+
+    def whole_replies(self, prompts: Sequence[Any], contents: Sequence[Any]) -> list[str]:
+        """The replies as text, each showing by itself whether its reasoning is unfinished."""
+        replies, warnings = self._blocks.marked(prompts, list(map(reply_text, contents)))
+        self._warn_once(warnings)
+        return replies
+
+    def _warn_once(self, warnings: dict[str, str]) -> None:
+        for topic, warning in warnings.items():
+            if topic not in self._warned:
+                self._warned.add(topic)
+                logger.warning(f"{self.config.task}: {warning}")
+
     def build_all_requests(self, **arguments: Any) -> None:
         if self.options.demos and self.config.num_fewshot:
             raise TomTasksError("tom_demos brings its own examples. Drop --num_fewshot, or tom_demos.")
+        self.meet(evaluated_model(), arguments.get("chat_template"))
         # lm-eval's request cache ignores data and options, and would score old prompts as new ones.
         super().build_all_requests(**{**arguments, "cache_requests": False, "rewrite_requests_cache": False})
-        self._chat_template = bool(arguments.get("apply_chat_template"))
         if self.scorer.instrument and not self._predict_only:
             self._load_instrument(self.scorer.instrument)
-        truncation = truncation_warning(self.options, [request.args for request in self.instances])
-        for warning in filter(None, [overwritten_head_warning(self.options), truncation]):
-            logger.warning(f"{self.config.task}: {warning}")
+        self._warned.discard("window")  # these prompts are not the ones of a method's first calls
+        self.check_requests(self.instances)
 
     def _load_instrument(self, kind: str) -> None:
         try:
@@ -134,20 +176,14 @@ class TomTask(ConfigurableTask):
             setattr(self.provenance, kind, self._instrument.name)
 
     def apply_filters(self) -> None:
-        super().apply_filters()
         if self.OUTPUT_TYPE == "generate_until":
+            asked = [(request.args[0], content) for request in self.instances for content in request.resps]
+            replies = iter(self.whole_replies(*zip(*asked, strict=True)))
             for request in self.instances:
-                for name, reply in request.filtered_resps.items():
-                    request.filtered_resps[name] = self.whole_reply(request.args[0], reply)
+                request.resps = [next(replies) for _ in request.resps]
+        super().apply_filters()
         if self._instrument:
             self._measurements = self._instrument.measure(self.instances)
-
-    def whole_reply(self, prompt: Any, reply: Any) -> Any:
-        """Some chat templates open the reasoning block, so the reply alone does not show it unfinished."""
-        opened = isinstance(prompt, str) and prompt[-40:].rstrip().endswith(THINK_START)
-        if opened and isinstance(reply, str) and not self.options.backend_strips_reasoning:
-            return reply if THINK_END in reply else THINK_START + reply
-        return reply
 
     def process_results(self, doc: Question, results: list[Any]) -> dict[str, Any]:
         if self._predict_only:
@@ -160,7 +196,7 @@ class TomTask(ConfigurableTask):
         return super().aggregation() if self._predict_only else self._aggregations
 
     def _warn_about_replies(self, judgements: list[Judgement]) -> None:
-        if warning := diagnose(judgements, self._chat_template):
+        if warning := diagnose(judgements, self.backend.chat_template is not None):
             logger.warning(f"{self.config.task}: {warning}")
 
     def dump_config(self) -> dict[str, Any]:

@@ -1,8 +1,8 @@
 """`tom-tasks run`: makes a method's first calls, then lets lm-eval make the second and score them."""
 
 import argparse
-import logging
 import math
+from pathlib import Path
 from typing import Any
 
 import lm_eval
@@ -11,13 +11,12 @@ from lm_eval.utils import make_table
 
 from tom_tasks.harness.catalog import task_manager
 from tom_tasks.harness.models import add_model_arguments, key_values, model_spec
+from tom_tasks.harness.saving import require_writable, save_results
 from tom_tasks.methods.asker import Asker
 from tom_tasks.methods.two_calls import METHODS
-from tom_tasks.metrics.diagnosis import MAX_EMPTY
 from tom_tasks.metrics.replies import answer_text
 from tom_tasks.utils.errors import TomTasksError
 
-logger = logging.getLogger(__name__)
 FITTING_TASKS = ("fantom_short", "fantom_full", "opentom", "opentom_long", "mmtom_qa")
 SEED_NAMES = ("random_seed", "numpy_random_seed", "torch_random_seed", "fewshot_random_seed")
 
@@ -45,11 +44,19 @@ def run(args: argparse.Namespace) -> None:
     seeds, spec = _seeds(args.seed), model_spec(args)
     manager = task_manager({**spec.arguments, **key_values("metadata", args.metadata)})
     tasks = _load_tasks(manager, args)
+    if args.output_path:
+        path = Path(args.output_path)
+        require_writable("--output_path", path.parent if path.suffix == ".json" else path)
     asker = Asker(spec, args)
     if seeds["torch_random_seed"] is not None:
         lm_eval.utils.set_torch_seed(seeds["torch_random_seed"])
+    budget = (
+        args.first_max_gen_toks or asker.gen_kwargs.get("max_gen_toks") or METHODS[args.method].first_budget
+    )
     for task in tasks:
-        _make_first_calls(task, asker, args)
+        asker.generation(task, budget)  # any task's stop comes before every task's requests
+    for task in tasks:
+        _make_first_calls(task, asker, budget, args)
 
     tracker = EvaluationTracker(output_path=args.output_path)
     results = lm_eval.simple_evaluate(
@@ -71,11 +78,9 @@ def run(args: argparse.Namespace) -> None:
     )
     # Handed a model object, lm-eval does not know the backend's name.
     results["config"]["model"] = tracker.general_config_tracker.model_source = spec.backend
-    samples = results.pop("samples", None)
-    tracker.save_results_aggregated(results=results, samples=samples)
-    for name, logged in (samples or {}).items():
-        tracker.save_results_samples(task_name=name, samples=logged)
     print(make_table(results))
+    if args.output_path:
+        save_results(tracker, results)
 
 
 def _check(args: argparse.Namespace) -> None:
@@ -109,18 +114,12 @@ def _load_tasks(manager: Any, args: argparse.Namespace) -> list[Any]:
     return list(manager.load(list(dict.fromkeys(names)))["tasks"].values())
 
 
-def _make_first_calls(task: Any, asker: Asker, args: argparse.Namespace) -> None:
+def _make_first_calls(task: Any, asker: Asker, budget: int, args: argparse.Namespace) -> None:
     method, questions = METHODS[args.method], task.questions
     limit = args.limit or len(questions)
     count = math.ceil(limit * len(questions)) if limit < 1 else int(limit)  # as lm-eval counts
     prompts = {at: prompt for at, q in enumerate(questions[:count]) if (prompt := method.first_prompt(q))}
-    budget = args.first_max_gen_toks or asker.gen_kwargs.get("max_gen_toks") or method.first_budget
     replies = [answer_text(reply) for reply in asker.ask(task, list(prompts.values()), budget)]
-    if replies.count("") > MAX_EMPTY * len(replies):
-        logger.warning(
-            f"{task.config.task}: {replies.count('') / len(replies):.0%} of first replies are empty. An instruct "
-            "model needs --apply_chat_template, and a reasoning model a larger --first_max_gen_toks."
-        )
     second = [{**question, "first_call": None} for question in questions]
     for (at, prompt), reply in zip(prompts.items(), replies, strict=True):
         first_call = {"prompt": prompt, "reply": reply}

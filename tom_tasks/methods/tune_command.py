@@ -2,17 +2,19 @@
 
 import argparse
 import gc
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from tom_tasks.harness.catalog import task_manager
 from tom_tasks.harness.models import add_model_arguments, key_values, model_spec
+from tom_tasks.harness.saving import require_writable
 from tom_tasks.methods import tuning
 from tom_tasks.methods.asker import Asker
 from tom_tasks.metrics.metric import Average
 from tom_tasks.metrics.statistics import paired_difference
-from tom_tasks.questions.demos import Demos
+from tom_tasks.questions.demos import Demos, read_demos
 from tom_tasks.utils.errors import TomTasksError
 
 SIZES = {
@@ -47,14 +49,19 @@ def run(args: argparse.Namespace) -> None:
     _print_budget(splits, args.candidates)
     if args.dry_run:
         return
-    args.output.parent.mkdir(parents=True, exist_ok=True)
 
     teacher_spec, traces = spec, None
     if args.teacher_model or args.teacher_model_args:
         args.teacher_model = args.teacher_model or args.model
         teacher_spec = model_spec(args, "teacher_")
+    settings = {name: getattr(args, name) for name in ("seed", *SIZES)}
+    found_by = {**spec.identity(), "teacher": teacher_spec.identity(), **settings}
+    _check_output(args, found_by)
+
+    if teacher_spec is not spec:
         teacher_task = _task({**teacher_spec.arguments, **metadata})
         traces = tuning.right_traces(partial(Asker(teacher_spec, args, "_teacher").ask, teacher_task), splits)
+        del teacher_task
         gc.collect()  # the teacher's memory is free before the model loads
     model = partial(Asker(spec, args).ask, task)
     traces = traces or tuning.right_traces(model, splits)
@@ -71,8 +78,7 @@ def run(args: argparse.Namespace) -> None:
             f"{kind}: chose {best[kind].name} (validation F1 {max(scores):.3f}; zero-shot {scores[0]:.3f})."
         )
 
-    found_by = {**spec.identity(), "teacher": teacher_spec.identity(), "seed": args.seed}
-    _save(args.output, task, splits, best, {**found_by, **{name: getattr(args, name) for name in SIZES}})
+    _save(args.output, task, splits, best, found_by)
     _print_held_out_gain(model, task, splits, best)
 
 
@@ -80,8 +86,20 @@ def _check(args: argparse.Namespace) -> None:
     for name in SIZES:
         if getattr(args, name) < 1:
             raise TomTasksError(f"--{name} must be at least 1.")
-    if args.output.exists():
-        raise TomTasksError(f"{args.output} exists already. Name a new --output, or remove it.")
+
+
+def _check_output(args: argparse.Namespace, found_by: dict[str, Any]) -> None:
+    """A run that was killed among the held-out questions has saved its file already."""
+    require_writable("--output", args.output.parent)
+    if not args.output.exists():
+        return
+    with suppress(TomTasksError):
+        if args.use_cache and read_demos(str(args.output)).tuning == found_by:
+            return
+    raise TomTasksError(
+        f"{args.output} exists already. Name a new --output, or remove it. To resume the run that wrote "
+        "it, repeat that run's arguments, with its --use_cache."
+    )
 
 
 def _task(metadata: dict[str, Any]) -> Any:
@@ -115,7 +133,14 @@ def _save(
         ]
         for kind, chosen in best.items()
     }
-    path.write_text(Demos(tuning.TASK, task.provenance.data_sha256, seen, examples, how).as_json())
+    demos = Demos(tuning.TASK, task.provenance.data_sha256, seen, examples, how)
+    if not path.exists():
+        path.write_text(demos.as_json())
+    elif read_demos(str(path)) != demos:
+        raise TomTasksError(
+            f"{path} exists already, and holds other examples than this run chose. Repeat the command with "
+            "a new --output: the replies are in the cache."
+        )
     print(
         f'Saved {path}. Use it with: lm_eval --tasks {tuning.TASK} --metadata \'{{"tom_demos": "{path}"}}\''
     )

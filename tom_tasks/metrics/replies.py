@@ -4,22 +4,27 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-THINK_START, THINK_END = "<think>", "</think>"
+from tom_tasks.metrics.reasoning import without_reasoning
+
+
+def reply_text(content: Any) -> str:
+    """A chat API's content may be null, or a list of parts of which only the text ones are the reply."""
+    if isinstance(content, list):
+        return "".join(map(reply_text, content))
+    if isinstance(content, dict):
+        return reply_text(content.get("text")) if content.get("type") == "text" else ""
+    return content if isinstance(content, str) else ""
 
 
 def answer_text(reply: Any) -> str:
-    """The reply without its reasoning block. A block that never closes leaves nothing."""
-    text = reply if isinstance(reply, str) else ""
-    text = text.encode("utf-8", "replace").decode()  # half a character would crash a tokenizer
-    text = text.rpartition(THINK_END)[2].strip()
-    return "" if text.startswith(THINK_START) else text
+    """The reply without its reasoning. A block that never closes leaves nothing."""
+    text = reply_text(reply).encode("utf-8", "replace").decode()  # half a character would crash a tokenizer
+    return without_reasoning(text) or ""
 
 
 def reply_state(reply: Any) -> str:
-    if answer_text(reply):
-        return "given"
-    ran_out = isinstance(reply, str) and THINK_START in reply.rpartition(THINK_END)[2]
-    return "unfinished" if ran_out else "empty"
+    answer = without_reasoning(reply_text(reply))
+    return "unfinished" if answer is None else "given" if answer else "empty"
 
 
 def likeliest(log_likelihoods: Sequence[float], lengths: Sequence[int] | None = None) -> int | None:

@@ -28,6 +28,7 @@ class Scorer:
     # A model that measures replies in batches, and the metrics that need it.
     instrument: Literal["embedder", "tokenizer"] | None = None
     needs_instrument: tuple[str, ...] = ()
+    bare_text: bool = False  # its published scores use no chat template and no BOS token
 
     def declared(self, reading: str) -> dict[str, Metric]:
         return {**self.metrics, **(self.robust if reading == "robust" else {})}
@@ -47,7 +48,9 @@ class Scorer:
 
 def _state(response: Any) -> str:
     if isinstance(response, list):
-        return "not_a_number" if any(map(math.isnan, response)) else "given"
+        if any(map(math.isnan, response)):
+            return "not_a_number"
+        return "tied" if len(response) > len(set(response)) == 1 else "given"
     return reply_state(response)
 
 

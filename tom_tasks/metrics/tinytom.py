@@ -47,4 +47,5 @@ LIKELIHOOD = Scorer(
     headline="acc_token_norm",
     instrument="tokenizer",
     needs_instrument=("acc_token_norm", *BY_DIFFICULTY),
+    bare_text=True,
 )

@@ -66,8 +66,9 @@ def _check_alike(first: Run, second: Run) -> None:
     a, b = first.provenance, second.provenance
     aspects = [
         ("data", a.data_sha256[:12], b.data_sha256[:12], "Run both on the same files."),
-        ("scoring version", a.version, b.version, "Repeat the older run with this tom-tasks."),
     ]
+    if first.output_type == second.output_type:  # the likelihood tasks count their versions apart
+        aspects.append(("scoring version", a.version, b.version, "Repeat the older run with this tom-tasks."))
     if first.scorer.instrument == second.scorer.instrument == "embedder":
         aspects.append(
             ("embedder", str(a.embedder), str(b.embedder), "Pass --embedder to score both with one.")

@@ -33,6 +33,7 @@ class Run:
     settings: dict[str, str]  # what else may tell two runs of a model apart
     provenance: Provenance
     scorer: Scorer
+    output_type: str
     asked: int
     total: int  # questions that the task has, asked or not
     questions: list[Question] = field(default_factory=list)
@@ -63,12 +64,12 @@ class Run:
 def load_runs(paths: Sequence[Path], embedder: str | None = None, task: str | None = None) -> list[Run]:
     files = dict.fromkeys(file.resolve() for path in paths for file in _results_files(path))
     runs, unlogged = [], []
-    for run, output_type in (found for file in files for found in _runs_in(file)):
+    for run in (found for file in files for found in _runs_in(file)):
         if task not in (None, run.task):
             continue
         samples = run.path.with_name(f"samples_{run.task}_{run.date}.jsonl")
         if samples.is_file():
-            _read_samples(run, samples, output_type)
+            _read_samples(run, samples)
             runs.append(run)
         else:
             unlogged.append(f"{run.path} has no {samples.name} beside it: it was run without --log_samples.")
@@ -94,13 +95,13 @@ def _results_files(path: Path) -> list[Path]:
     return [path]
 
 
-def _runs_in(path: Path) -> Iterator[tuple[Run, str]]:
+def _runs_in(path: Path) -> Iterator[Run]:
     try:
         results = json.loads(path.read_bytes())
         for name, config in results["configs"].items():
             record = config.get("metadata", {}).get("provenance")
             if isinstance(record, dict) and "pack_version" in record:
-                yield _run(path, results, name, record), config["output_type"]
+                yield _run(path, results, name, record)
     except TomTasksError:
         raise
     except (ValueError, KeyError, TypeError, AttributeError) as error:
@@ -134,12 +135,13 @@ def _run(path: Path, results: dict[str, Any], name: str, record: dict[str, Any])
         settings={key: str(value) for key, value in settings.items()},
         provenance=Provenance(**{**record, "task": name}),
         scorer=scorers()[record["scorer"]],
+        output_type=task_config["output_type"],
         asked=results["n-samples"][name]["effective"],
         total=results["n-samples"][name]["original"],
     )
 
 
-def _read_samples(run: Run, path: Path, output_type: str) -> None:
+def _read_samples(run: Run, path: Path) -> None:
     way_out = "Restore the file, or repeat the run; with --use_cache that costs no inference."
     with path.open("rb") as lines:
         for number, line in enumerate(lines, 1):
@@ -147,7 +149,7 @@ def _read_samples(run: Run, path: Path, output_type: str) -> None:
                 continue
             try:
                 sample = json.loads(line)
-                response = response_of(output_type, sample["filtered_resps"])
+                response = response_of(run.output_type, sample["filtered_resps"])
                 measured = sample.get("judgement", {}).get("measured")
                 run.judgements.append(run.scorer.judge(sample["doc"], response, measured))
             except (ValueError, LookupError, TypeError, AttributeError) as error:

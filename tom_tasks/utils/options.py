@@ -5,6 +5,7 @@ that looks at it, and it copies out named keys alone.
 """
 
 import os
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -13,6 +14,7 @@ from tom_tasks.utils.errors import TomTasksError
 
 DATA_VARIABLE = "TOM_TASKS_DATA"
 PUBLISHED_EMBEDDER = "sentence-transformers/all-roberta-large-v1"
+MAX_STORIES = 50_000
 OPTION_TYPES: dict[str, type] = {
     "tom_data": str,
     "tom_demos": str,
@@ -43,6 +45,8 @@ class Options:
     tokenizer: Checkpoint | None = None
     model: Checkpoint | None = None
     window: int | None = None
+    reply_budget: int | None = None  # from --model_args, where a task's own beats it
+    add_bos_token: bool | None = None
     backend_strips_reasoning: bool = False
 
 
@@ -50,7 +54,6 @@ def read_options(metadata: Mapping[str, Any]) -> Options:
     ours = {
         key: _checked(key, value) for key, value in metadata.items() if str(key).lower().startswith("tom_")
     }
-    windows = [metadata.get(key) for key in ("max_length", "max_model_len")]
     named_tokenizer = ours.get("tom_tokenizer")
     return Options(
         data=ours.get("tom_data") or os.environ.get(DATA_VARIABLE) or None,
@@ -58,11 +61,13 @@ def read_options(metadata: Mapping[str, Any]) -> Options:
         embedder=ours.get("tom_embedder") or PUBLISHED_EMBEDDER,
         seed=ours.get("tom_seed"),
         stories=ours.get("tom_stories"),
-        tokenizer=Checkpoint(named_tokenizer)
+        tokenizer=Checkpoint(named_tokenizer, trust_remote_code=_trusts_remote_code(metadata))
         if named_tokenizer
         else _checkpoint(metadata, ("tokenizer", "pretrained", "model"), ("tokenizer_revision", "revision")),
         model=_checkpoint(metadata, ("pretrained",), ("revision",)),
-        window=next((int(str(size)) for size in windows if str(size).isdecimal()), None),
+        window=_first_number(metadata, "max_length", "max_model_len", "context_length"),
+        reply_budget=_first_number(metadata, "max_gen_toks"),
+        add_bos_token=metadata.get("add_bos_token"),
         backend_strips_reasoning=metadata.get("think_end_token") is not None,
     )
 
@@ -75,7 +80,22 @@ def _checked(key: str, value: Any) -> Any:
     if value is not None and (type(value) is not OPTION_TYPES[key] or value == ""):
         wanted = "a whole number" if OPTION_TYPES[key] is int else "a name or path, as a non-empty string"
         raise TomTasksError(f"The option {key} must be {wanted}; it is {value!r:.60}.")
+    if key == "tom_stories" and isinstance(value, int) and not 1 <= value <= MAX_STORIES:
+        raise TomTasksError(
+            f"The option tom_stories must be at least 1 and at most {MAX_STORIES:,}; it is {value}. "
+            "For more stories, repeat the run with another tom_seed."
+        )
     return value
+
+
+def _first_number(metadata: Mapping[str, Any], *keys: str) -> int | None:
+    return next((int(metadata[key]) for key in keys if str(metadata.get(key)).isdecimal()), None)
+
+
+def _trusts_remote_code(metadata: Mapping[str, Any]) -> bool:
+    """lm-eval's --trust_remote_code does not reach the metadata; it leaves this mark on `datasets`."""
+    flag = getattr(sys.modules.get("datasets.config"), "HF_DATASETS_TRUST_REMOTE_CODE", None)
+    return flag is True or metadata.get("trust_remote_code") is True
 
 
 def _checkpoint(
@@ -88,5 +108,5 @@ def _checkpoint(
         name=names[0],
         revision=next((str(metadata[key]) for key in revision_keys if metadata.get(key) is not None), None),
         subfolder=str(metadata.get("subfolder") or ""),
-        trust_remote_code=metadata.get("trust_remote_code") is True,
+        trust_remote_code=_trusts_remote_code(metadata),
     )

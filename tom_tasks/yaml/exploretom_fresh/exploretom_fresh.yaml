@@ -16,3 +16,5 @@ metric_list:
   - {metric: acc_interesting, higher_is_better: true}
   - {metric: acc_substring, higher_is_better: true}
   - {metric: unanswered, higher_is_better: false}
+metadata:
+  version: 2.0

@@ -1,0 +1,234 @@
+"""lm-eval's real backends, against a server on loopback or with a tiny model."""
+
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import datasets
+import lm_eval
+import pytest
+from transformers import AutoTokenizer, GPT2Config, GPT2LMHeadModel
+
+from tests.support import ScriptedLM, evaluate, our_warnings, scores, task_manager
+from tom_tasks.cli import main
+from tom_tasks.harness import instruments
+from tom_tasks.utils.errors import TomTasksError
+
+TOKENIZER = "distilbert/distilgpt2"
+COMPLETIONS = {"model": TOKENIZER, "tokenizer_backend": "huggingface"}
+
+
+class Handler(BaseHTTPRequestHandler):
+    """Answers in every API's form at once, and ignores `echo`."""
+
+    def do_POST(self):
+        self.server.bodies.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+        content = self.server.content(len(self.server.bodies))
+        logprobs = {"token_logprobs": [-1.0], "top_logprobs": [{"a": -1.0}]}
+        choice = {"index": 0, "message": {"content": content}, "text": content, "logprobs": logprobs}
+        self.send_response(200)
+        self.end_headers()
+        self.wfile.write(json.dumps({"choices": [choice], "content": [{"text": content}]}).encode())
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def server(monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "none")
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "none")
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as running:
+        running.bodies, running.content = [], lambda _: "a"
+        running.url = f"http://127.0.0.1:{running.server_port}"
+        threading.Thread(target=running.serve_forever, args=(0.01,), daemon=True).start()
+        yield running
+        running.shutdown()
+
+
+def run(server, backend, tasks, model_args=None, **arguments):
+    model_args = {"model": "mock", **({"base_url": server.url} if server else {}), **(model_args or {})}
+    if not server:
+        del model_args["model"]
+    return lm_eval.simple_evaluate(
+        model=backend,
+        model_args=model_args,
+        tasks=tasks.split(","),
+        task_manager=task_manager(**model_args),
+        **{"apply_chat_template": "chat" in backend, **arguments},
+    )
+
+
+@pytest.mark.parametrize("backend", ["local-chat-completions", "openai-chat-completions", "anthropic-chat"])
+@pytest.mark.parametrize(
+    ("tasks", "chat"), [("mmtom_qa,tinytom", True), ("mmtom_qa_bipalm", True), ("opentom_mc", False)]
+)
+def test_a_likelihood_task_on_a_chat_api_stops_before_any_request(server, backend, tasks, chat, tmp_path):
+    with pytest.raises(TomTasksError, match="tom_generate"):
+        run(server, backend, tasks, apply_chat_template=chat, use_cache=str(tmp_path / "replies"))
+    assert server.bodies == []
+
+
+@pytest.mark.parametrize("budget", [2047, 4096])
+def test_a_budget_that_leaves_no_room_stops_before_any_request(server, budget):
+    with pytest.raises(TomTasksError, match=r"window of 2047.*max_length"):
+        run(server, "local-completions", "mmtom_qa", COMPLETIONS, gen_kwargs={"max_gen_toks": budget})
+    assert server.bodies == []
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "run --method cot --tasks mmtom_qa --first_max_gen_toks 4096",
+        "run --method cot --tasks mmtom_qa --first_max_gen_toks 8 --gen_kwargs max_gen_toks=4096",
+        "tune --output {}/demos.json --gen_kwargs max_gen_toks=4096",
+        "explore --output_path {} --stories 2 --gen_kwargs max_gen_toks=4096",
+    ],
+)
+def test_the_tools_stop_there_too(server, command, tmp_path, capsys, monkeypatch):
+    monkeypatch.setenv("TOM_TASKS_DATA", "sample")
+    model = [
+        "--model",
+        "local-completions",
+        "--model_args",
+        json.dumps({**COMPLETIONS, "base_url": server.url}),
+    ]
+    assert main([*command.format(tmp_path).split(), *model]) == 1
+    assert "max_length" in capsys.readouterr().err
+    assert server.bodies == []
+
+
+@pytest.mark.parametrize(
+    ("backend", "model_args"),
+    [
+        ("local-completions", {**COMPLETIONS, "max_length": 8192}),
+        ("local-completions", {**COMPLETIONS, "tokenized_requests": False}),
+        ("local-chat-completions", {}),
+    ],
+)
+def test_a_large_budget_passes_where_lm_eval_cuts_nothing(server, backend, model_args, caplog):
+    run(server, backend, "mmtom_qa", model_args, gen_kwargs={"max_gen_toks": 4096}, limit=2)
+    assert [body["max_tokens"] for body in server.bodies] == [4096] * 2
+    assert our_warnings(caplog) == []
+
+
+def test_the_cut_prompts_are_those_that_the_server_gets_cut(server, caplog):
+    results = run(
+        server, "local-completions", "mmtom_qa", COMPLETIONS, gen_kwargs={"max_gen_toks": 2047 - 210}
+    )
+    whole = AutoTokenizer.from_pretrained(TOKENIZER)(
+        [s["doc"]["prompt"] for s in results["samples"]["mmtom_qa"]]
+    )
+    cut = sum(body["prompt"][0] not in whole["input_ids"] for body in server.bodies)
+    assert 0 < cut < 21
+    assert f"{cut} of 21 prompts do not fit the model's window of 2047" in our_warnings(caplog)[0]
+
+
+def test_sglangs_window_is_its_context_length():
+    model = ScriptedLM()
+    with pytest.raises(TomTasksError, match="window of 512"):
+        evaluate("mmtom_qa", model, metadata={"context_length": 512}, gen_kwargs={"max_gen_toks": 512})
+    assert model.requests == []
+
+
+@pytest.mark.parametrize(
+    ("model_args", "gen_kwargs", "named"),
+    [
+        ({}, {"max_new_tokens": 900}, "max_new_tokens=900"),
+        ({}, {"max_completion_tokens": 900}, "max_completion_tokens=900"),
+        ({}, {"max_tokens": 900}, "max_tokens=900"),
+        ({"max_gen_toks": 900}, {}, "--model_args max_gen_toks=900"),
+    ],
+)
+def test_a_budget_under_another_name_is_reported(server, model_args, gen_kwargs, named, caplog):
+    run(server, "local-chat-completions", "mmtom_qa", model_args, gen_kwargs=gen_kwargs, limit=1)
+    assert 32 in server.bodies[0].values()
+    assert named in our_warnings(caplog)[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "sent"), [("gpt-3.5-turbo", 1), ("gpt-4o-2024-05-13", 1), ("o3", 1), ("gpt-4o", 0)]
+)
+def test_a_temperature_that_lm_eval_replaces_is_reported(server, name, sent, caplog):
+    run(server, "openai-chat-completions", "mmtom_qa", {"model": name}, limit=1)
+    assert server.bodies[0]["temperature"] == sent
+    assert ["temperature 1" in text for text in our_warnings(caplog)] == [True] * sent
+
+
+def test_anthropic_gets_a_real_stop_string_and_the_temperature_asked_for(server):
+    run(server, "anthropic-chat", "mmtom_qa", limit=1)
+    run(server, "anthropic-chat", "mmtom_qa", limit=1, gen_kwargs={"temperature": 1})
+    assert [(body["stop_sequences"], body["temperature"]) for body in server.bodies] == [
+        (["<|no-stop|>"], temperature) for temperature in (0, 1)
+    ]
+
+
+def test_gguf_is_reported_to_send_no_budget(server, caplog):
+    run(server, "gguf", "mmtom_qa", limit=1, gen_kwargs={"max_gen_toks": 4096})
+    assert 4096 not in server.bodies[0].values()
+    assert "no reply budget" in our_warnings(caplog)[0]
+
+
+def test_a_server_that_ignores_echo_is_named(server, caplog):
+    run(server, "local-completions", "mmtom_qa_mc", COMPLETIONS, limit=6)
+    assert "tie on 100%" in our_warnings(caplog)[0]
+    assert "`echo`" in our_warnings(caplog)[0]
+
+
+def test_content_in_parts_gives_its_text(server):
+    plain = run(server, "local-chat-completions", "tom_generate", limit=12)
+    server.content = lambda _: [{"type": "thinking", "thinking": "Surely b"}, {"type": "text", "text": "a"}]
+    assert run(server, "local-chat-completions", "tom_generate", limit=12)["results"] == plain["results"]
+
+
+@pytest.mark.parametrize(("every", "warned"), [(1, True), (25, True), (60, False)])
+def test_over_two_percent_of_null_replies_are_reported(server, every, warned, caplog):
+    server.content = lambda number: None if number % every == 0 else "?"
+    assert scores(run(server, "local-chat-completions", "opentom", limit=100), "opentom")["unanswered"] == 1
+    assert ("returning nulls" in caplog.text) == warned
+
+
+@pytest.fixture(scope="module")
+def tiny_model(tmp_path_factory):
+    folder, model = (
+        tmp_path_factory.mktemp("tiny"),
+        GPT2LMHeadModel(GPT2Config(n_embd=8, n_layer=1, n_head=1)),
+    )
+    model.generation_config.max_new_tokens = 3
+    model.save_pretrained(folder)
+    AutoTokenizer.from_pretrained(TOKENIZER, add_bos_token=True).save_pretrained(folder)
+    return {"pretrained": str(folder)}
+
+
+def test_a_models_own_budget_is_reported(tiny_model, caplog):
+    run(None, "hf", "mmtom_qa", tiny_model, limit=1, device="cpu")
+    assert "max_new_tokens=3 in the model's generation_config.json" in our_warnings(caplog)[0]
+
+
+@pytest.mark.parametrize(
+    ("task", "setting", "warned"),
+    [("tinytom", {}, True), ("tinytom", {"add_bos_token": False}, False), ("mmtom_qa_mc", {}, False)],
+)
+def test_a_bos_token_is_reported_on_tiny_tom(tiny_model, task, setting, warned, caplog):
+    run(None, "hf", task, tiny_model | setting, limit=2, device="cpu")
+    assert ("BOS token" in caplog.text) == warned
+
+
+def test_a_chat_template_is_reported_on_tiny_tom(caplog):
+    evaluate("tinytom", apply_chat_template=True)
+    assert "Drop --apply_chat_template" in caplog.text
+
+
+@pytest.mark.parametrize("named_by", ["pretrained", "tom_tokenizer"])
+def test_the_trust_flag_reaches_tiny_toms_tokenizer(named_by, monkeypatch):
+    from lm_eval.config.evaluate_config import EvaluatorConfig
+
+    def load(checkpoint):
+        return AutoTokenizer.from_pretrained(TOKENIZER) if checkpoint.trust_remote_code else 1 / 0
+
+    monkeypatch.setattr(instruments, "load_tokenizer", load)
+    monkeypatch.setattr(datasets.config, "HF_DATASETS_TRUST_REMOTE_CODE", None, raising=False)
+    for trusted in (False, True):
+        EvaluatorConfig(trust_remote_code=trusted)._set_trust_remote_code()
+        found = scores(evaluate("tinytom", metadata={named_by: TOKENIZER}), "tinytom")
+        assert ("acc_token_norm" in found) == trusted

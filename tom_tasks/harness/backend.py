@@ -1,0 +1,113 @@
+"""What can be known of the model under test before it is asked anything."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from functools import cached_property, lru_cache
+from typing import Any
+
+from tom_tasks.utils.options import Checkpoint, Options
+
+WINDOW_FIELDS = ("n_positions", "max_position_embeddings", "n_ctx")  # as lm-eval's `hf` tries them
+
+
+def evaluated_model() -> Any:
+    """lm-eval tells a task neither its model nor the backend's name, so this looks in `evaluate`'s frame."""
+    frame = inspect.currentframe()
+    while frame and (frame.f_globals.get("__name__"), frame.f_code.co_name) != (
+        "lm_eval.evaluator",
+        "evaluate",
+    ):
+        frame = frame.f_back
+    model: Any = frame.f_locals.get("lm") if frame else None
+    return model.lm if type(model).__name__ == "CachingLM" else model
+
+
+def _load(loader: str, checkpoint: Checkpoint, cached_only: bool) -> Any:
+    import transformers
+
+    arguments = asdict(checkpoint)
+    name = arguments.pop("name")
+    return getattr(transformers, loader).from_pretrained(name, local_files_only=cached_only, **arguments)
+
+
+@lru_cache(maxsize=2)
+def load_tokenizer(checkpoint: Checkpoint) -> Any:
+    return _load("AutoTokenizer", checkpoint, cached_only=False)
+
+
+def _cached(loader: str, checkpoint: Checkpoint | None) -> Any:
+    """A local model was loaded before its tasks, so its files are in the cache."""
+    try:
+        return checkpoint and _load(loader, checkpoint, cached_only=True)
+    except Exception:  # not a transformers model
+        return None
+
+
+@dataclass(frozen=True)
+class Backend:
+    """Asks lm-eval's own backends. Of any other, only the files that --model_args names can tell."""
+
+    model: Any
+    options: Options
+    chat_template: Callable[..., Any] | None = None
+
+    def is_a(self, *class_names: str) -> bool:
+        return any(base.__name__ in class_names for base in type(self.model).__mro__)
+
+    @cached_property
+    def takes_messages(self) -> bool:
+        """Whether it is a chat API, which renders the template itself."""
+        if self.is_a("LocalChatCompletion", "AnthropicChat") or not self.chat_template:
+            return self.is_a("LocalChatCompletion", "AnthropicChat")
+        return not isinstance(self.chat_template([{"role": "user", "content": "?"}]), str)
+
+    @property
+    def strips_reasoning(self) -> bool:
+        return (
+            self.options.backend_strips_reasoning or getattr(self.model, "think_end_token", None) is not None
+        )
+
+    @cached_property
+    def config(self) -> Any:
+        return self.model.config if self.is_a("HFLM") else _cached("AutoConfig", self.options.model)
+
+    @property
+    def is_seq2seq(self) -> bool:
+        return bool(getattr(self.config, "is_encoder_decoder", False))
+
+    @cached_property
+    def own_reply_budget(self) -> int | None:
+        """A `max_new_tokens` in the model's generation_config.json, which `hf` lets win."""
+        if self.is_a("TemplateLM"):
+            settings = getattr(self.model.model, "generation_config", None) if self.is_a("HFLM") else None
+        else:
+            settings = _cached("GenerationConfig", self.options.model)
+        return getattr(settings, "max_new_tokens", None)
+
+    def window(self, generating: bool) -> int | None:
+        """The length at which lm-eval cuts a request. None if that is unknown, or left to a server."""
+        sends_text = generating and self.is_a("TemplateAPI") and not self.model.tokenized_requests
+        if self.takes_messages or sends_text or self.is_a("GGUFLM"):
+            return None
+        if isinstance(size := getattr(self.model, "max_length", None), int):
+            return size
+        sizes = (getattr(self.config.get_text_config(), name, None) for name in WINDOW_FIELDS if self.config)
+        return self.options.window or next(filter(None, sizes), None)
+
+    @cached_property
+    def tokenizer(self) -> Any:
+        if self.is_a("TemplateLM"):
+            return getattr(self.model, "tokenizer", None)
+        return _cached("AutoTokenizer", self.options.tokenizer)
+
+    def encode(self, text: str) -> list[int]:
+        """Needs a `tokenizer`."""
+        return self.model.tok_encode(text) if self.is_a("TemplateLM") else self.tokenizer.encode(text)
+
+    @property
+    def adds_bos(self) -> bool:
+        if self.options.add_bos_token is not None:
+            return bool(self.options.add_bos_token)
+        bos = getattr(self.tokenizer, "bos_token_id", None)
+        return bos is not None and self.encode("Once")[0] == bos
