@@ -51,6 +51,7 @@ BELIEF_AND_TRUTH = [
     "According to Ben, it's in the {belief}, but Ava has put it in the {truth}.",
     "Ben will look in the {belief}, but the correct location is the {truth}.",
     "As Ben missed the move to the {truth}, the {belief} is where he will search.",
+    "It went from the {belief} to the {truth}. In Ben's mind, it is now in the {belief}.",
     "I think it is really in the {truth}, but Ben is going to look in the {belief}.",
 ]
 

@@ -28,6 +28,7 @@ FORMER_BELIEF = re.compile(
     r"\b(?:first|initially|originally) (?:\w+ ){0,2}(?:thought|thinks?|believe[sd]?|assume[sd]?)\b"
 )
 HEADING = re.compile(r"(?:\S+ ){1,6}[,:] ")  # `In reality, ...`
+STANDPOINT = re.compile(r"perspective|point of view|\bmind\b|according to (?!the)|as far as")
 OWN_OPINION = re.compile(
     r"\b(?:i|we) (?:\w+ )?(?:think|believe|guess|assume)\b|\bnarrator's (?:perspective|point of view)"
 )
@@ -56,8 +57,9 @@ class View(NamedTuple):
         clause = OWN_OPINION.sub("", clause)
         if FORMER_BELIEF.search(clause):
             return "past"
-        heading = lead if HEADING.fullmatch(lead) else ""
-        for words in (clause, rest, OWN_OPINION.sub("", heading)):
+        heading = OWN_OPINION.sub("", lead) if HEADING.fullmatch(lead) else ""
+        clause = f"{heading}{clause}" if STANDPOINT.search(heading) else clause
+        for words in (clause, rest, heading):
             if BELIEF.search(words):  # whatever follows is what somebody believes
                 return "asked" if self.is_belief and not self._is_anothers(clause) else "other"
             if self.cues.search(words):
