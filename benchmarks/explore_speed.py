@@ -14,10 +14,11 @@ import time
 from pathlib import Path
 from statistics import median
 
-from tom_tasks.explore import command, sampler, settings
-from tom_tasks.explore.draws import Draws
-from tom_tasks.explore.rows import story_rows
-from tom_tasks.explore.trials import Quiz
+from tom_tasks.explore import command
+from tom_tasks.explore.stories import sampler, settings
+from tom_tasks.explore.stories.draws import Draws
+from tom_tasks.explore.stories.rows import story_rows
+from tom_tasks.explore.stories.trials import Quiz
 
 LEAST_STORIES_A_SECOND = 500
 MOST_OUTSIDE_MODEL = 0.10

@@ -20,8 +20,7 @@ from lm_eval.api.model import LM
 from lm_eval.api.task import ConfigurableTask
 
 from tom_tasks.harness.catalog import task_manager
-from tom_tasks.questions import opentom
-from tom_tasks.questions.loading import load_files
+from tom_tasks.metrics import opentom
 from tom_tasks.utils.files import find_file
 
 REPEATS = 2
@@ -78,7 +77,7 @@ def measure(make_task: Any, data: Path) -> tuple[float, float, int]:
 
 def write_data(folder: Path, copies: int) -> Path:
     (folder / "opentom").mkdir(parents=True)
-    for file in opentom.FILES:
+    for file in opentom.BENCHMARK.files:
         stories = json.loads(find_file(file, os.environ.get("TOM_TASKS_DATA")).content)
         copied = {f"{key}-{copy}": value for copy in range(copies) for key, value in stories.items()}
         (folder / "opentom" / file.name).write_text(json.dumps(copied))
@@ -90,7 +89,7 @@ def main() -> None:
     logging.disable(logging.WARNING)
     with tempfile.TemporaryDirectory() as scratch:
         once, tenfold = write_data(Path(scratch, "once"), 1), write_data(Path(scratch, "tenfold"), 10)
-        documents = load_files(opentom.FILES, opentom.build, str(once)).questions
+        documents = our_task(once).questions
         (once / "documents.json").write_text(json.dumps(documents))
         cases = {
             "exact_match": (plain_task, once),
@@ -104,7 +103,7 @@ def main() -> None:
     best = {name: min(runs) for name, runs in measured.items()}
     for name, (seconds, peak, questions) in best.items():
         print(f"{name:<12} {questions:>7} questions {seconds:6.1f} s {peak:6.0f} MB")
-    print(f"opentom / exact_match: {best['opentom'][0] / best['exact_match'][0]:.2f} (target: at most 3)")
+    print(f"opentom / exact_match: {best['opentom'][0] / best['exact_match'][0]:.2f} (target: at most 1.2)")
     print(f"tenfold / once: {best['opentom x10'][0] / best['opentom'][0]:.2f} (target: at most 12)")
 
 

@@ -8,8 +8,11 @@ import lm_eval
 import pytest
 from lm_eval.api.model import LM
 from lm_eval.loggers import EvaluationTracker
+from lm_eval.tasks import TaskManager
 
-from tom_tasks.harness import catalog
+from tom_tasks import include_path
+from tom_tasks.metrics.statistics import estimates
+from tom_tasks.utils.releases import SAMPLE_FOLDER
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
@@ -72,15 +75,19 @@ def chance(*parts):
     return int(hashlib.sha256(repr(parts).encode()).hexdigest()[:8], 16) / 16**8
 
 
-def task_manager(data="sample", **metadata):
-    return catalog.task_manager({"tom_data": str(data), "tom_embedder": EMBEDDER, **metadata})
+def task_manager(data="sample", include=None, **metadata):
+    """`include` is a folder of the user's own YAML."""
+    data = SAMPLE_FOLDER if include and data == "sample" else data  # exported tasks know no `sample`
+    metadata = {"tom_data": str(data), "tom_embedder": EMBEDDER, **metadata}
+    paths = [include_path(), *filter(None, [include])]
+    return TaskManager(include_path=paths, include_defaults=False, metadata=metadata)
 
 
-def evaluate(tasks, model=None, data="sample", metadata=None, **arguments):
+def evaluate(tasks, model=None, data="sample", metadata=None, include=None, **arguments):
     return lm_eval.simple_evaluate(
         model=model or ScriptedLM(),
         tasks=[tasks] if isinstance(tasks, str) else tasks,
-        task_manager=task_manager(data, **(metadata or {})),
+        task_manager=task_manager(data, include, **(metadata or {})),
         **arguments,
     )
 
@@ -128,6 +135,16 @@ def log_run(folder, tasks, model=None, name="org/model", revision=None, metadata
     for task in samples or ():
         tracker.save_results_samples(task_name=task, samples=samples[task])
     return results
+
+
+def load_task(name, data="sample", **metadata):
+    return task_manager(data, **metadata).load([name])["tasks"][name]
+
+
+def scored(task, responses, questions=None, reading="own"):
+    """The scores of these responses, without a run."""
+    judgements = map(task.scorer.judge, questions or task.questions, responses)
+    return estimates(task.scorer.aggregates(reading), (task.scorer.items(j, reading) for j in judgements))
 
 
 def our_warnings(caplog):

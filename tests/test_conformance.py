@@ -8,14 +8,14 @@ from tests.support import (
     SHARED,
     conformance_sheet,
     evaluate,
+    load_task,
     log_run,
     needs_shared,
+    scored,
     scores,
     sheet_model,
-    task_manager,
 )
-from tom_tasks.metrics.statistics import estimates
-from tom_tasks.report import fantom_analyses
+from tom_tasks.metrics import fantom_analyses
 from tom_tasks.report.runs import load_runs
 
 pytestmark = needs_shared
@@ -44,16 +44,16 @@ def test_sheet_gets_its_expected_scores(task, tmp_path):
 
 def check_fantoms_analyses(run, expected):
     counts = expected.pop("tom:lists:wrong_reasons:freq") | expected.pop("tom:binary:wrong_reasons:freq")
-    assert fantom_analyses.error_counts(run, "own") == {"did_both": 0, **counts}
-    found = fantom_analyses.belief_types(run) | fantom_analyses.character_tracking(run, "own")
+    assert fantom_analyses.error_counts(run) == {"did_both": 0, **counts}
+    found = fantom_analyses.belief_types(run) | fantom_analyses.character_tracking(run)
     assert {name: score.value for name, score in found.items()} == pytest.approx(
         {name.removeprefix("set:"): value for name, value in expected.items()}, abs=1e-5
     )
 
 
 def real_task(name):
-    task = task_manager(SHARED / "data").load([name])["tasks"][name]
-    return task.scorer, task.fewshot_docs()
+    task = load_task(name, SHARED / "data")
+    return task.scorer, task.questions
 
 
 @pytest.mark.parametrize("task", [name for name in SHEETS if name != "exploretom_infilled"])
@@ -80,7 +80,7 @@ def test_a_slight_preference_for_gold_gets_full_marks(task):
 
 
 def test_no_echoed_exploretom_question_is_an_answer():
-    scorer, questions = real_task("exploretom")
-    found = estimates(scorer.metrics, (scorer.judge(question, question["ask"]) for question in questions))
+    task = load_task("exploretom", SHARED / "data")
+    found = scored(task, [question["ask"] for question in task.questions])
     assert round(found["acc_substring"].value, 3) == 0.614
     assert found["unanswered"].value == 1

@@ -4,7 +4,11 @@ import json
 from collections import Counter
 
 from tests.support import SHARED, needs_shared
-from tom_tasks.metrics.readers import read_label, read_letter, read_names, read_place, read_yes_no
+from tom_tasks.metrics.readers.labels import read_label
+from tom_tasks.metrics.readers.letters import read_letter
+from tom_tasks.metrics.readers.names import read_names
+from tom_tasks.metrics.readers.places import read_place
+from tom_tasks.metrics.readers.yes_no import read_yes_no
 from tom_tasks.metrics.replies import answer_text
 
 

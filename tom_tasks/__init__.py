@@ -4,6 +4,7 @@ Every Python start-up imports this file (see harness/discovery.py), so it must s
 """
 
 __version__ = "0.1.0"
+__path__.append(f"{__path__[0]}/legacy")  # for legacy/questions.py
 
 
 def include_path() -> str:

@@ -14,7 +14,7 @@ from lm_eval.api.registry import model_registry
 
 from tests.support import ScriptedLM, chance, evaluate
 from tom_tasks.explore import command
-from tom_tasks.explore.export import STORIES_FILE
+from tom_tasks.explore.stories.export import STORIES_FILE
 from tom_tasks.utils.errors import TomTasksError
 
 SHAPE = "--story_type tomi+asymmetric fantom-private --people 3 --moves 3 --stories 4"

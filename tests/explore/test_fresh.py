@@ -11,7 +11,11 @@ import pytest
 from tests.support import ScriptedLM, evaluate, scores
 from tom_tasks.explore import fresh
 from tom_tasks.utils.errors import TomTasksError
-from tom_tasks.utils.options import Options
+
+
+def questions(**options):
+    return fresh.build(**options)["test"].to_list()
+
 
 GUESSES = {
     "always the affirmative, or the place first in the alphabet": lambda choices, story: (
@@ -27,10 +31,10 @@ def guess_accuracy(documents, guess):
     return fmean(guess(doc["choices"], doc["prompt"].split("\n")[0]) == doc["target"] for doc in documents)
 
 
-@pytest.mark.parametrize("options", [Options(), Options(seed=7, stories=25)], ids=["default", "small"])
+@pytest.mark.parametrize("options", [{}, {"tom_seed": 7, "tom_stories": 25}], ids=["default", "small"])
 def test_baselines_are_at_chance(options):
     """With -s, prints the table in the docs."""
-    documents, cells = fresh.build(options), defaultdict(list)
+    documents, cells = questions(**options), defaultdict(list)
     for doc in documents:
         if doc["labels"]["interesting"] or doc["labels"]["order"] == "factual":
             kind = "state" if " believe" in doc["ask"] else doc["kind"]
@@ -58,8 +62,8 @@ def test_a_seed_gives_the_same_stories_everywhere():
 
 
 def test_more_stories_extend_a_seed_and_another_seed_shares_nothing():
-    few, more, other = (fresh.build(Options(seed=seed, stories=n)) for seed, n in ((1, 3), (1, 5), (2, 3)))
-    assert more[: len(few)] == few
+    few, more, other = (questions(tom_seed=seed, tom_stories=n) for seed, n in ((1, 3), (1, 5), (2, 3)))
+    assert all(question in more for question in few)
     for field in ("question_id", "prompt"):
         assert not {doc[field] for doc in few} & {doc[field] for doc in other}
 
@@ -73,7 +77,7 @@ def test_no_stories_is_refused(stories):
 def test_both_tasks_ask_the_same_questions_and_score_gold_as_right():
     tasks = ["exploretom_fresh", "exploretom_fresh_mc"]
     results = evaluate(tasks, metadata={"tom_seed": 4, "tom_stories": 6}, log_samples=True)
-    expected = {doc["question_id"] for doc in fresh.build(Options(seed=4, stories=6))}
+    expected = {doc["question_id"] for doc in questions(tom_seed=4, tom_stories=6)}
     for task in tasks:
         assert {sample["doc"]["question_id"] for sample in results["samples"][task]} == expected
         assert {value for name, value in scores(results, task).items() if name.startswith("acc")} == {1.0}
@@ -82,6 +86,6 @@ def test_both_tasks_ask_the_same_questions_and_score_gold_as_right():
 def test_a_model_that_takes_the_last_candidate_scores_chance():
     model = ScriptedLM(reply=lambda request: request.doc["choices"][-1])
     results = evaluate("exploretom_fresh", model, metadata={"tom_stories": 18})
-    documents = [doc for doc in fresh.build(Options(stories=18)) if doc["labels"]["interesting"]]
+    documents = [doc for doc in questions(tom_stories=18) if doc["labels"]["interesting"]]
     chance = fmean(1 / len(doc["choices"]) for doc in documents)
     assert scores(results, "exploretom_fresh")["acc_interesting"] == pytest.approx(chance)

@@ -2,12 +2,11 @@ import re
 
 import pytest
 
-from tom_tasks.explore import settings, vocabulary
-from tom_tasks.explore.rows import story_rows
-from tom_tasks.explore.trials import draw_trials
+from tom_tasks.explore.stories import settings, vocabulary
+from tom_tasks.explore.stories.rows import story_rows
+from tom_tasks.explore.stories.trials import draw_trials
 from tom_tasks.metrics.exploretom import GENERATED
-from tom_tasks.questions import exploretom
-from tom_tasks.utils.records import as_rows
+from tom_tasks.yaml.exploretom.utils import make_docs, places_in
 
 SIGNS = {
     "put": "which is also located",
@@ -36,7 +35,7 @@ def test_the_text_has_the_requested_shape(quizzes):
         assert {*required} <= present <= {*required, *optional}, text
         assert sum(counts.values()) - counts["tell_place"] == setting.moves, text
         assert len(set(re.findall(r"[A-Z]\w+", text)) - {"While"}) == setting.people, text
-        assert len(exploretom.places_in(text)["room"]) == setting.rooms, text
+        assert len(places_in(text)["room"]) == setting.rooms, text
         assert text.count(".") <= 15
         assert ("While this action" in text) == setting.asymmetric
         assert (private or "privately" not in text) and (aloud or "out loud" not in text)
@@ -44,7 +43,7 @@ def test_the_text_has_the_requested_shape(quizzes):
 
 def test_the_tasks_reader_finds_the_same_candidates_and_accepts_every_answer(quizzes):
     for quiz in quizzes:
-        documents = exploretom.build(as_rows(story_rows(quiz, 0, 1), "test"))
+        documents = make_docs(story_rows(quiz, 0, 1))
         assert len({document["ask"] for document in documents}) == len(quiz.questions) > 0
         for question, document in zip(quiz.questions, documents, strict=True):
             assert list(question.candidates) == document["choices"]

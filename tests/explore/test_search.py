@@ -3,9 +3,10 @@ import re
 
 import pytest
 
-from tom_tasks.explore import search, settings, summary
-from tom_tasks.explore.search import Marked, Verdict
-from tom_tasks.explore.trials import draw_trials
+from tom_tasks.explore.search import astar, summary
+from tom_tasks.explore.search.astar import Marked, Verdict
+from tom_tasks.explore.stories import settings
+from tom_tasks.explore.stories.trials import draw_trials
 
 
 class Pupil:
@@ -35,7 +36,7 @@ def compared(searched, other):
 def test_every_trial_ends_with_a_complete_story_within_its_share(times_the_least):
     trials, pupil = draw_trials(settings.grid(people=[3], moves=[3]), 0, 18), Pupil()
     share = times_the_least * max(len(trial.opening.questions) for trial in trials)
-    outcomes = search.run_trials(trials, 36 * share, pupil)
+    outcomes = astar.run_trials(trials, 36 * share, pupil)
     for trial, outcome in zip(trials, outcomes, strict=True):
         for effort in outcome:
             assert effort.spent <= share
@@ -49,7 +50,7 @@ def test_every_trial_ends_with_a_complete_story_within_its_share(times_the_least
 
 def test_the_search_finds_a_weakness():
     trials = draw_trials(settings.grid(["tomi+asymmetric"], [3], [4]), 0, 12)
-    outcomes = search.run_trials(trials, 7200, Pupil())
+    outcomes = astar.run_trials(trials, 7200, Pupil())
     findings = compared(
         [outcome.search.hardest.verdicts for outcome in outcomes],
         [outcome.random.stories[0].verdicts for outcome in outcomes],
@@ -59,7 +60,7 @@ def test_the_search_finds_a_weakness():
 
 def test_the_hardest_partial_story_is_extended_first():
     (trial,) = draw_trials(settings.grid(["fantom-private"], [4], [4]), 0, 1)
-    method = search.a_star(trial, search.Effort(10_000))
+    method = astar.a_star(trial, astar.Effort(10_000))
     children = next(method)
     hard = children[-1]
     following = method.send([Marked(q, [Verdict(q is not hard, True)] * len(q.questions)) for q in children])
@@ -68,7 +69,7 @@ def test_the_hardest_partial_story_is_extended_first():
 
 def test_a_setting_with_few_stories_ends_before_its_budget():
     trials = draw_trials(settings.grid(["fantom-public"], [2], [2], max_sentences=4), 0, 1)
-    ((searched, at_random),) = search.run_trials(trials, 10**6, Pupil())
+    ((searched, at_random),) = astar.run_trials(trials, 10**6, Pupil())
     assert 0 < searched.spent < 1000 and 0 < at_random.spent < 1000
 
 

@@ -19,11 +19,15 @@ from tests.support import (
     chance,
     conformance_sheet,
     evaluate,
+    guesser,
+    log_run,
     needs_shared,
     scores,
 )
+from tom_tasks import include_path
 from tom_tasks.cli import main
-from tom_tasks.utils.files import SAMPLE_FOLDER
+from tom_tasks.report.runs import load_runs
+from tom_tasks.utils.releases import SAMPLE_FOLDER
 
 QUICK_SHEETS = {
     "include_path": ["fantom_short", "exploretom"],
@@ -31,7 +35,7 @@ QUICK_SHEETS = {
 }
 WITHOUT_US = """
 import hashlib, json, sys
-for name in [name for name in sys.modules if name.startswith("tom_tasks")] + ["pooch", "jsonlines"]:
+for name in [name for name in sys.modules if name.startswith("tom_tasks")] + ["tom_tasks", "pooch", "jsonlines"]:
     sys.modules[name] = None
 import lm_eval
 from lm_eval.api.model import LM
@@ -115,24 +119,46 @@ def test_exported_tinytom_equals_ours(exported, tmp_path):
     assert theirs == {name: ours[name] for name in ("acc", "acc_norm", "acc_token_norm")}
 
 
-def test_only_core_dependencies_are_imported_up_front(exported):
-    assert sorted(path.name for path in exported.iterdir()) == [
-        "exploretom",
-        "fantom",
-        "mmtom_qa",
-        "opentom",
-        "tinytom",
-    ]
+def test_the_folders_are_short_copies_that_need_nothing_of_ours(exported):
+    limits = {"exploretom": 150, "fantom": 400, "mmtom_qa": 150, "opentom": 300, "tinytom": 150}
+    assert sorted(path.name for path in exported.iterdir()) == list(limits)
     for path in exported.glob("*/utils.py"):
-        imports = [
-            node for node in ast.parse(path.read_text()).body if isinstance(node, ast.Import | ast.ImportFrom)
-        ]
+        assert path.read_bytes() == Path(include_path(), path.parent.name, "utils.py").read_bytes()
+        assert len(path.read_text().splitlines()) <= limits[path.parent.name]
+        imports = [n for n in ast.parse(path.read_text()).body if isinstance(n, ast.Import | ast.ImportFrom)]
         packages = {ast.unparse(node).split()[1].partition(".")[0] for node in imports}
-        assert packages - sys.stdlib_module_names == {"datasets", "huggingface_hub", "numpy"}
-        assert "tom_tasks" not in path.read_text()
+        assert packages - sys.stdlib_module_names <= {"datasets", "huggingface_hub", "numpy"}
         readme = path.with_name("README.md").read_text()
         assert "Checklist" in readme
         assert not any(ours in readme for ours in ("_robust", "_mc", "<!--", "../"))
+    texts = [path.read_text() for path in exported.rglob("*") if path.is_file() and path.suffix != ".pyc"]
+    assert not [text for text in texts if "tom_tasks" in text or "tag:" in text]
+
+
+@pytest.mark.parametrize("command", [["check"], ["format", "--check"]])
+def test_the_folders_pass_upstreams_ruff(exported, command):
+    settings = ["--no-cache", "--config", Path(include_path(), "ruff.toml")]
+    done = subprocess.run([sys.executable, "-m", "ruff", *command, *settings, exported], capture_output=True)
+    assert done.returncode == 0, done.stdout
+
+
+def test_report_reads_exported_runs_as_it_reads_ours(exported, tmp_path, capsys):
+    tasks = [path.stem for path in exported.glob("*/*.yaml")]
+    log_run(tmp_path / "ours", tasks, guesser(0.8))
+    live = log_run(tmp_path / "theirs", tasks, guesser(0.8), include=exported, num_fewshot=2)
+    assert {config["num_fewshot"] for config in live["configs"].values()} == {0}
+    assert not any("signature" in config["metadata"] for config in live["configs"].values())
+    ours, theirs = (
+        {run.task: run.scores() for run in load_runs([tmp_path / side])} for side in ("ours", "theirs")
+    )
+    assert theirs == ours
+    for task in tasks:
+        assert scores(live, task) == pytest.approx(
+            {name: theirs[task][name].value for name in scores(live, task)}
+        )
+    assert main(["report", str(tmp_path / "theirs")]) == 0
+    assert "exported task, data not verified" in capsys.readouterr().out
+    assert main(["compare", str(tmp_path / "ours"), str(tmp_path / "theirs"), "--tasks", "mmtom_qa"]) == 0
 
 
 def test_an_edited_file_is_not_overwritten_unasked(tmp_path, capsys):
@@ -143,4 +169,4 @@ def test_an_edited_file_is_not_overwritten_unasked(tmp_path, capsys):
     assert "--force" in capsys.readouterr().err
     assert (tmp_path / "mmtom_qa/utils.py").read_text() == "mine"
     assert main([*command, "--force"]) == 0
-    assert "def load_mmtom_qa" in (tmp_path / "mmtom_qa/utils.py").read_text()
+    assert "def load(" in (tmp_path / "mmtom_qa/utils.py").read_text()

@@ -11,7 +11,7 @@ from transformers import AutoTokenizer, GPT2Config, GPT2LMHeadModel
 
 from tests.support import ScriptedLM, evaluate, our_warnings, scores, task_manager
 from tom_tasks.cli import main
-from tom_tasks.harness import instruments
+from tom_tasks.metrics import instruments
 from tom_tasks.utils.errors import TomTasksError
 
 TOKENIZER = "distilbert/distilgpt2"

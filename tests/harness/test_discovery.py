@@ -6,7 +6,7 @@ import sys
 from types import SimpleNamespace
 
 from tom_tasks import include_path
-from tom_tasks.harness import discovery
+from tom_tasks.harness import catalog, discovery
 
 
 def python(code, cwd, **environment):
@@ -49,7 +49,7 @@ def test_the_off_switch(tmp_path):
 def manager_module(**attributes):
     class TaskManager:
         def __init__(self, verbosity=None, include_path=None, include_defaults=True):
-            self.indexed = include_path
+            self.indexed, self.task_index = include_path, catalog.task_manager().task_index
 
     return SimpleNamespace(TaskManager=TaskManager, **attributes)
 

@@ -21,8 +21,8 @@ from transformers import (
 from tests.support import REAL_MODEL, scores, task_manager
 from tom_tasks.harness import preflight
 from tom_tasks.harness.backend import Backend
-from tom_tasks.utils.files import SAMPLE_FOLDER
 from tom_tasks.utils.options import read_options
+from tom_tasks.utils.releases import SAMPLE_FOLDER
 
 
 def test_tinytom_equals_a_direct_computation():

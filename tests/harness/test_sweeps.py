@@ -7,9 +7,9 @@ import shutil
 import pytest
 
 from tests.support import ScriptedLM, chance, evaluate, scores
-from tom_tasks.questions.question import story_of
 from tom_tasks.utils.errors import TomTasksError
-from tom_tasks.utils.files import SAMPLE_FOLDER
+from tom_tasks.utils.question import story_of
+from tom_tasks.utils.releases import SAMPLE_FOLDER
 
 
 @pytest.mark.parametrize("task", ["fantom_short", "opentom", "mmtom_qa_mc", "exploretom", "tinytom"])
@@ -90,7 +90,7 @@ def test_a_killed_run_resumes_to_the_same_scores(tmp_path):
 )
 def test_odd_replies_get_one_warning_with_the_way_out(reply, advice, caplog):
     evaluate("mmtom_qa", ScriptedLM(lambda _: reply))
-    warnings = [r.message for r in caplog.records if r.name == "tom_tasks.harness.task"]
+    warnings = [r.message for r in caplog.records if r.name == "tom_tasks.harness.encounter"]
     assert len(warnings) == 1
     assert advice in warnings[0]
 

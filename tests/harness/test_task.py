@@ -6,9 +6,9 @@ from itertools import groupby
 
 import pytest
 
-from tests.support import EMBEDDER, REAL_MODEL, ScriptedLM, chance, evaluate, scores, task_manager
+from tests.support import EMBEDDER, REAL_MODEL, ScriptedLM, chance, evaluate, load_task, scores, task_manager
 from tom_tasks import __version__
-from tom_tasks.harness import instruments
+from tom_tasks.metrics import instruments
 from tom_tasks.utils.errors import TomTasksError
 
 GENERATIVE = [
@@ -33,10 +33,15 @@ def test_gold_answers_get_every_score_in_full_with_an_error_bar(task):
     json.dumps(results["results"], allow_nan=False)
 
 
-@pytest.mark.parametrize("task", GENERATIVE + LIKELIHOOD)
-def test_yaml_lists_exactly_the_scorers_metrics(task):
-    loaded = task_manager().load([task])["tasks"][task]
-    assert {entry["metric"] for entry in loaded.config.metric_list} == set(loaded.scorer.metrics)
+@pytest.mark.parametrize("task", task_manager().all_subtasks)
+def test_every_task_has_its_scorers_metrics_and_version(task):
+    loaded = load_task(task, tom_stories=1)
+    assert (
+        [entry["metric"] for entry in loaded.config.metric_list]
+        == list(loaded.scorer.listed)
+        == list(loaded.halves)
+    )
+    assert (loaded.provenance.version, loaded.provenance.changed) == (loaded.scorer.version, [])
 
 
 def test_tags():

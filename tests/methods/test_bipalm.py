@@ -10,7 +10,7 @@ from tests.support import SHARED, ScriptedLM, chance, evaluate, needs_shared, sc
 from tom_tasks.methods.bipalm.actions import parse_actions
 from tom_tasks.methods.bipalm.apartment import parse_apartment
 from tom_tasks.methods.bipalm.planner import plan
-from tom_tasks.utils.files import SAMPLE_FOLDER
+from tom_tasks.utils.releases import SAMPLE_FOLDER
 
 TASK = "mmtom_qa_bipalm"
 HOME = (

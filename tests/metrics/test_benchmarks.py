@@ -1,21 +1,18 @@
 """Each benchmark's own rule beside ours."""
 
-import importlib
 import json
 import random
+from functools import cache
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.support import chance
+from tests.support import chance, load_task, scored
 from tom_tasks.metrics import exploretom, fantom, mmtom_qa, opentom
 from tom_tasks.metrics.replies import answer_text
 from tom_tasks.metrics.statistics import estimates
-from tom_tasks.questions.fantom import build as build_fantom
-from tom_tasks.questions.loading import load_files
-from tom_tasks.utils.files import SAMPLE_FOLDER
-from tom_tasks.utils.records import as_rows
+from tom_tasks.utils.releases import SAMPLE_FOLDER
 
 MODULES = {"fantom": fantom, "opentom": opentom, "mmtom_qa": mmtom_qa, "exploretom": exploretom}
 
@@ -24,11 +21,13 @@ def fantom_rows():
     return json.loads((SAMPLE_FOLDER / "fantom/fantom_v1.json").read_text())
 
 
+def build_fantom(rows, context):
+    return fantom.utils.load(context, read=lambda *_: rows)["test"].to_list()
+
+
+@cache
 def sample(name):
-    if name == "fantom":
-        return build_fantom(as_rows(fantom_rows(), "sample"), "short")
-    module = importlib.import_module(f"tom_tasks.questions.{name}")
-    return load_files(module.FILES, module.build, "sample").questions
+    return load_task(MODULES[name].BENCHMARK.exported[0]).questions
 
 
 def judge(name, kind, reply, **changes):
@@ -104,7 +103,7 @@ def test_opentoms_rule_for_chain_of_thought(reply, own):
 
 def test_the_full_context_moves_a_control_family_with_an_absent_person_to_the_main_task():
     def scenarios(context):
-        built = build_fantom(as_rows(fantom_rows()[1:2], "sample"), context)
+        built = build_fantom(fantom_rows()[1:2], context)
         return {
             (q["kind"].partition("_")[0], q["labels"]["scenario"], q["labels"]["control_set"]) for q in built
         }
@@ -115,9 +114,9 @@ def test_the_full_context_moves_a_control_family_with_an_absent_person_to_the_ma
 
 def test_sets_of_one_conversation_are_scored_apart():
     first = fantom_rows()[0]
-    built = build_fantom(as_rows([first, {**first, "set_id": "0-0-7"}], "sample"), "short")
+    built = build_fantom([first, {**first, "set_id": "0-0-7"}], "short")
     replies = ["" if q["question_id"] == "fantom/0-0-7/info_access_list/0" else q["target"] for q in built]
-    found = estimates(fantom.PUBLISHED, map(fantom.GENERATED.judge, built, replies))
+    found = scored(load_task("fantom_short"), replies, built)
     assert [found[name] for name in ("all", "answerability_all")] == [(0.5, None, 1), (1.0, None, 1)]
 
 
@@ -130,5 +129,6 @@ def test_document_order_changes_no_score(name, seed):
         scorer.judge(q, q["target"][: 99 if chance(seed, q["prompt"]) < 0.8 else 9], chance(q["ask"]) - 0.3)
         for q in sample(name)
     ]
-    shuffled = random.Random(seed).sample(judgements, len(judgements))
-    assert estimates(scorer.metrics, shuffled) == estimates(scorer.metrics, judgements)
+    items = list(map(scorer.items, judgements))
+    shuffled = random.Random(seed).sample(items, len(items))
+    assert estimates(scorer.aggregates(), shuffled) == estimates(scorer.aggregates(), items)

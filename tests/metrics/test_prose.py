@@ -13,14 +13,11 @@ from tests.metrics.test_readers import (
     misreadings,
     table,
 )
-from tom_tasks.metrics.readers import (
-    read_knowledge,
-    read_label,
-    read_letter,
-    read_names,
-    read_place,
-    read_yes_no,
-)
+from tom_tasks.metrics.readers.labels import read_knowledge, read_label
+from tom_tasks.metrics.readers.letters import read_letter
+from tom_tasks.metrics.readers.names import read_names
+from tom_tasks.metrics.readers.places import read_place
+from tom_tasks.metrics.readers.yes_no import read_yes_no
 
 ACCESS = ["more accessible", "equally accessible", "less accessible"]
 BELIEF_AND_TRUTH = [

@@ -4,14 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tom_tasks.metrics.readers import (
-    read_knowledge,
-    read_label,
-    read_letter,
-    read_names,
-    read_place,
-    read_yes_no,
-)
+from tom_tasks.metrics.readers.labels import read_knowledge, read_label
+from tom_tasks.metrics.readers.letters import read_letter
+from tom_tasks.metrics.readers.names import read_names
+from tom_tasks.metrics.readers.places import read_place
+from tom_tasks.metrics.readers.yes_no import read_yes_no
 
 KNOWS = "Does Ann know this information?"
 IN_PLACE = "From Ann's perspective, is the kite in its initial location by the end of the story?"

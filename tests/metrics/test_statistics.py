@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from sklearn.metrics import f1_score
 
-from tom_tasks.metrics.metric import F1, Mean, SetShare
-from tom_tasks.metrics.statistics import by_story, estimate, paired_difference
+from tom_tasks.metrics.statistics import MEAN, by_story, estimate, paired_difference
+from tom_tasks.yaml.fantom.utils import set_share, weighted_f1
+from tom_tasks.yaml.opentom.utils import CLASSES, MacroF1
 
-SHARE, ACCURACY = SetShare("right"), Mean("right")
-WEIGHTED_F1 = F1("read", ("yes", "no"), "weighted")
+SHARE, ACCURACY, WEIGHTED_F1 = (set_share, "set"), (MEAN, "right"), (weighted_f1, "pair")
 
 
 def conversations(generator, ease, sets=4, questions=3):
@@ -17,8 +17,8 @@ def conversations(generator, ease, sets=4, questions=3):
     return [
         [
             {
-                "story_id": story, "question_id": (at, q), "set_id": at, "set_size": questions, "right": ok,
-                "gold": ("yes", "no")[q % 2], "read": ("yes", "no")[(q + (not ok)) % 2],
+                "story_id": story, "question_id": (at, q), "set": [at, questions, ok], "right": ok,
+                "pair": [("yes", "no")[q % 2], ("yes", "no")[(q + (not ok)) % 2]],
             }
             for at, answers in enumerate(rows)
             for q, ok in enumerate(answers)
@@ -36,7 +36,7 @@ def conversations(generator, ease, sets=4, questions=3):
 def test_clustered_intervals_cover_the_truth_where_plain_ones_do_not(metric, truth, units):
     generator, covered = np.random.default_rng(1), []
     for _ in range(1000):
-        found = estimate(metric, conversations(generator, generator.beta(2, 1, size=60)))
+        found = estimate(*metric, conversations(generator, generator.beta(2, 1, size=60)))
         plain, miss = (found.value * (1 - found.value) / (60 * units)) ** 0.5, abs(found.value - truth)
         low, high = found.interval()
         covered.append([miss <= 1.96 * found.stderr, low <= truth <= high, miss <= 1.96 * plain])
@@ -51,7 +51,7 @@ def test_intervals_cover_a_share_of_three_in_a_thousand():
     generator, covered = np.random.default_rng(2), []
     for _ in range(500):
         stories = conversations(generator, generator.beta(0.03, 9.97, size=250), sets=3, questions=1)
-        low, high = estimate(SHARE, stories).interval()
+        low, high = estimate(*SHARE, stories).interval()
         covered.append(low <= 0.003 <= high)
     print(f"coverage of 0.003: {np.mean(covered):.1%}")
     assert np.mean(covered) >= 0.92
@@ -68,7 +68,7 @@ def test_two_equal_models_differ_at_the_nominal_rate(stories, fewest_by_p_value)
         ease = generator.beta(2, 1, size=stories)
         # Each model also has its own luck with each story.
         a, b = (conversations(generator, ease * generator.uniform(0.6, 1, stories), sets=2) for _ in "ab")
-        difference = paired_difference(ACCURACY, flat(a), flat(b), resamples=500)
+        difference = paired_difference(*ACCURACY, flat(a), flat(b), resamples=500)
         outcomes.append(
             [difference.p_value < 0.05, not difference.interval[0] <= 0 <= difference.interval[1]]
         )
@@ -81,29 +81,40 @@ def test_two_equal_models_differ_at_the_nominal_rate(stories, fewest_by_p_value)
 def test_a_real_gain_is_found_and_no_gain_is_not():
     generator = np.random.default_rng(4)
     weak, strong = (flat(conversations(generator, np.full(50, ease))) for ease in (0.5, 0.7))
-    difference = paired_difference(ACCURACY, weak, strong)
+    difference = paired_difference(*ACCURACY, weak, strong)
     assert difference.p_value < 0.001
     assert 0 < difference.interval[0] < 0.2 < difference.interval[1]
-    assert paired_difference(ACCURACY, weak, weak)[2:4] == (pytest.approx((-0.058, 0.058), abs=0.001), 1)
+    assert paired_difference(*ACCURACY, weak, weak)[2:4] == (pytest.approx((-0.058, 0.058), abs=0.001), 1)
 
 
 def test_one_story_has_no_error_bar_and_none_has_no_score():
     story = conversations(np.random.default_rng(5), np.array([1.0]))
-    assert estimate(ACCURACY, story) == (1.0, None, 1)
-    assert estimate(Mean("right", gold="maybe"), story) == (None, None, 0)
+    assert estimate(*ACCURACY, story) == (1.0, None, 1)
+    assert estimate(MEAN, "absent", story) == (None, None, 0)
 
 
 @pytest.mark.parametrize("seed", range(20))
 def test_f1_equals_scikit_learns(seed):
     generator = np.random.default_rng(seed)
-    gold, read = (generator.choice(list("abc"), 6).tolist() for _ in "gr")
-    pairs = enumerate(zip(gold, read, strict=True))
-    stories = by_story({"story_id": at % 2, "question_id": at, "gold": g, "read": r} for at, (g, r) in pairs)
-    for average, theirs in (
-        ("weighted", {"average": "weighted"}),
-        ("seen", {"average": "macro"}),
-        ("gold", {"average": "macro", "labels": sorted(set(gold))}),
+    for labels, metric, prefix, theirs in (
+        (["yes", "no"], weighted_f1, [], lambda _: {"average": "weighted"}),
+        (
+            CLASSES["attitude"],
+            MacroF1([[("attitude", "")]]),
+            ["attitude", ""],
+            lambda _: {"average": "macro"},
+        ),
+        (
+            CLASSES["attitude"],
+            MacroF1([[("attitude", "")]], True),
+            ["attitude", ""],
+            lambda gold: {"average": "macro", "labels": sorted(set(gold))},
+        ),
     ):
-        assert estimate(F1("read", "abc", average), stories).value == pytest.approx(
-            f1_score(gold, read, **theirs)
+        gold, read = (generator.choice(labels, 6).tolist() for _ in "gr")
+        items = [[*prefix, *pair] for pair in zip(gold, read, strict=True)]
+        stories = by_story(
+            {"story_id": at % 2, "question_id": at, "item": item} for at, item in enumerate(items)
         )
+        expected = pytest.approx(f1_score(gold, read, **theirs(gold)))
+        assert [estimate(metric, "item", stories).value, metric(items)] == [expected] * 2

@@ -41,7 +41,9 @@ with tempfile.TemporaryDirectory() as scratch:
     for name in ("runs", "limited"):
         for reading in ("own", "robust"):
             output = folder / f"{name}_{reading}.json"
-            main(["report", str(folder / name), "--format=json", f"--reading={reading}", f"--output={output}"])
+            main(
+                ["report", str(folder / name), "--format=json", f"--reading={reading}", f"--output={output}"]
+            )
     tune = ["tune", "--model=learner", "--kinds=attitude", '--metadata={"tom_data": "sample"}']
     main([*tune, f"--output={folder / 'demos.json'}"])
     log_run(folder / "tuned", "opentom_cot", guesser(0.8), metadata={"tom_demos": str(folder / "demos.json")})

@@ -5,7 +5,7 @@ import pytest
 
 from tests.support import guesser, log_run, scores
 from tom_tasks.cli import main
-from tom_tasks.utils.files import SAMPLE_FOLDER
+from tom_tasks.utils.releases import SAMPLE_FOLDER
 
 
 @pytest.fixture

@@ -17,8 +17,7 @@ from tests.support import (
     task_manager,
 )
 from tom_tasks.cli import main
-from tom_tasks.metrics.statistics import estimates
-from tom_tasks.report import fantom_analyses
+from tom_tasks.metrics import fantom_analyses
 from tom_tasks.report.baselines import baselines
 from tom_tasks.report.runs import load_runs
 
@@ -63,7 +62,7 @@ def test_a_rescoring_equals_the_live_scores_for_every_task(sweep):
     runs = load_runs([folder])
     assert sorted(run.task for run in runs) == task_manager().all_subtasks
     for run in runs:
-        found = estimates(run.metrics("own"), run.judgements)
+        found = run.scores()
         for field, errors in (("value", False), ("stderr", True)):
             expected = {n: None if v == "N/A" else v for n, v in scores(live, run.task, errors).items()}
             assert {name: getattr(score, field) for name, score in found.items()} == expected
@@ -143,12 +142,6 @@ def test_bad_input_names_its_cause(tmp_path, report):
     assert f"{results} is cut off" in report(tmp_path / "cut", status=1)
 
 
-def test_a_run_logged_in_format_1_opens(report, request):
-    found = rows(report, request.path.parent / "format_1")
-    assert found["mmtom_qa", "scores", "org/model"]["cells"]["acc"]["value"] == 0.75
-    assert found["fantom_short", "other scores", "org/model"]["cells"]["unanswered"]["value"] == 0
-
-
 @pytest.mark.parametrize("style", ["markdown", "latex", "csv", "json", "html"])
 def test_no_secret_reaches_a_report(odd_runs, report, style):
     assert "sk-secret" in next(odd_runs.rglob("results_*")).read_text()
@@ -217,20 +210,18 @@ def test_a_list_that_errs_both_ways_and_shares_over_parts(tmp_path):
 
     log_run(tmp_path / "all", "fantom_full", ScriptedLM(reply))
     (run,) = load_runs([tmp_path / "all"])
-    assert {name for name, count in fantom_analyses.error_counts(run, "own").items() if count} == {"did_both"}
-    assert estimates(run.metrics("own"), run.judgements)["all"].value == 3 / 4
-    assert fantom_analyses.shares_over("part", run, "own")["all"].value == 2 / 3
+    assert {name for name, count in fantom_analyses.error_counts(run).items() if count} == {"did_both"}
+    assert run.scores()["all"].value == 3 / 4
+    assert fantom_analyses.shares_over("part", run)["all"].value == 2 / 3
     log_run(tmp_path / "one set", "fantom_full", limit=run.judgements[0]["set_size"])
     (cut,) = load_runs([tmp_path / "one set"])
-    assert {score.value for score in fantom_analyses.shares_over("conversation", cut, "own").values()} == {
-        None
-    }
+    assert {score.value for score in fantom_analyses.shares_over("conversation", cut).values()} == {None}
 
 
 @needs_shared
 def test_baselines_match_the_published_ones():
     tasks = task_manager(SHARED / "data").load(["opentom", "mmtom_qa"])["tasks"]
-    opentom, mmtom = (baselines(t.scorer, t.scorer.metrics, t.questions, False) for t in tasks.values())
+    opentom, mmtom = (baselines(t.benchmark, t.scorer, t.questions, "own") for t in tasks.values())
     names = ["loc_coarse_1st", "loc_coarse_2nd", "multihop_1st", "multihop_2nd", "attitude"]
     assert [round(opentom["Majority"][name], 3) for name in names] == [0.416, 0.381, 0.182, 0.219, 0.174]
     assert round(mmtom["Affirmative"]["acc_belief"], 3) == 0.667

@@ -1,6 +1,7 @@
 """Downloads, against a server on loopback."""
 
 import hashlib
+import importlib
 import io
 import os
 import subprocess
@@ -9,11 +10,12 @@ import tarfile
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
 import pytest
 
 from tom_tasks import cli
-from tom_tasks.prefetch import command
+from tom_tasks.metrics.benchmark import benchmarks
 from tom_tasks.utils import download, files
 from tom_tasks.utils.errors import DataError
 from tom_tasks.utils.files import find_file
@@ -70,7 +72,7 @@ def server():
 
 @pytest.fixture
 def file(server):
-    return DataFile("tales", "tales.json", sha256(CONTENT), url=f"{server.url}/tales.json")
+    return DataFile("tales/tales.json", sha256(CONTENT), {}, url=f"{server.url}/tales.json")
 
 
 def test_eight_at_once_download_once_and_later_runs_need_no_network(server, file, monkeypatch):
@@ -107,7 +109,7 @@ def test_a_damaged_cache_is_fetched_again(file):
 def test_only_the_needed_member_is_unpacked(server, tmp_path):
     server.content = archive({"../stray.txt": b"x", "inner/tales.json": CONTENT})
     file = DataFile(
-        "tales", "tales.json", "", url=f"{server.url}/t.tar.gz", archive_sha256=sha256(server.content)
+        "tales/tales.json", "", {}, url=f"{server.url}/t.tar.gz", archive_sha256=sha256(server.content)
     )
     assert find_file(file, None)[1:] == (CONTENT, sha256(CONTENT), "release")
     assert not list(tmp_path.rglob("stray.txt"))
@@ -140,7 +142,7 @@ def test_a_hub_file_is_fetched_at_its_revision_checked_and_cached(server, tmp_pa
 import os
 from tom_tasks.utils.files import find_file
 from tom_tasks.utils.releases import DataFile
-file = DataFile("tales", "tales.json", "{sha256(CONTENT)}", hub_repo="a/tales", hub_revision="{REVISION}")
+file = DataFile("tales/tales.json", "{sha256(CONTENT)}", dict(), hub_repo="a/tales", hub_revision="{REVISION}")
 find_file(file, None).path.resolve().write_bytes(b"damaged")
 print(find_file(file, None).sha256)
 os.environ["HF_HUB_OFFLINE"] = "1"
@@ -155,8 +157,10 @@ print(find_file(file._replace(sha256="hearsay", sha256_is_certain=False), None).
 
 
 def test_the_data_command_shows_fetches_and_verifies(server, file, monkeypatch, capsys):
-    assert len(command.pinned_files()) == 13
-    monkeypatch.setattr(command, "pinned_files", lambda: [file])
+    assert sum(len(benchmark.files) for benchmark in benchmarks().values()) == 13
+    monkeypatch.setattr(
+        "tom_tasks.metrics.benchmark.benchmarks", lambda: {"tales": SimpleNamespace(files=[file], scorers=[])}
+    )
     assert [cli.main(["data"]), cli.main(["data", "--verify"]), server.downloads] == [0, 1, 0]
     assert "missing" in capsys.readouterr().out
     assert [cli.main(["data", "--fetch"]), cli.main(["data", "--verify"]), server.downloads] == [0, 0, 1]
@@ -164,19 +168,24 @@ def test_the_data_command_shows_fetches_and_verifies(server, file, monkeypatch, 
     assert cli.main(["data", "fables"]) == 1
 
 
-def test_an_exported_task_downloads_once_and_checks_what_it_got(server, tmp_path, monkeypatch):
-    from tom_tasks.export.upstream import read_release
-
+@pytest.mark.parametrize("name", ["fantom", "mmtom_qa", "opentom"])
+def test_an_exported_task_downloads_once_and_checks_what_it_got(name, server, tmp_path, monkeypatch):
+    utils = importlib.import_module(f"tom_tasks.yaml.{name}.utils")
     monkeypatch.setattr("datasets.config.DOWNLOADED_DATASETS_PATH", tmp_path)
-    server.content = archive({"inner/tales.json": CONTENT})
-    file = DataFile(
-        "tales", "tales.json", "", url=f"{server.url}/t.tar.gz", archive_sha256=sha256(server.content)
-    )
-    assert read_release(file, None) == CONTENT
+    server.content = archive({"inner/tales.json": CONTENT}) if name == "fantom" else CONTENT
+    address = {"fantom": "t.tar.gz", "mmtom_qa": "tales.json", "opentom": ""}[name]
+    monkeypatch.setattr(utils, "URL", f"{server.url}/{address}")
+
+    def read(pin):
+        monkeypatch.setattr(utils, "SHA256", {"tales.json": pin} if name == "opentom" else pin)
+        return utils.read_file("tales/tales.json", None)
+
+    pin = sha256(server.content)
+    assert "once upon a time" in str(read(pin))
     server.content = b"gone"
-    assert read_release(file, None) == CONTENT
-    with pytest.raises(DataError, match="not the file pinned"):
-        read_release(file._replace(archive_sha256="0"), None)
+    assert "once upon a time" in str(read(pin))
+    with pytest.raises(ValueError, match="not the release"):
+        read("0")
 
 
 @pytest.mark.parametrize(("statuses", "succeeds"), [([429, 503], True), ([404], False), ([500] * 9, False)])

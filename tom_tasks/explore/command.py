@@ -1,13 +1,11 @@
 """`tom-tasks explore`: its arguments. Importing this is cheap."""
 
-from __future__ import annotations
-
 import argparse
 from pathlib import Path
 
-from tom_tasks.explore import settings
-
-BUDGET_PER_STORY = 1000
+from tom_tasks.explore.search.plan import BUDGET_PER_STORY
+from tom_tasks.explore.stories import settings
+from tom_tasks.harness.models import add_model_arguments
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -52,13 +50,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="at most 15 (default: 15)",
     )
 
+    add_model_arguments(parser, default=None)
     search = parser.add_argument_group("search", "Without --model, stories are sampled at random.")
-    search.add_argument("--model", help="an lm-eval model type, such as hf or local-completions")
-    search.add_argument("--model_args", nargs="+", metavar="KEY=VALUE,...", help="as for lm-eval")
-    search.add_argument("--batch_size", metavar="N", help="as for lm-eval")
-    search.add_argument("--device", help="as for lm-eval")
-    search.add_argument("--apply_chat_template", action="store_true", help="as for lm-eval")
-    search.add_argument("--gen_kwargs", nargs="+", metavar="KEY=VALUE,...", help="as for lm-eval")
     search.add_argument(
         "--scoring",
         choices=("generate", "likelihood"),

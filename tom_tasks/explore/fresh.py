@@ -1,27 +1,26 @@
 """The stories of `exploretom_fresh` and `exploretom_fresh_mc`."""
 
-from __future__ import annotations
+from typing import Any
 
-from tom_tasks.explore import sampler, settings
-from tom_tasks.explore.balance import balanced
-from tom_tasks.explore.draws import Draws
-from tom_tasks.explore.questions import ask
-from tom_tasks.explore.rows import Row, story_rows
-from tom_tasks.explore.trials import Quiz
-from tom_tasks.questions import exploretom
-from tom_tasks.questions.question import Question
-from tom_tasks.utils.options import Options
-from tom_tasks.utils.records import as_rows
+from tom_tasks.explore.stories import sampler, settings
+from tom_tasks.explore.stories.balance import balanced
+from tom_tasks.explore.stories.draws import Draws
+from tom_tasks.explore.stories.rows import Row, story_rows
+from tom_tasks.explore.stories.trials import Quiz
+from tom_tasks.explore.world.questions import ask
+from tom_tasks.metrics.exploretom import for_likelihood, utils
+from tom_tasks.utils.options import read_options
+from tom_tasks.utils.question import as_splits
 
 DEFAULT_SEED = 0
 DEFAULT_STORIES = 360  # twenty of each type
 
 
-def build(options: Options, likelihood: bool = False) -> list[Question]:
-    """The tasks' `questions` hook."""
-    seed = DEFAULT_SEED if options.seed is None else options.seed
-    stories = DEFAULT_STORIES if options.stories is None else options.stories
-    return exploretom.build(as_rows(fresh_rows(seed, stories), "generated stories"), likelihood=likelihood)
+def build(likelihood: bool = False, **metadata: Any) -> dict[str, Any]:
+    """The tasks' `custom_dataset`."""
+    options = read_options(metadata)
+    questions = utils.make_docs(fresh_rows(options.seed or DEFAULT_SEED, options.stories or DEFAULT_STORIES))
+    return as_splits(for_likelihood(questions) if likelihood else questions)
 
 
 def fresh_quiz(seed: int, index: int) -> Quiz:

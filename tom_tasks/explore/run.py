@@ -1,7 +1,5 @@
 """What `tom-tasks explore` does: sample, search, or score an earlier search with another model."""
 
-from __future__ import annotations
-
 import argparse
 import json
 import time
@@ -12,19 +10,21 @@ from typing import Any
 
 from tqdm import tqdm
 
-from tom_tasks.explore import search, settings, summary
-from tom_tasks.explore.examiner import Examiner
-from tom_tasks.explore.export import STORIES_FILE, as_chat_files, as_csv
-from tom_tasks.explore.folder import Folder, read_plan
-from tom_tasks.explore.plan import ModelPlan, budget_of, check_arguments, model_plan
-from tom_tasks.explore.rows import Row, story_rows
-from tom_tasks.explore.search import Marked, Verdict
-from tom_tasks.explore.summary import ALL_RANDOM, BEST_OF_RANDOM, SEARCH, UNSELECTED
-from tom_tasks.explore.trials import Trial, draw_trials
+from tom_tasks.explore.search import astar, summary
+from tom_tasks.explore.search.astar import Marked, Verdict
+from tom_tasks.explore.search.examiner import Examiner
+from tom_tasks.explore.search.folder import Folder, read_plan
+from tom_tasks.explore.search.plan import budget_of, check_arguments, model_record
+from tom_tasks.explore.search.summary import ALL_RANDOM, BEST_OF_RANDOM, SEARCH, UNSELECTED
+from tom_tasks.explore.stories import settings
+from tom_tasks.explore.stories.export import STORIES_FILE, as_chat_files, as_csv
+from tom_tasks.explore.stories.rows import Row, story_rows
+from tom_tasks.explore.stories.trials import Trial, draw_trials
+from tom_tasks.harness.models import model_spec
 from tom_tasks.metrics.diagnosis import diagnose
+from tom_tasks.metrics.exploretom import FILE, utils
 from tom_tasks.utils.errors import TomTasksError
 from tom_tasks.utils.formats import parse
-from tom_tasks.utils.records import Record
 
 SUMMARY = "summary.json"
 _STORY_FILES = {
@@ -57,13 +57,13 @@ def _sample(args: argparse.Namespace) -> None:
 def _search(args: argparse.Namespace) -> None:
     started = time.perf_counter()
     trials, budget = _trials(args), budget_of(args)
-    search.allowance(trials, budget)  # refuses before anything slow is imported
+    astar.allowance(trials, budget)  # refuses before anything slow is imported
     importing = time.perf_counter()
-    model = model_plan(args)
+    model = model_record(args)
     started += time.perf_counter() - importing
-    folder = Folder(args.output_path, {**_story_plan(args), "budget": budget, **model.record()})
-    with _examining(folder, model, args.checkpoint_every, budget) as examiner:
-        outcomes = search.run_trials(trials, budget, examiner.mark)
+    folder = Folder(args.output_path, {**_story_plan(args), "budget": budget, **model})
+    with _examining(folder, args, budget) as examiner:
+        outcomes = astar.run_trials(trials, budget, examiner.mark)
         kept = {
             SEARCH: [outcome.search.hardest for outcome in outcomes],
             BEST_OF_RANDOM: [outcome.random.hardest for outcome in outcomes],
@@ -74,7 +74,7 @@ def _search(args: argparse.Namespace) -> None:
             folder.write(_STORY_FILES[name], as_csv(_marked_rows(kept[name])))
         groups = {**kept, ALL_RANDOM: [story for outcome in outcomes for story in outcome.random.stories]}
         findings = {
-            "caveat": summary.caveat(model.record()),
+            "caveat": summary.caveat(model),
             **summary.compare({name: [story.verdicts for story in group] for name, group in groups.items()}),
             "questions": {
                 "budget": budget,
@@ -94,14 +94,14 @@ def _transfer(args: argparse.Namespace) -> None:
             f"{source} holds no finished search. Give a search's --output_path, or resume it."
         )
     rows = {name: _read_rows(source / file) for name, file in _STORY_FILES.items()}
-    if len({frozenset(row.name("sprop=global_idx") for row in group) for group in rows.values()}) > 1:
+    if len({frozenset(row["sprop=global_idx"] for row in group) for group in rows.values()}) > 1:
         raise TomTasksError(f"The story files in {source} no longer pair up. Repeat that search's command.")
-    model = model_plan(args)
+    model = model_record(args)
     started = time.perf_counter()
-    folder = Folder(args.output_path, {"transfer_from": searched, **model.record()})
-    with _examining(folder, model, args.checkpoint_every, sum(map(len, rows.values()))) as examiner:
+    folder = Folder(args.output_path, {"transfer_from": searched, **model})
+    with _examining(folder, args, sum(map(len, rows.values()))) as examiner:
         groups = {name: _by_story(group, examiner.verdicts(group)) for name, group in rows.items()}
-        findings = {"caveat": summary.caveat(searched, model.record()), **summary.compare(groups)}
+        findings = {"caveat": summary.caveat(searched, model), **summary.compare(groups)}
         _report(folder, findings, examiner, started)
 
 
@@ -116,9 +116,9 @@ def _trials(args: argparse.Namespace) -> list[Trial]:
 
 
 @contextmanager
-def _examining(folder: Folder, model: ModelPlan, batch: int, most_questions: int) -> Iterator[Examiner]:
+def _examining(folder: Folder, args: argparse.Namespace, most_questions: int) -> Iterator[Examiner]:
     with folder.claimed(), tqdm(total=most_questions, desc="Questions", unit="q") as bar:
-        yield Examiner(model, folder, batch, bar.update)
+        yield Examiner(model_spec(args), folder, args.checkpoint_every, bar.update)
 
 
 def _marked_rows(stories: Sequence[Marked]) -> list[Row]:
@@ -140,19 +140,19 @@ def _write_stories(folder: Folder, rows: list[Row], args: argparse.Namespace) ->
     )
 
 
-def _read_rows(path: Path) -> list[Record]:
+def _read_rows(path: Path) -> list[Row]:
     try:
-        rows = parse(path.read_bytes(), "csv", str(path))
-    except OSError as error:
+        rows = parse(path.read_bytes(), FILE, str(path))
+        utils.make_docs(rows)  # a bad answer is found before the model loads
+    except (OSError, ValueError) as error:
         raise TomTasksError(f"{path} cannot be read ({error}). Repeat that search's command.") from error
-    assert isinstance(rows, list)  # as every CSV file is
     return rows
 
 
-def _by_story(rows: Sequence[Record], verdicts: Sequence[Verdict]) -> list[list[Verdict]]:
+def _by_story(rows: Sequence[Row], verdicts: Sequence[Verdict]) -> list[list[Verdict]]:
     stories: dict[str, list[Verdict]] = {}
     for row, verdict in zip(rows, verdicts, strict=True):
-        stories.setdefault(row.name("sprop=global_idx"), []).append(verdict)
+        stories.setdefault(row["sprop=global_idx"], []).append(verdict)
     return [stories[index] for index in sorted(stories, key=lambda index: (len(index), index))]
 
 

@@ -1,26 +1,29 @@
-"""`tom-tasks export`."""
+"""`tom-tasks export`: copies a benchmark's files, without the lines that are marked as the pack's."""
 
 import argparse
+import re
 from pathlib import Path
 
-from tom_tasks.export.folders import folder_files, published_tasks
+from tom_tasks.metrics import readers
+from tom_tasks.metrics.benchmark import Benchmark, named_benchmarks
 from tom_tasks.utils.errors import TomTasksError
+
+READERS = Path(readers.__file__).parent
+PACK_ONLY = re.compile(r"<!-- pack -->(?s:.*?)<!-- /pack -->\n|^.*# pack only\n", re.M)
+UPSTREAM_ONLY = re.compile(r"<!-- upstream\n(.*?)-->\n", re.S)
+ZERO_SHOT = "# There is only a test split, so an example could give an answer away.\nnum_fewshot: 0\n"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", type=Path, metavar="DIR", help="gets one folder a benchmark")
-    parser.add_argument("benchmarks", nargs="*", metavar="BENCHMARK", help="such as fantom; default: all")
+    parser.add_argument("benchmarks", nargs="*", metavar="BENCHMARK", help="default: all")
     parser.add_argument("--force", action="store_true", help="overwrite files that differ")
 
 
 def run(args: argparse.Namespace) -> None:
-    tasks = published_tasks()
-    if unknown := [name for name in args.benchmarks if name not in tasks]:
-        raise TomTasksError(f"Unknown benchmark {unknown[0]!r}. Choose from: {', '.join(tasks)}.")
+    chosen = named_benchmarks(args.benchmarks)
     files = {
-        args.folder / benchmark / name: text.encode()
-        for benchmark in args.benchmarks or tasks
-        for name, text in folder_files(benchmark, tasks[benchmark]).items()
+        args.folder / b.name / name: text.encode() for b in chosen for name, text in folder_files(b).items()
     }
     changed = [path for path, content in files.items() if path.exists() and path.read_bytes() != content]
     if changed and not args.force:
@@ -30,4 +33,15 @@ def run(args: argparse.Namespace) -> None:
     for path, content in files.items():
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content)
-    print("\n".join(sorted({str(path.parent) for path in files})))
+    print("\n".join(str(args.folder / benchmark.name) for benchmark in chosen))
+
+
+def folder_files(benchmark: Benchmark) -> dict[str, str]:
+    files = {}
+    for name in ("README.md", "utils.py", "_template_yaml", *(f"{task}.yaml" for task in benchmark.exported)):
+        if (path := benchmark.folder / name).exists():
+            text = UPSTREAM_ONLY.sub(r"\1", PACK_ONLY.sub("", path.read_text("utf-8")))
+            files[name] = text + ZERO_SHOT * ("test_split:" in text)
+    for name in benchmark.readers:  # left at our width, so that a later copy differs only where it changed
+        files[f"readers/{name}.py"] = "# fmt: off\n" + (READERS / f"{name}.py").read_text("utf-8")
+    return files

@@ -2,10 +2,11 @@
 
 import inspect
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
-from functools import cached_property, lru_cache
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
+from tom_tasks.metrics.instruments import from_pretrained
 from tom_tasks.utils.options import Checkpoint, Options
 
 WINDOW_FIELDS = ("n_positions", "max_position_embeddings", "n_ctx")  # as lm-eval's `hf` tries them
@@ -23,23 +24,10 @@ def evaluated_model() -> Any:
     return model.lm if type(model).__name__ == "CachingLM" else model
 
 
-def _load(loader: str, checkpoint: Checkpoint, cached_only: bool) -> Any:
-    import transformers
-
-    arguments = asdict(checkpoint)
-    name = arguments.pop("name")
-    return getattr(transformers, loader).from_pretrained(name, local_files_only=cached_only, **arguments)
-
-
-@lru_cache(maxsize=2)
-def load_tokenizer(checkpoint: Checkpoint) -> Any:
-    return _load("AutoTokenizer", checkpoint, cached_only=False)
-
-
 def _cached(loader: str, checkpoint: Checkpoint | None) -> Any:
     """A local model was loaded before its tasks, so its files are in the cache."""
     try:
-        return checkpoint and _load(loader, checkpoint, cached_only=True)
+        return checkpoint and from_pretrained(loader, checkpoint, cached_only=True)
     except Exception:  # not a transformers model
         return None
 

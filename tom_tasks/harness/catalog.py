@@ -1,7 +1,6 @@
 """Our own tasks, loaded without the seconds that indexing lm-eval's built-in ones takes."""
 
-from functools import cache
-from pathlib import Path
+import logging
 from typing import Any
 
 from lm_eval.tasks import TaskManager
@@ -9,25 +8,24 @@ from lm_eval.tasks import TaskManager
 from tom_tasks import include_path
 from tom_tasks.utils.options import read_options
 
+logger = logging.getLogger(__name__)
+
 
 def task_manager(metadata: dict[str, Any] | None = None) -> Any:
     return TaskManager(include_path=include_path(), include_defaults=False, metadata=metadata)
 
 
-def task_config(name: str) -> dict[str, Any]:
-    """A task's YAML, with its includes merged and its hooks resolved."""
-    from lm_eval.tasks._yaml_loader import load_yaml
-
-    return load_yaml(next(Path(include_path()).glob(f"*/{name}.yaml")), resolve_func=True)
-
-
-@cache
-def stop_lists(benchmark: str) -> list[list[str]]:
-    """The stop strings that we give a benchmark's tasks."""
-    from lm_eval.tasks._yaml_loader import load_yaml
-
-    configs = (load_yaml(path, resolve_func=False) for path in Path(include_path(), benchmark).glob("*.yaml"))
-    return [config["generation_kwargs"]["until"] for config in configs if "generation_kwargs" in config]
+def restore_tags(manager: Any) -> None:
+    """`include` hands our tags on to a user's task, and lm-eval then lets that task replace their members."""
+    ours = task_manager()
+    for tag in ours.all_tags:
+        entry, members = manager.task_index[tag], ours.task_index[tag].tags
+        if entry.yaml_path is None and entry.tags != members:  # not a task or group of that name
+            if strangers := ", ".join(sorted(entry.tags - members)):
+                logger.warning(
+                    f"The tag {tag} keeps its members, without {strangers}. Give that a `tag` of its own."
+                )
+            entry.tags = members
 
 
 def check_early(manager: Any, metadata: dict[str, Any]) -> None:

@@ -40,6 +40,13 @@ def add_tasks(manager: "ModuleType") -> None:
             call.arguments["include_path"] = [ours, *paths]
         stock_init(*call.args, **call.kwargs)
         self.include_path = given
+        paths = list(map(os.path.realpath, paths))
+        if any(path != ours for path in paths) and (
+            ours in paths or call.arguments.get("include_defaults", True)
+        ):
+            from tom_tasks.harness.catalog import restore_tags
+
+            restore_tags(self)
         metadata = call.arguments.get("metadata") or {}
         if any(str(key).startswith("tom_") for key in metadata):
             from tom_tasks.harness.catalog import check_early

@@ -33,6 +33,7 @@ SETTING_KEYS = (
     "tokenized_requests", "truncation", "max_model_len", "context_length", "lora_local_path", "steer_path",
     "backend", "engine", "seed",
 )  # fmt: skip
+PLAIN_FLAGS = ("batch_size", "max_batch_size", "device", "system_instruction", "use_cache")
 
 
 def key_values(flag: str, given: str | Sequence[str] | None) -> dict[str, Any]:
@@ -54,9 +55,13 @@ def key_values(flag: str, given: str | Sequence[str] | None) -> dict[str, Any]:
 class ModelSpec:
     backend: str
     arguments: dict[str, Any] = field(repr=False)
-    batch_size: str | None = None
+    batch_size: str = "1"
     device: str | None = None
     max_batch_size: int | None = None
+    chat_template: bool = False
+    gen_kwargs: dict[str, Any] = field(default_factory=dict)
+    system_instruction: str | None = None
+    use_cache: str | None = None
 
     def identity(self) -> dict[str, Any]:
         named = {key: self.arguments[key] for key in IDENTIFYING_KEYS if key in self.arguments}
@@ -105,28 +110,35 @@ class ModelSpec:
         return text
 
 
-def add_model_arguments(parser: argparse.ArgumentParser) -> None:
+def add_model_arguments(parser: argparse.ArgumentParser, default: str | None = "hf") -> Any:
     flags = parser.add_argument_group("as for lm_eval")
-    flags.add_argument("--model", "-M", default="hf")
+    flags.add_argument("--model", "-M", default=default)
     flags.add_argument("--model_args", "-a", nargs="+", metavar="KEY=VALUE,...")
-    flags.add_argument("--batch_size", "-b", default="1")
+    flags.add_argument("--batch_size", "-b")
     flags.add_argument("--max_batch_size", type=int)
     flags.add_argument("--device")
     flags.add_argument("--apply_chat_template", nargs="?", const=True, default=False, metavar="NAME")
-    flags.add_argument("--system_instruction")
     flags.add_argument("--gen_kwargs", nargs="+", metavar="KEY=VALUE,...")
+    flags.add_argument("--trust_remote_code", action="store_true")
+    return flags
+
+
+def add_evaluation_arguments(parser: argparse.ArgumentParser) -> None:
+    flags = add_model_arguments(parser)
+    flags.add_argument("--system_instruction")
     flags.add_argument("--metadata", nargs="+", metavar="JSON")
     flags.add_argument(
         "--use_cache", "-c", metavar="PATH", help="keeps replies, so that a killed run resumes"
     )
-    flags.add_argument("--trust_remote_code", action="store_true")
 
 
 def model_spec(args: argparse.Namespace, role: str = "") -> ModelSpec:
     """`role` is the flags' prefix, as in --teacher_model."""
     arguments = key_values(f"{role}model_args", getattr(args, f"{role}model_args"))
-    if args.trust_remote_code:
-        arguments["trust_remote_code"] = True
     return ModelSpec(
-        getattr(args, f"{role}model"), arguments, args.batch_size, args.device, args.max_batch_size
+        getattr(args, f"{role}model"),
+        arguments | ({"trust_remote_code": True} if args.trust_remote_code else {}),
+        chat_template=bool(args.apply_chat_template),
+        gen_kwargs=key_values("gen_kwargs", args.gen_kwargs),
+        **{flag: value for flag, value in vars(args).items() if flag in PLAIN_FLAGS and value is not None},
     )

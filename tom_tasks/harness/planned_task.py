@@ -4,11 +4,25 @@ from typing import Any
 
 from lm_eval.api.instance import Instance
 
+from tom_tasks.harness.keys import refusal
 from tom_tasks.harness.task import TomTask, logger
-from tom_tasks.questions.question import Question
+from tom_tasks.utils.question import Question
+
+FIXED = {
+    "doc_to_text": "prompt",
+    "doc_to_target": "target",
+    "description": "",
+    "gen_prefix": None,
+    "num_fewshot": 0,
+}
 
 
 class PlannedTask(TomTask):
+    def __init__(self, config: dict[str, Any]) -> None:
+        for key in (key for key, value in FIXED.items() if config.get(key, value) != value):
+            raise refusal(config, key, "the method fixes this task's prompts. Remove it")
+        super().__init__(config)
+
     def build_all_requests(self, **arguments: Any) -> None:
         if arguments.get("apply_chat_template") or arguments.get("system_instruction"):
             logger.warning(

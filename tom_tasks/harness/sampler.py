@@ -8,8 +8,8 @@ from typing import Any
 
 from lm_eval.api.samplers import ContextSampler
 
-from tom_tasks.questions.question import Question, story_of
 from tom_tasks.utils.errors import TomTasksError
+from tom_tasks.utils.question import Question, story_of
 
 
 class OtherStorySampler(ContextSampler):

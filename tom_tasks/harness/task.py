@@ -1,117 +1,112 @@
 """The task class that every YAML file names.
 
-Beside lm-eval's own keys, the YAML gives three hooks:
-- `files`: the pinned data files. Without it, `questions` is handed the run's Options instead.
-- `questions`: parsed files and `dataset_kwargs` -> questions.
-- `scorer`: judges a reply, and declares the metrics that `metric_list` may name.
+Without it, the YAML gives the published metrics. It adds verified data, every form of reasoning, our
+reading, error bars, the signature and the warnings. Under a user's own `process_results` it judges nothing.
 """
 
 import logging
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Callable
+from functools import cached_property
+from itertools import groupby
 from typing import Any
 
 import datasets
 from lm_eval.api.task import ConfigurableTask
 
-from tom_tasks.harness import preflight
-from tom_tasks.harness.backend import Backend, evaluated_model
-from tom_tasks.harness.catalog import stop_lists
-from tom_tasks.harness.instruments import INSTRUMENTS, Instrument
-from tom_tasks.harness.results import DocumentResult, Scoreboard, response_of
-from tom_tasks.harness.unfinished import BlockWatch
-from tom_tasks.metrics.diagnosis import diagnose
-from tom_tasks.metrics.metric import Judgement
-from tom_tasks.metrics.replies import reply_text
-from tom_tasks.metrics.scorer import Scorer
-from tom_tasks.questions.demos import apply_demos, read_demos
-from tom_tasks.questions.loading import Loaded, load_files, load_generated
-from tom_tasks.questions.question import Question
+from tom_tasks.harness import keys, loading
+from tom_tasks.harness.backend import evaluated_model
+from tom_tasks.harness.demos import with_demos
+from tom_tasks.harness.encounter import Encounter
+from tom_tasks.harness.results import JUDGEMENT
+from tom_tasks.legacy.keys import upgraded
+from tom_tasks.metrics.instruments import load_instrument
+from tom_tasks.metrics.replies import response_of
+from tom_tasks.metrics.scorer import Scorer, identify
+from tom_tasks.metrics.statistics import MEAN, Aggregate
 from tom_tasks.utils.errors import TomTasksError
 from tom_tasks.utils.options import read_options
+from tom_tasks.utils.question import Question
 from tom_tasks.utils.signature import Provenance
 
 logger = logging.getLogger(__name__)
 NO_STOP = "<|no-stop|>"  # never occurs; an empty list would reach some APIs as [null]
 
 
-def _log_like_lm_eval() -> None:
-    """Its command line sets up only its own logger; without this, our warnings would lack their level."""
-    ours = logging.getLogger("tom_tasks")
-    if not ours.hasHandlers():
-        ours.handlers = list(logging.getLogger("lm_eval").handlers)
-
-
 class TomTask(ConfigurableTask):
     def __init__(self, config: dict[str, Any]) -> None:
-        config = {key: value for key, value in config.items() if key != "class"}
-        self.scorer: Scorer = config.pop("scorer")
-        self.options = read_options(config["metadata"])
-        _log_like_lm_eval()
-        loaded = self._load(config)
-        self.questions = loaded.questions
-        self.provenance = Provenance(
-            task=config["task"],
-            version=str(config["metadata"]["version"]),
-            scorer=self.scorer.name,
-            data_sha256=loaded.sha256,
-            data_origin=loaded.origin,
-            method=config.pop("method", "direct"),
-        )
+        if not logging.getLogger("tom_tasks").hasHandlers():  # lm-eval's command line sets up only its own
+            logging.getLogger("tom_tasks").handlers = list(logging.getLogger("lm_eval").handlers)
+        config, method = upgraded({key: config[key] for key in config if key not in ("class", "tag")})
+        keys.check_before_loading(config)
+        metadata, hook = config.get("metadata") or {}, config.get("process_results")
+        self.options = read_options(metadata)
+        self.benchmark, self.dataset, sha256, origin = loading.load(config, self.options.data)
+        keys.check_splits(config, self.dataset)
+        main = hook if isinstance(hook, Scorer) else self.benchmark.scorers[0]
+        self.scorer = main if hook is main or self.benchmark.owns(hook) else None
+        config["metadata"] = {"version": main.definition["metadata"]["version"], **metadata}
+        version, name = str(config["metadata"]["version"]), main.name if self.scorer else ""
+        self.provenance = Provenance(config["task"], version, name, sha256, origin, method or main.method)
+        hooks = (key for key in ("custom_dataset", "process_docs", "process_results") if key in config)
+        self.provenance.changed = [key for key in hooks if config[key] and not loading.is_ours(config[key])]
+        self.halves: dict[str, Aggregate] = {}  # of the metrics that get an error bar
+        self._adopt_metrics(config)
         if self.options.demos:
-            self._apply_demos(self.options.demos)
-        self._declared = [entry["metric"] for entry in config["metric_list"]]
-        if unknown := [name for name in self._declared if name not in self.scorer.metrics]:
-            raise TomTasksError(
-                f"{config['task']}: metric_list names {', '.join(unknown)}; "
-                f"this task's metrics are {', '.join(self.scorer.metrics)}."
-            )
-        # With these two set, lm-eval looks up neither the names nor their aggregations.
-        config["process_results"] = "process_results"
-        config["metric_list"] = [{"aggregation": "bypass", **entry} for entry in config["metric_list"]]
+            self.dataset = with_demos(self.options.demos, self.dataset["test"].to_list(), self.provenance)
         super().__init__(config=config)
-        for entry in self.config.metric_list:
-            entry["aggregation"] = self.scorer.name
-        self._predict_only = False
-        stops = (self.config.generation_kwargs or {}).get("until")
-        self._our_stops = stops if stops in stop_lists(self.scorer.benchmark) else None
-        self.backend = Backend(None, self.options)
-        self._blocks = BlockWatch(self.backend)
-        self._warned: set[str] = set()
-        self._instrument: Instrument | None = None
-        self._measurements: dict[str, Any] = {}
-        self._report(self._declared)
+        if self.scorer:
+            keys.check_answers(self, self.scorer)
+        stops = main.definition.get("generation_kwargs", {}).get("until")
+        self._our_stops = stops if stops == (self.config.generation_kwargs or {}).get("until") else None
+        self.encounter = Encounter(config["task"], self.options)
+        self._predict_only, self._instrument = False, None
+        self._measurements: dict[tuple[str, str], Any] = {}
 
-    def _load(self, config: dict[str, Any]) -> Loaded:
-        build = partial(config.pop("questions"), **config.get("dataset_kwargs", {}))
-        files = config.pop("files", None)
-        return load_files(files, build, self.options.data) if files else load_generated(build(self.options))
+    def _adopt_metrics(self, config: dict[str, Any]) -> None:
+        declared = self.scorer.aggregates() if self.scorer else {}
+        if self.scorer:
+            config["metric_list"] = config.get("metric_list") or [{"metric": name} for name in declared]
+            keys.check_scoring(config, self.scorer)
+            config["process_results"] = "process_results"  # keeps lm-eval from looking the metrics up
+            for split, docs in self.dataset.items():  # only utils.process_results needs these columns
+                self.dataset[split] = docs.remove_columns([c for c in docs.column_names if c[:4] == "tom_"])
+        for entry in config.get("metric_list") or ():
+            name, how = entry["metric"], entry.get("aggregation")
+            if how == "mean" or (self.benchmark.owns(how) and how.__name__ == "mean"):
+                self.halves[name] = MEAN
+            elif hasattr(how, "tally"):
+                self.halves[name] = how
+            elif how is None and name in declared:
+                self.halves[name], entry["aggregation"] = declared[name], "bypass"
+            elif self.scorer:
+                self.provenance.changed.append(f"aggregation of {name}")
 
-    def _apply_demos(self, path: str) -> None:
-        demos, record = read_demos(path), self.provenance
-        stories = {question["story_id"] for question in self.questions}
-        self.questions = apply_demos(demos, record.task, record.data_sha256, self.questions)
-        record.method += f"+demos-{demos.checksum}"
-        record.stories_left_out = len(stories - {question["story_id"] for question in self.questions})
-        logger.warning(
-            f"{record.task}: leaving out {record.stories_left_out} of {len(stories)} stories, which tuning saw."
-        )
+    def download(self, *_: Any, **__: Any) -> None:
+        """The questions are loaded already, since they decide how the task is scored."""
+
+    @cached_property
+    def eval_docs(self) -> Any:
+        docs = super().eval_docs
+        if self.config.process_docs:
+            loading.benchmark_of(docs, "process_docs")
+            everything = self.dataset[self.config.test_split or self.config.validation_split]
+            if self.benchmark.after_selection and len(docs) < len(everything):
+                kept = self.benchmark.after_selection(docs.to_list(), everything.to_list())
+                return datasets.Dataset.from_list(kept)
+        return docs
+
+    @property
+    def questions(self) -> list[Question]:
+        return self.eval_docs.to_list()
+
+    def fewshot_docs(self) -> Any:
+        docs = super().fewshot_docs()  # lm-eval would list it row by row, which is many times slower
+        return docs.to_list() if isinstance(docs, datasets.Dataset) else docs
 
     def use_method(self, method: str, questions: list[Question]) -> None:
         """Ask the same questions with the prompts that a two-call method made for them."""
-        self.questions, self.provenance.method = questions, method
+        self.eval_docs, self.provenance.method = datasets.Dataset.from_list(questions), method
         self.config.task_alias = f"{self.config.task} ({method})"
-        self.download()
-
-    def _report(self, names: list[str]) -> None:
-        self._metrics = {name: self.scorer.metrics[name] for name in names}
-        self._aggregations = Scoreboard(self._metrics, self._warn_about_replies).aggregations()
-
-    def download(self, *_: Any, **__: Any) -> None:
-        self.dataset = {"test": datasets.Dataset.from_list(self.questions)}
-
-    def fewshot_docs(self) -> list[Question]:
-        return self.questions
 
     def override_metric(self, metric_name: str) -> None:
         """lm-eval calls this for --predict_only."""
@@ -125,32 +120,11 @@ class TomTask(ConfigurableTask):
 
     def meet(self, model: Any, chat_template: Callable[..., Any] | None) -> None:
         """Fit the requests to the model that will get them, or stop if it cannot answer them."""
-        backend = Backend(model, self.options, chat_template)
-        if backend != self.backend:
-            self.backend, self._blocks, self._warned = backend, BlockWatch(backend), set()
-        if self.OUTPUT_TYPE != "generate_until":
-            preflight.require_likelihoods(self.config.task, backend)
-            return
         # Ours keep a base model from running on. They would cut a chat model's reasoning, or its restating.
         if self._our_stops:
             self.config.generation_kwargs["until"] = [NO_STOP] if chat_template else self._our_stops
-        preflight.require_room(self.config.task, backend, self.config.generation_kwargs)
-
-    def check_requests(self, requests: Sequence[Any]) -> None:
-        arguments = [request.args[:2] for request in requests]
-        self._warn_once(preflight.warnings(self.backend, arguments, self.scorer.bare_text))
-
-    def whole_replies(self, prompts: Sequence[Any], contents: Sequence[Any]) -> list[str]:
-        """The replies as text, each showing by itself whether its reasoning is unfinished."""
-        replies, warnings = self._blocks.marked(prompts, list(map(reply_text, contents)))
-        self._warn_once(warnings)
-        return replies
-
-    def _warn_once(self, warnings: dict[str, str]) -> None:
-        for topic, warning in warnings.items():
-            if topic not in self._warned:
-                self._warned.add(topic)
-                logger.warning(f"{self.config.task}: {warning}")
+        generation = self.config.generation_kwargs if self.OUTPUT_TYPE == "generate_until" else None
+        self.encounter.begin(model, chat_template, generation)
 
     def build_all_requests(self, **arguments: Any) -> None:
         if self.options.demos and self.config.num_fewshot:
@@ -158,46 +132,45 @@ class TomTask(ConfigurableTask):
         self.meet(evaluated_model(), arguments.get("chat_template"))
         # lm-eval's request cache ignores data and options, and would score old prompts as new ones.
         super().build_all_requests(**{**arguments, "cache_requests": False, "rewrite_requests_cache": False})
-        if self.scorer.instrument and not self._predict_only:
-            self._load_instrument(self.scorer.instrument)
-        self._warned.discard("window")  # these prompts are not the ones of a method's first calls
-        self.check_requests(self.instances)
-
-    def _load_instrument(self, kind: str) -> None:
-        try:
-            self._instrument = INSTRUMENTS[kind](self.options)
-        except TomTasksError as error:
-            left_out = [name for name in self._declared if name in self.scorer.needs_instrument]
-            logger.warning(f"{self.config.task}: leaving out {', '.join(left_out)}, because {error}.")
-            self._report([name for name in self._declared if name not in left_out])
-            # Loggers look up every listed metric in the results.
-            self.config.metric_list = [m for m in self.config.metric_list if m["metric"] not in left_out]
-        else:
-            setattr(self.provenance, kind, self._instrument.name)
+        if self.scorer and (instrument := self.scorer.instrument) and not self._predict_only:
+            try:
+                name, self._instrument = load_instrument(instrument.role, self.options)
+                setattr(self.provenance, instrument.role, name)
+            except TomTasksError as error:
+                listed = {entry["metric"]: entry for entry in self.config.metric_list}
+                left_out = [listed.pop(metric)["metric"] for metric in instrument.metrics if metric in listed]
+                self.config.metric_list = list(listed.values())  # loggers look each up in the results
+                logger.warning(f"{self.config.task}: leaving out {', '.join(left_out)}, because {error}.")
+        self.encounter.check(self.instances, self.benchmark.scorers[0].bare_text, afresh=True)
 
     def apply_filters(self) -> None:
         if self.OUTPUT_TYPE == "generate_until":
             asked = [(request.args[0], content) for request in self.instances for content in request.resps]
-            replies = iter(self.whole_replies(*zip(*asked, strict=True)))
+            replies = iter(self.encounter.whole_replies(*zip(*asked, strict=True)))
             for request in self.instances:
                 request.resps = [next(replies) for _ in request.resps]
         super().apply_filters()
-        if self._instrument:
-            self._measurements = self._instrument.measure(self.instances)
+        if self._instrument is None or not (self.scorer and self.scorer.instrument):
+            return
+        grouped = [list(group) for _, group in groupby(self.instances, key=lambda request: request.doc_id)]
+        questions, requests = [g[0].doc for g in grouped], [[r.args for r in g] for g in grouped]
+        for name in self.instances[0].filtered_resps:
+            responses = [response_of(self.OUTPUT_TYPE, [r.filtered_resps[name] for r in g]) for g in grouped]
+            measured = self.scorer.instrument.measure(self._instrument, questions, responses, requests)
+            for question, response, measurement in zip(questions, responses, measured, strict=True):
+                self._measurements[question["question_id"], repr(response)] = measurement
 
     def process_results(self, doc: Question, results: list[Any]) -> dict[str, Any]:
         if self._predict_only:
             return {"bypass": None}
+        if self.scorer is None:
+            reply = response_of(self.OUTPUT_TYPE, results) if self.OUTPUT_TYPE == "generate_until" else []
+            return {**super().process_results(doc, results), JUDGEMENT: identify(doc, reply)}
         response = response_of(self.OUTPUT_TYPE, results)
-        judgement = self.scorer.judge(doc, response, self._measurements.get(doc["question_id"]))
-        return DocumentResult(judgement, self._metrics)
-
-    def aggregation(self) -> dict[str, Any]:
-        return super().aggregation() if self._predict_only else self._aggregations
-
-    def _warn_about_replies(self, judgements: list[Judgement]) -> None:
-        if warning := diagnose(judgements, self.backend.chat_template is not None):
-            logger.warning(f"{self.config.task}: {warning}")
+        measured = self._measurements.get((doc["question_id"], repr(response)))
+        judgement = self.scorer.judge(doc, response, measured)
+        items, names = self.scorer.items(judgement), (entry["metric"] for entry in self.config.metric_list)
+        return {**{name: items.get(name) for name in names}, JUDGEMENT: judgement}
 
     def dump_config(self) -> dict[str, Any]:
         config = super().dump_config()

@@ -9,15 +9,18 @@ import lm_eval
 from lm_eval.loggers import EvaluationTracker
 from lm_eval.utils import make_table
 
+from tom_tasks.harness.asker import Asker
 from tom_tasks.harness.catalog import task_manager
-from tom_tasks.harness.models import add_model_arguments, key_values, model_spec
+from tom_tasks.harness.models import add_evaluation_arguments, key_values, model_spec
 from tom_tasks.harness.saving import require_writable, save_results
-from tom_tasks.methods.asker import Asker
 from tom_tasks.methods.two_calls import METHODS
+from tom_tasks.metrics.benchmark import benchmarks
 from tom_tasks.metrics.replies import answer_text
 from tom_tasks.utils.errors import TomTasksError
 
-FITTING_TASKS = ("fantom_short", "fantom_full", "opentom", "opentom_long", "mmtom_qa")
+FITTING_TASKS = [
+    task for benchmark in benchmarks().values() if benchmark.open_prompt for task in benchmark.exported
+]
 SEED_NAMES = ("random_seed", "numpy_random_seed", "torch_random_seed", "fewshot_random_seed")
 
 
@@ -36,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--predict_only", "-x", action="store_true")
     parser.add_argument("--num_fewshot", "-f", type=int, default=0, help="only 0 fits these methods")
     parser.add_argument("--seed", default="0,1234,1234,1234")
-    add_model_arguments(parser)
+    add_evaluation_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -47,14 +50,14 @@ def run(args: argparse.Namespace) -> None:
     if args.output_path:
         path = Path(args.output_path)
         require_writable("--output_path", path.parent if path.suffix == ".json" else path)
-    asker = Asker(spec, args)
+    asker = Asker(spec)
     if seeds["torch_random_seed"] is not None:
         lm_eval.utils.set_torch_seed(seeds["torch_random_seed"])
     budget = (
-        args.first_max_gen_toks or asker.gen_kwargs.get("max_gen_toks") or METHODS[args.method].first_budget
+        args.first_max_gen_toks or spec.gen_kwargs.get("max_gen_toks") or METHODS[args.method].first_budget
     )
     for task in tasks:
-        asker.generation(task, budget)  # any task's stop comes before every task's requests
+        asker.prepare(task, budget)  # any task's stop comes before every task's requests
     for task in tasks:
         _make_first_calls(task, asker, budget, args)
 
@@ -64,11 +67,11 @@ def run(args: argparse.Namespace) -> None:
         model_args=spec.arguments,
         tasks=tasks,
         task_manager=manager,
-        batch_size=args.batch_size,
+        batch_size=spec.batch_size,
         device=args.device,
         limit=args.limit,
         use_cache=args.use_cache,
-        gen_kwargs=asker.gen_kwargs or None,
+        gen_kwargs=spec.gen_kwargs or None,
         apply_chat_template=args.apply_chat_template,
         system_instruction=args.system_instruction,
         predict_only=args.predict_only,
@@ -118,7 +121,11 @@ def _make_first_calls(task: Any, asker: Asker, budget: int, args: argparse.Names
     method, questions = METHODS[args.method], task.questions
     limit = args.limit or len(questions)
     count = math.ceil(limit * len(questions)) if limit < 1 else int(limit)  # as lm-eval counts
-    prompts = {at: prompt for at, q in enumerate(questions[:count]) if (prompt := method.first_prompt(q))}
+    prompts = {
+        at: prompt
+        for at, q in enumerate(questions[:count])
+        if (prompt := method.first_prompt(q, task.benchmark))
+    }
     replies = [answer_text(reply) for reply in asker.ask(task, list(prompts.values()), budget)]
     second = [{**question, "first_call": None} for question in questions]
     for (at, prompt), reply in zip(prompts.items(), replies, strict=True):

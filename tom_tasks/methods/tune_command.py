@@ -3,18 +3,18 @@
 import argparse
 import gc
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from tom_tasks.harness.asker import Asker
 from tom_tasks.harness.catalog import task_manager
-from tom_tasks.harness.models import add_model_arguments, key_values, model_spec
+from tom_tasks.harness.demos import Demos, read_demos
+from tom_tasks.harness.models import add_evaluation_arguments, key_values, model_spec
 from tom_tasks.harness.saving import require_writable
 from tom_tasks.methods import tuning
-from tom_tasks.methods.asker import Asker
-from tom_tasks.metrics.metric import Average
 from tom_tasks.metrics.statistics import paired_difference
-from tom_tasks.questions.demos import Demos, read_demos
 from tom_tasks.utils.errors import TomTasksError
 
 SIZES = {
@@ -37,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--teacher_model", help="writes the traces; default: --model")
     parser.add_argument("--teacher_model_args", nargs="+", metavar="KEY=VALUE,...")
     parser.add_argument("--dry_run", action="store_true", help="print the budget of calls, and stop")
-    add_model_arguments(parser)
+    add_evaluation_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -60,10 +60,10 @@ def run(args: argparse.Namespace) -> None:
 
     if teacher_spec is not spec:
         teacher_task = _task({**teacher_spec.arguments, **metadata})
-        traces = tuning.right_traces(partial(Asker(teacher_spec, args, "_teacher").ask, teacher_task), splits)
+        traces = tuning.right_traces(partial(Asker(teacher_spec, "_teacher").ask, teacher_task), splits)
         del teacher_task
         gc.collect()  # the teacher's memory is free before the model loads
-    model = partial(Asker(spec, args).ask, task)
+    model = partial(Asker(spec).ask, task)
     traces = traces or tuning.right_traces(model, splits)
 
     candidates = {}
@@ -79,7 +79,7 @@ def run(args: argparse.Namespace) -> None:
         )
 
     _save(args.output, task, splits, best, found_by)
-    _print_held_out_gain(model, task, splits, best)
+    _print_held_out_gain(model, splits, best)
 
 
 def _check(args: argparse.Namespace) -> None:
@@ -147,16 +147,17 @@ def _save(
 
 
 def _print_held_out_gain(
-    model: tuning.Ask, task: Any, splits: dict[str, tuning.Split], best: dict[str, tuning.Candidate]
+    model: tuning.Ask, splits: dict[str, tuning.Split], best: dict[str, tuning.Candidate]
 ) -> None:
     plain = tuning.Candidate("zero-shot", [])
     trials = [(candidate, splits[kind].test) for kind in splits for candidate in (plain, best[kind])]
     judged = tuning.judge_all(model, trials)
     before, after = ([judgement for trial in judged[side::2] for judgement in trial] for side in (0, 1))
-    metrics = {kind: task.scorer.robust[kind] for kind in splits}
+    metrics: dict[str, Any] = {kind: (tuning.METRICS[kind], kind) for kind in splits}
     if len(metrics) > 1:
-        metrics["mean"] = Average(*metrics.values())
+        groups = [group for metric, _ in metrics.values() for group in metric.groups]
+        metrics["mean"] = (replace(metrics[next(iter(splits))][0], groups=groups), tuning.SCORER.headline)
     print("Held-out macro-F1 under our reading, plain chain of thought -> tuned:")
-    for name, metric in metrics.items():
-        difference = paired_difference(metric, before, after)
+    for name, (metric, item) in metrics.items():
+        difference = paired_difference(metric, item, before, after)
         print(f"  {name}: {difference or 'too few questions; raise --test'}")

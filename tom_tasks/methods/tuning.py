@@ -4,16 +4,16 @@ import random
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
-from tom_tasks.metrics.metric import Judgement
-from tom_tasks.metrics.opentom import CHAIN_OF_THOUGHT
+from tom_tasks.harness.demos import Example, with_examples
+from tom_tasks.metrics.benchmark import benchmarks
 from tom_tasks.metrics.replies import answer_text
-from tom_tasks.metrics.statistics import by_story, estimate
-from tom_tasks.questions.demos import Example, with_examples
-from tom_tasks.questions.question import Question, short_hash
+from tom_tasks.metrics.statistics import Items, by_story, estimate
 from tom_tasks.utils.errors import TomTasksError
+from tom_tasks.utils.question import Question, short_hash
 
-TASK = "opentom_cot"
-KINDS = tuple(name for name in CHAIN_OF_THOUGHT.robust if name != "macro_f1")
+SCORER = next(benchmark.tuned for benchmark in benchmarks().values() if benchmark.tuned)
+TASK, METRICS = SCORER.task.stem, SCORER.aggregates("robust")
+KINDS = tuple(name for name in SCORER.robust_aggregates if name != SCORER.headline)
 TUNING_SHARE = 0.2  # of stories, for training and again for validation
 
 Ask = Callable[[Sequence[str]], list[str]]
@@ -67,7 +67,7 @@ def right_traces(teacher: Ask, splits: dict[str, Split]) -> dict[str, list[Examp
     questions = [question for split in splits.values() for question in split.train]
     traces: dict[str, list[Example]] = {kind: [] for kind in splits}
     for question, reply in zip(questions, teacher([q["prompt"] for q in questions]), strict=True):
-        if CHAIN_OF_THOUGHT.judge(question, reply)["right_robust"]:
+        if SCORER.judge(question, reply)["right_robust"]:
             traces[question["labels"]["family"]].append((question, answer_text(reply)))
     return traces
 
@@ -83,11 +83,11 @@ def propose(split: Split, traces: list[Example], sets: int, shots: int, seed: in
     return candidates
 
 
-def judge_all(model: Ask, trials: Sequence[tuple[Candidate, list[Question]]]) -> list[list[Judgement]]:
+def judge_all(model: Ask, trials: Sequence[tuple[Candidate, list[Question]]]) -> list[list[Items]]:
     """Each candidate on its questions, all in one batch."""
     prompts = [with_examples(q, candidate.examples)["prompt"] for candidate, asked in trials for q in asked]
     replies = iter(model(prompts))
-    return [[CHAIN_OF_THOUGHT.judge(question, next(replies)) for question in asked] for _, asked in trials]
+    return [[SCORER.items(SCORER.judge(q, next(replies)), "robust") for q in asked] for _, asked in trials]
 
 
 def validate(
@@ -98,9 +98,6 @@ def validate(
         judge_all(model, [(c, splits[kind].validation) for kind in splits for c in candidates[kind]])
     )
     return {
-        kind: [
-            estimate(CHAIN_OF_THOUGHT.robust[kind], by_story(next(judged))).value or 0.0
-            for _ in candidates[kind]
-        ]
+        kind: [estimate(METRICS[kind], kind, by_story(next(judged))).value or 0.0 for _ in candidates[kind]]
         for kind in splits
     }

@@ -4,30 +4,26 @@ The prompt strings are those of FANToM (Kim et al. 2023) and SimToM (Wilf et al.
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from tom_tasks.questions.opentom import CLOSINGS, NO_EXPLANATION
-from tom_tasks.questions.question import Question, story_of
+from tom_tasks.utils.question import Question, story_of
 
 
 class Method(NamedTuple):
-    first_prompt: Callable[[Question], str | None]  # None: the question needs no first call
+    first_prompt: Callable[[Question, Any], str | None]  # given its Benchmark; None: it needs no first call
     second_question: Callable[[Question, str, str], Question]  # (question, first prompt, its reply)
     first_budget: int
 
 
-def _think(question: Question) -> str:
-    prompt = question["prompt"].removesuffix("Answer:")
-    for closing in (NO_EXPLANATION, *CLOSINGS.values()):  # OpenToM's would forbid the reasoning
-        prompt = prompt.removesuffix(f" {closing}")
-    return f"{prompt} Let's think step by step."
+def _think(question: Question, benchmark: Any) -> str:
+    return f"{benchmark.open_prompt(question['prompt'])} Let's think step by step."
 
 
 def _conclude(question: Question, first_prompt: str, reasoning: str) -> Question:
     return {**question, "prompt": f"{first_prompt} {reasoning}\n\nTherefore, the answer is:"}
 
 
-def _take_perspective(question: Question) -> str | None:
+def _take_perspective(question: Question, _benchmark: Any) -> str | None:
     story, name = story_of(question), question["person"]
     return (
         f"The following is a sequence of events:\n\n{story}\n\nWhich events does {name} know about?"

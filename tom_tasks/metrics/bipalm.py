@@ -1,18 +1,18 @@
 """BIP-ALM's last step: from the likelihood of each planned action to one of the two options."""
 
+from pathlib import Path
 from typing import Any
 
-from tom_tasks.metrics.metric import Judgement
-from tom_tasks.metrics.mmtom_qa import PUBLISHED
-from tom_tasks.metrics.replies import likeliest
-from tom_tasks.metrics.scorer import UNANSWERED, Scorer
-from tom_tasks.questions.question import Question
+from tom_tasks.metrics.scorer import Scorer, are_usable
+from tom_tasks.metrics.statistics import Judgement
+from tom_tasks.utils.question import Question
+from tom_tasks.yaml.mmtom_qa import utils
 
 
 def infer(plan: dict[str, Any], log_likelihoods: list[float]) -> str | None:
     if plan["rule"] in ("unparsed", "settled"):
         return plan["letter"] or None
-    if likeliest(log_likelihoods) is None:
+    if not are_usable(log_likelihoods):
         return None
     per_word: dict[str, list[float]] = {}
     for request, value in zip(plan["requests"], log_likelihoods, strict=True):
@@ -32,6 +32,5 @@ def verdict(question: Question, log_likelihoods: list[float]) -> Judgement:
     return {"gold": gold, "read": read, "right": read == gold, "unanswered": read is None}
 
 
-INVERSE_PLANNING = Scorer(
-    "mmtom_qa_bipalm", "mmtom_qa", verdict, {**PUBLISHED, "unanswered": UNANSWERED}, "acc"
-)
+TASK = Path(utils.__file__).with_name("mmtom_qa_bipalm.yaml")
+INVERSE_PLANNING = Scorer("mmtom_qa_bipalm", TASK, verdict, utils.items, "acc", "bipalm")

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from tom_tasks.metrics.metric import Judgement
+from tom_tasks.metrics.statistics import Judgement
 
 MAX_DISPUTED, MAX_UNANSWERED, MAX_EMPTY, MAX_UNFINISHED, MAX_TIED = 0.05, 0.20, 0.02, 0.02, 0.5
 LARGER_BUDGET = "--gen_kwargs max_gen_toks=4096"

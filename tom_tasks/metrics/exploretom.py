@@ -1,51 +1,70 @@
-"""ExploreToM's scores. The authors' rule passes most echoed questions, so plain names use our reading."""
+"""ExploreToM: its file's columns, the likelihood form of its questions, and the paper's table."""
 
-from typing import Any
+from pathlib import Path
 
-from tom_tasks.metrics.metric import Judgement, Mean, Metric
-from tom_tasks.metrics.readers import read_knowledge, read_place, read_yes_no
-from tom_tasks.metrics.replies import answer_text, likeliest
-from tom_tasks.metrics.scorer import UNANSWERED, Scorer, chosen
-from tom_tasks.questions.question import Question
+from tom_tasks.metrics.benchmark import Benchmark
+from tom_tasks.metrics.scorer import Scorer, chosen
+from tom_tasks.metrics.statistics import Items, Judgement
+from tom_tasks.utils.columns import name, text
+from tom_tasks.utils.question import Question
+from tom_tasks.utils.releases import DataFile
+from tom_tasks.yaml.exploretom import utils
 
-PLACE_KINDS = ("room", "container")
+FOLDER = Path(utils.__file__).parent
+FILE = DataFile(
+    utils.FILE,
+    "f8462b1a2199819a2baef5ab321b7b9240249fe229b94c86d8d06c2c47fc448b",
+    {
+        **dict.fromkeys(("story_structure", "question", "expected_answer"), text),
+        "sprop=global_idx": name,
+        "qprop=nth_order": tuple(utils.ORDERS),
+        "qprop=non_unique_mental_state": ("true", "false"),
+    },
+    "csv",
+    hub_repo=utils.REPO,
+    hub_revision=utils.REVISION,
+)
 
 
-def published_verdict(question: Question, reply: Any) -> Judgement:
-    text, ask, gold = answer_text(reply), question["ask"], question["target"]
-    if question["kind"] in PLACE_KINDS:
-        ours = read_place(text, question["choices"], ask, question["extra"]["other_places"])
-    else:
-        ours = read_yes_no(text, ask) if question["kind"] == "yes_no" else read_knowledge(text, ask)
-    contained = gold.lower() in text.lower()
-    return {
-        "gold": gold,
-        "read": gold if contained else None,
-        "right": contained,
-        "read_robust": ours,
-        "right_robust": ours == gold,
-        "unanswered": ours is None,
-        "disputed": contained != (ours == gold),
+def for_likelihood(questions: list[Question]) -> list[Question]:
+    return [question | {"prompt": question["prompt"] + "\nAnswer:"} for question in questions]
+
+
+def verdict(question: Question, answer: str) -> Judgement:
+    found = utils.judge(question, answer)
+    return found | {
+        "unanswered": found["read_robust"] is None,
+        "disputed": found["right"] != found["right_robust"],
     }
 
 
 def likelihood_verdict(question: Question, log_likelihoods: list[float]) -> Judgement:
     choices = question["choices"]
-    lengths = [len(place) for place in choices] if question["kind"] in PLACE_KINDS else None
-    return chosen(choices, question["gold"], likeliest(log_likelihoods, lengths))
+    return chosen(
+        choices, question["gold"], log_likelihoods, () if question["kind"] in utils.LABELS else choices
+    )
 
 
-def accuracies(right: str) -> dict[str, Metric]:
-    return {
-        "acc": Mean(right),
-        **{f"acc_{order}": Mean(right, order=order) for order in ("1st", "2nd", "factual")},
-        "acc_interesting": Mean(right, interesting=True),
-    }
+def likelihood_items(judgement: Judgement) -> Items:
+    return utils.items(judgement | {"right_robust": judgement["right"]})
 
 
-PUBLISHED = {**accuracies("right_robust"), "acc_substring": Mean("right")}
-
-GENERATED = Scorer(
-    "exploretom", "exploretom", published_verdict, {**PUBLISHED, "unanswered": UNANSWERED}, headline="acc"
+GENERATED = Scorer("exploretom", FOLDER / "exploretom.yaml", verdict, utils.items, "acc")
+FRESH = FOLDER.with_name("exploretom_fresh")
+LIKELIHOOD = Scorer(
+    "exploretom_mc", FRESH / "exploretom_fresh_mc.yaml", likelihood_verdict, likelihood_items, "acc"
 )
-LIKELIHOOD = Scorer("exploretom_mc", "exploretom", likelihood_verdict, accuracies("right"), headline="acc")
+BENCHMARK = Benchmark(
+    "exploretom",
+    FOLDER,
+    [FILE],
+    [GENERATED, LIKELIHOOD],
+    exported=["exploretom", "exploretom_infilled"],
+    columns={
+        "acc": "All", "acc_1st": "First order", "acc_2nd": "Second order", "acc_factual": "Factual",
+        "acc_interesting": "Interesting", "acc_substring": "Substring rule",
+    },
+    readers=("decision", "labels", "places", "ranks", "text", "views", "yes_no"),
+    policies={"Echo": lambda question: question["ask"]},
+    breakdowns=lambda run: [("by story type", run.headline_by("story_type"))],
+)  # fmt: skip

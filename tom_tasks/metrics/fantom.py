@@ -1,169 +1,166 @@
-"""FANToM's scores. Plain names follow the authors' rules, faults included."""
+"""FANToM: our reading, the likelihood variant, baselines and the paper's table."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from pathlib import Path
+from random import Random
 from typing import Any
 
-from tom_tasks.metrics.embedding import belief_margins
-from tom_tasks.metrics.metric import F1, Judgement, Mean, Metric, SetShare
-from tom_tasks.metrics.readers import read_letter, read_names, read_yes_no
-from tom_tasks.metrics.replies import answer_text, likeliest
-from tom_tasks.metrics.scorer import UNANSWERED, Scorer, chosen, with_our_reading
-from tom_tasks.questions.question import Question
+from tom_tasks.metrics.benchmark import Benchmark, each_choice
+from tom_tasks.metrics.fantom_analyses import breakdowns
+from tom_tasks.metrics.instruments import Instrument
+from tom_tasks.metrics.readers.letters import read_letter
+from tom_tasks.metrics.readers.names import read_names
+from tom_tasks.metrics.readers.yes_no import read_yes_no
+from tom_tasks.metrics.replies import answer_text
+from tom_tasks.metrics.scorer import Scorer, chosen, with_our_reading
+from tom_tasks.metrics.statistics import Items, Judgement
+from tom_tasks.utils.columns import name, text
+from tom_tasks.utils.question import Question, as_splits, story_of
+from tom_tasks.utils.releases import DataFile
+from tom_tasks.yaml.fantom import utils
 
-FAMILIES = ("answerability", "info_access")
-YES_CUES = (" yes,", " yes ", " yes.", " knows ")
-NO_CUES = (" no,", " no ", " no.", " does not know ", " doesn't know ")
-
-
-def final_answer(reply: Any) -> str:
-    text = answer_text(reply)
-    marker = "Answer:" if "Answer:" in text else "Choose an answer from above:"
-    return text.rpartition(marker)[2].strip()
-
-
-def own_yes_no(text: str) -> str | None:
-    text = text.lower().strip("'").strip('"')
-    if text.startswith(("yes", "true")) or any(cue in text for cue in YES_CUES):
-        return "yes"
-    if text.startswith(("no", "false")) or any(cue in text for cue in NO_CUES):
-        return "no"
-    return None
-
-
-def own_letters(text: str) -> str:
-    """Every letter that the authors' rule would accept; it can be both."""
-    text = text.lower()
-    return "".join(
-        letter
-        for letter in "ab"
-        if text == letter or f"({letter})" in text or text.startswith(tuple(letter + end for end in ").:,"))
-    )
-
-
-def token_f1(reference: str, text: str) -> float:
-    wanted, given = reference.split(), text.split()
-    shared = sum((Counter(wanted) & Counter(given)).values())
-    return 2 * shared / (len(wanted) + len(given)) if shared else 0.0
+FOLDER = Path(utils.__file__).parent
+ASKED = {"question": text, "missed_info_accessibility": tuple(utils.SCENARIOS)}
+LISTING = ASKED | {"correct_answer": [text], "wrong_answer": [text]}
+BINARY = ASKED | {"correct_answer": ("yes", "no", "no:long")}
+FILE = DataFile(
+    utils.FILE,
+    "6a898e95df9fa48608232e45a8eb8f531e4d633aaf1a023a2b910991a6bc7c6e",
+    {
+        "set_id": name,
+        "factQA": {"question": text, "correct_answer": text},
+        "beliefQAs": [ASKED | {"correct_answer": text, "wrong_answer": text, "tom_type": text}],
+        **{f"{family}QA_list": LISTING for family in ("answerability", "infoAccessibility")},
+        **{f"{family}QAs_binary": [BINARY] for family in ("answerability", "infoAccessibility")},
+    },
+    unique="set_id",
+    url=utils.URL,
+    archive_sha256=utils.SHA256,
+    sha256_is_certain=False,
+)
+RANDOM_LISTS = 12
 
 
-def measure_beliefs(
-    embedder: Any, questions: Sequence[Question], replies: Sequence[Any]
-) -> list[float | None]:
-    """One batch for all free-text belief replies; None for other questions."""
-    beliefs = [at for at, question in enumerate(questions) if question["kind"] == "belief_dist"]
-    texts = [final_answer(replies[at]) for at in beliefs]
-    margins = dict(
-        zip(beliefs, belief_margins(embedder, [questions[at] for at in beliefs], texts), strict=True)
-    )
-    return [margins.get(at) for at in range(len(questions))]
+def load_likelihood(context: str, **metadata: Any) -> dict[str, Any]:
+    """Belief and yes/no questions, each with its two allowed answers."""
+    everything = utils.load(context, **metadata)["test"].to_list()
+    questions = [question for question in everything if question["kind"].endswith(("_choice", "_yn"))]
+    for question in (question for question in questions if question["kind"] == "belief_choice"):
+        question["prompt"] = f"{story_of(question)}\n\nQuestion: {question['ask']}\nAnswer:"
+        question["choices"] = [sentence.strip() for sentence in question["choices"]]
+        question["target"] = question["choices"][question["gold"]]
+    return as_splits(utils.with_sizes(questions))
 
 
-def published_verdict(question: Question, reply: Any, margin: float | None) -> Judgement:
-    text, kind, target = final_answer(reply), question["kind"], question["target"]
-    if kind == "fact":
-        return {"token_f1": token_f1(target.lower(), text.lower())}
-    if kind == "belief_dist":
-        return {"right": None if margin is None else margin > 0, "token_f1": token_f1(target, text)}
-    if kind == "belief_choice":
-        gold, letters = "ab"[question["gold"]], own_letters(text)
-        return {"gold": gold, "read": letters or None, "right": gold in letters}
-    if kind.endswith("_yn"):
-        read = own_yes_no(text)
-        return {"gold": target, "read": read, "right": read == target}
-    aware, unaware = question["extra"]["aware"], question["extra"]["unaware"]
-    return list_verdict(aware, unaware, [name for name in aware + unaware if name.lower() in text.lower()])
+def after_selection(kept: list[Question], everything: list[Question]) -> list[Question]:
+    """A set-level score skips a set that has lost a question it needs, or all sets if none kept that kind."""
+
+    def slot(question: Question) -> str:
+        return f"{question['labels']['scenario']}/{question['kind']}"
+
+    ids, sizes, lost = {q["question_id"] for q in kept}, Counter(q["group"] for q in kept), defaultdict(set)
+    for question in (question for question in everything if question["question_id"] not in ids):
+        lost[question["group"]].add(slot(question))
+    absent = set(map(slot, everything)) - set(map(slot, kept))
+    for question in kept:
+        question["labels"] |= {
+            "set_size": sizes[question["group"]],
+            "lacks": sorted(absent | lost[question["group"]]),
+        }
+    return kept
 
 
-def list_verdict(aware: list[str], unaware: list[str], named: list[str]) -> Judgement:
-    excluded, included = any(name not in named for name in aware), any(name in named for name in unaware)
-    return {
-        "read": ", ".join(sorted(set(named))),
-        "right": not (excluded or included),
-        "excluded_aware": excluded,
-        "included_unaware": included,
-    }
-
-
-def verdict(question: Question, reply: Any, margin: float | None) -> Judgement:
-    published, text, kind = published_verdict(question, reply, margin), answer_text(reply), question["kind"]
+def verdict(question: Question, answer: str, margin: float | None) -> Judgement:
+    published, kind = utils.judge(question, answer, margin), question["kind"]
     if kind == "fact":
         from sacrebleu import sentence_chrf
 
-        return published | {"chrf": sentence_chrf(final_answer(reply), [question["target"]]).score / 100}
+        return published | {
+            "chrf": sentence_chrf(utils.final_answer(answer), [question["target"]]).score / 100
+        }
     if kind == "belief_dist":
         return published | {"right_robust": published["right"]}
     if kind == "belief_choice":
-        return with_our_reading(published, read_letter(text, question["choices"]))
+        return with_our_reading(published, read_letter(answer, question["choices"]))
     if kind.endswith("_yn"):
-        return with_our_reading(published, read_yes_no(text, question["ask"]))
+        return with_our_reading(published, read_yes_no(answer, question["ask"]))
     # One released list has `and Cindy` as aware and `Cindy` as unaware, which no reply can satisfy.
-    aware = [name.strip().removeprefix("and ") for name in question["extra"]["aware"]]
-    unaware = [name.strip() for name in question["extra"]["unaware"] if name.strip() not in aware]
-    ours = list_verdict(aware, unaware, read_names(text, sorted({*aware, *unaware})))
+    aware = [person.strip().removeprefix("and ") for person in question["extra"]["aware"]]
+    unaware = [person.strip() for person in question["extra"]["unaware"] if person.strip() not in aware]
+    ours = utils.judge_list(aware, unaware, read_names(answer, sorted({*aware, *unaware})))
     robust = {f"{key}_robust": value for key, value in ours.items()}
     return published | robust | {"disputed": ours["read"] != published["read"]}
 
 
 def likelihood_verdict(question: Question, log_likelihoods: list[float]) -> Judgement:
-    choices = question["choices"]
     if question["kind"] == "belief_choice":
-        return chosen("ab", question["gold"], likeliest(log_likelihoods, [len(text) for text in choices]))
-    return chosen(choices, question["gold"], likeliest(log_likelihoods))
+        return chosen("ab", question["gold"], log_likelihoods, question["choices"])
+    return chosen(question["choices"], question["gold"], log_likelihoods)
 
 
-def scenario_metrics(scenario: str, right: str, read: str) -> dict[str, Metric]:
-    family_kinds = tuple(f"{family}_{form}" for family in FAMILIES for form in ("list", "yn"))
-    # A control set counts as a whole only if none of its questions is in the main task.
-    whole = {"scenario": scenario, **({"control_set": True} if scenario == "control" else {})}
-    metrics: dict[str, Metric] = {
-        "all_star": SetShare(right, **whole),
-        "all": SetShare(right, kind=("belief_choice", *family_kinds), **whole),
-        "belief_choice": Mean(right, kind="belief_choice", scenario=scenario),
-        "belief_dist": Mean(right, kind="belief_dist", scenario=scenario),
-        "belief_token_f1": Mean("token_f1", kind="belief_dist", right=True, scenario=scenario),
-    }
-    for family in FAMILIES:
-        as_list, as_yes_no = f"{family}_list", f"{family}_yn"
-        metrics[f"{family}_all"] = SetShare(right, kind=(as_list, as_yes_no), scenario=scenario)
-        metrics[as_list] = Mean(right, kind=as_list, scenario=scenario)
-        metrics[as_yes_no] = F1(read, ("yes", "no"), "weighted", kind=as_yes_no, scenario=scenario)
-    return metrics
+def items(judgement: Judgement) -> Items:
+    found = utils.items(judgement)
+    for scenario, _, kind in (slot.partition("/") for slot in judgement.get("lacks", ())):
+        prefix = "" if scenario == "main" else "control_"
+        found |= {prefix + share: None for share, kinds in utils.SET_SHARES.items() if kind in kinds}
+    closed = {f"{prefix}all_closed": found[f"{prefix}all"] for prefix in ("", "control_")}
+    return found | closed | {"fact_chrf": judgement.get("chrf")}
 
 
-def paper_metrics(right: str, read: str) -> dict[str, Metric]:
-    control = scenario_metrics("control", right, read)
-    return {
-        **scenario_metrics("main", right, read),
-        "fact_token_f1": Mean("token_f1", kind="fact"),
-        **{f"control_{name}": metric for name, metric in control.items()},
-    }
+def measure_beliefs(
+    embedder: Any, questions: list[Question], replies: list[str], _requests: Any
+) -> list[Any]:
+    return utils.belief_margins(embedder, questions, list(map(answer_text, replies)))
 
 
-PUBLISHED = paper_metrics("right", "read")
-ROBUST = paper_metrics("right_robust", "read_robust")
-NEEDS_EMBEDDER = tuple(name for name in PUBLISHED if name.endswith(("all_star", "dist", "belief_token_f1")))
-CLOSED_NAMES = {
-    "all_closed": "all",
-    "belief_choice": "belief_choice",
-    "answerability_yn": "answerability_yn",
-    "info_access_yn": "info_access_yn",
-}
+def recover_margin(sample: dict[str, Any]) -> tuple[str, float | None]:
+    """Only its sign counts."""
+    if "belief_dist" not in sample:
+        return "", None
+    return sample["doc"]["tom_embedder"], 1.0 if sample["belief_dist"] or sample[
+        "control_belief_dist"
+    ] else -1.0
 
-GENERATED = Scorer(
+
+def people(question: Question) -> list[str]:
+    return question["extra"]["aware"] + question["extra"]["unaware"]
+
+
+def guesses(question: Question, generator: Random) -> list[tuple[str, Any]]:
+    kind, choices = question["kind"], question["choices"]
+    if kind.endswith("_list"):
+        return [
+            (", ".join(p for p in people(question) if generator.random() < 0.5), None)
+            for _ in range(RANDOM_LISTS)
+        ]
+    if kind == "belief_dist":  # each sentence embeds closest to itself
+        return [(said, 1.0 if said != choices[1 - question["gold"]] else -1.0) for said in choices]
+    return [("(a)", None), ("(b)", None)] if kind == "belief_choice" else each_choice(question, generator)
+
+
+NEED_EMBEDDER = tuple(prefix + metric for prefix in ("", "control_") for metric in utils.NEED_EMBEDDER)
+EMBEDDER = Instrument("embedder", measure_beliefs, NEED_EMBEDDER, recover_margin)
+GENERATED = Scorer("fantom", FOLDER / "fantom_short.yaml", verdict, items, "all_star", instrument=EMBEDDER)
+LIKELIHOOD = Scorer("fantom_mc", FOLDER / "fantom_short_mc.yaml", likelihood_verdict, items, "all_closed")
+BENCHMARK = Benchmark(
     "fantom",
-    "fantom",
-    verdict,
-    {**PUBLISHED, "all_robust": ROBUST["all"], "fact_chrf": Mean("chrf"), "unanswered": UNANSWERED},
-    headline="all_star",
-    robust=ROBUST,
-    instrument="embedder",
-    needs_instrument=NEEDS_EMBEDDER,
-)
-LIKELIHOOD = Scorer(
-    "fantom_mc",
-    "fantom",
-    likelihood_verdict,
-    {task + name: PUBLISHED[task + same] for task in ("", "control_") for name, same in CLOSED_NAMES.items()},
-    headline="all_closed",
-)
+    FOLDER,
+    [FILE],
+    [GENERATED, LIKELIHOOD],
+    exported=["fantom_short", "fantom_full"],
+    columns={
+        "all_star": "All*", "all": "All", "all_closed": "All closed",
+        "belief_choice": "Belief Choice", "belief_dist": "Belief Dist.", "belief_token_f1": "Belief token-F1",
+        "answerability_all": "Answerability All", "answerability_list": "Answerability List",
+        "answerability_yn": "Answerability Y/N", "info_access_all": "Info-Access All",
+        "info_access_list": "Info-Access List", "info_access_yn": "Info-Access Y/N",
+        "fact_token_f1": "Fact token-F1",
+    },
+    published="Kim et al. 2023, the README of github.com/skywalker023/fantom",
+    guesses=guesses,
+    policies={"Majority": lambda q: ", ".join(people(q)) if q["kind"].endswith("_list") else None},  # most do know
+    no_baseline=("token_f1", "chrf"),
+    breakdowns=breakdowns,
+    after_selection=after_selection,
+    open_prompt=lambda prompt: prompt.removesuffix("Answer:"),
+)  # fmt: skip

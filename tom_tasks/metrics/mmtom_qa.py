@@ -1,56 +1,68 @@
-"""MMToM-QA's scores. Plain names follow the authors' rule: the reply's first character."""
+"""MMToM-QA: our reading, our variants, and the paper's table."""
 
-from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
-from tom_tasks.metrics.metric import Judgement, Mean, Metric
-from tom_tasks.metrics.readers import read_letter
-from tom_tasks.metrics.replies import answer_text, likeliest
-from tom_tasks.metrics.scorer import UNANSWERED, Scorer, chosen, with_our_reading
-from tom_tasks.questions.mmtom_qa import TYPES
-from tom_tasks.questions.question import Question
+from tom_tasks.metrics.benchmark import Benchmark
+from tom_tasks.metrics.bipalm import INVERSE_PLANNING
+from tom_tasks.metrics.readers.letters import read_letter
+from tom_tasks.metrics.scorer import Scorer, chosen, with_our_reading
+from tom_tasks.metrics.statistics import Judgement
+from tom_tasks.utils.columns import name, text
+from tom_tasks.utils.question import Question, as_splits
+from tom_tasks.utils.releases import DataFile
+from tom_tasks.yaml.mmtom_qa import utils
+
+FOLDER = Path(utils.__file__).parent
+ENDINGS = {
+    "direct": "\nAnswer:",
+    "cot": '\nReason step by step before answering. End with "Answer: a" or "Answer: b".',
+}
 
 
-def published_verdict(question: Question, reply: Any) -> Judgement:
-    first = answer_text(reply)[:1].lower()
-    read = first if first in ("a", "b") else None
-    return {"gold": question["target"], "read": read, "right": read == question["target"]}
+def load(style: str = "direct", **metadata: Any) -> dict[str, Any]:
+    questions, ending = utils.load(**metadata)["test"].to_list(), ENDINGS[style]
+    return as_splits([q | {"prompt": q["prompt"].removesuffix("\nAnswer:") + ending} for q in questions])
 
 
-def verdict(question: Question, reply: Any) -> Judgement:
-    ours = read_letter(answer_text(reply), question["extra"]["statements"])
-    return with_our_reading(published_verdict(question, reply), ours)
+def verdict(question: Question, answer: str) -> Judgement:
+    return with_our_reading(
+        utils.judge(question, answer), read_letter(answer, question["extra"]["statements"])
+    )
 
 
-def cot_verdict(question: Question, reply: Any) -> Judgement:
+def cot_verdict(question: Question, answer: str) -> Judgement:
     """Reasoning never starts with its answer, so here both readings are ours."""
-    ours = read_letter(answer_text(reply), question["extra"]["statements"])
-    return with_our_reading(published_verdict(question, ours), ours)
+    ours = read_letter(answer, question["extra"]["statements"])
+    return with_our_reading(utils.judge(question, ours or ""), ours)
 
 
 def likelihood_verdict(question: Question, log_likelihoods: list[float]) -> Judgement:
-    return chosen("ab", question["gold"], likeliest(log_likelihoods))
+    return chosen("ab", question["gold"], log_likelihoods)
 
 
-def paper_metrics(right: str) -> dict[str, Metric]:
-    return {
-        "acc": Mean(right),
-        "acc_belief": Mean(right, kind="belief"),
-        "acc_goal": Mean(right, kind="goal"),
-        **{f"acc_type_{name.replace('.', '_')}": Mean(right, type=name) for name in TYPES},
-    }
+def affirmative(question: Question) -> int | None:
+    return int(" not " in question["extra"]["statements"][0]) if question["kind"] == "belief" else None
 
 
-PUBLISHED = paper_metrics("right")
-ROBUST = paper_metrics("right_robust")
-
-GENERATED = Scorer(
-    "mmtom_qa",
-    "mmtom_qa",
-    verdict,
-    {**PUBLISHED, "acc_robust": ROBUST["acc"], "unanswered": UNANSWERED},
-    headline="acc",
-    robust=ROBUST,
+GENERATED = Scorer("mmtom_qa", FOLDER / "mmtom_qa.yaml", verdict, utils.items, "acc")
+LIKELIHOOD = Scorer("mmtom_qa_mc", FOLDER / "mmtom_qa_mc.yaml", likelihood_verdict, utils.items, "acc")
+CHAIN_OF_THOUGHT = Scorer(
+    "mmtom_qa_cot", FOLDER / "mmtom_qa_cot.yaml", cot_verdict, utils.items, "acc", "cot"
 )
-CHAIN_OF_THOUGHT = replace(GENERATED, name="mmtom_qa_cot", verdict=cot_verdict)
-LIKELIHOOD = Scorer("mmtom_qa_mc", "mmtom_qa", likelihood_verdict, PUBLISHED, headline="acc")
+BY_TYPE = [(f"acc_type_{number.replace('.', '_')}", number) for number in utils.TYPES]
+COLUMNS = {"question": text, "question_type": utils.TYPES, "episode": name, "answer": ("a", "b")}
+
+BENCHMARK = Benchmark(
+    "mmtom_qa",
+    FOLDER,
+    [DataFile(utils.FILE, utils.SHA256, COLUMNS, url=utils.URL)],
+    [GENERATED, LIKELIHOOD, CHAIN_OF_THOUGHT, INVERSE_PLANNING],
+    exported=["mmtom_qa"],
+    columns=dict(
+        [*BY_TYPE[:3], ("acc_belief", "Belief"), *BY_TYPE[3:], ("acc_goal", "Goal"), ("acc", "All")]
+    ),
+    published="Jin et al. 2024, the authors' text-only leaderboard",
+    policies={"Affirmative": affirmative},
+    open_prompt=lambda prompt: prompt.removesuffix("Answer:"),
+)

@@ -1,108 +1,96 @@
-"""OpenToM's scores. Plain names follow the authors' rules, except for fine location."""
+"""OpenToM: our reading, our variants, and the paper's table."""
 
+import re
+from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any, Literal
+from pathlib import Path
+from typing import Any
 
-from tom_tasks.metrics.metric import F1, Average, Judgement, Mean, Metric
-from tom_tasks.metrics.readers import read_label, read_place, read_yes_no
-from tom_tasks.metrics.replies import answer_text, likeliest
-from tom_tasks.metrics.scorer import UNANSWERED, Scorer, chosen, with_our_reading
-from tom_tasks.questions.opentom import LABELS
-from tom_tasks.questions.question import Question
+from tom_tasks.metrics.benchmark import Benchmark, Scored
+from tom_tasks.metrics.readers.labels import read_label
+from tom_tasks.metrics.readers.yes_no import read_yes_no
+from tom_tasks.metrics.scorer import Scorer, chosen, with_our_reading
+from tom_tasks.metrics.statistics import Estimate, Items, Judgement
+from tom_tasks.utils.columns import text
+from tom_tasks.utils.question import Question
+from tom_tasks.utils.releases import DataFile
+from tom_tasks.yaml.opentom import utils
 
-CLASSES = {
-    "loc_fine": ["original_place", "move_to_place"],
-    **{kind: [label.lower() for label in labels] for kind, labels in LABELS.items()},
+FOLDER = Path(utils.__file__).parent
+PLOT = dict.fromkeys(("original_place", "move_to_place", "mover", "observer"), text)
+COLUMNS: dict[str, Any] = {
+    "meta_data.json": {"narrative": text, "plot_info": PLOT},
+    "meta_data_long.json": {"long_narrative": text, "plot_info": PLOT},
+    **dict.fromkeys(utils.FAMILIES, [{"question": text, "answer": text}]),  # noqa: RUF024 (never changed)
 }
-# In the order that the authors' rule tries them.
-OWN_CUES: dict[str, dict[str, tuple[str, ...]]] = {
-    "fullness": {
-        "less full": ("less full", "emptier", "more empty"),
-        "more full": ("more full", "fuller"),
-        "equally full": ("equally full",),
-    },
-    "accessibility": {f"{word} accessible": (f"{word} accessible",) for word in ("more", "less", "equally")},
-}
+HEADINGS = [f"{name} {order}" for name in ("Loc coarse", "Loc fine", "MHop") for order in ("(F)", "(S)")]
+# Our reading drops nothing, and averages over the gold labels alone.
+robust_macro_f1 = replace(utils.macro_f1, gold_labels_only=True)
+ROBUST = {name: utils.MacroF1([group], True) for name, group in zip(utils.METRICS, utils.GROUPS, strict=True)}
 
 
-def own_label(kind: str, text: str) -> str | None:
-    text = text.lower()
-    if kind in OWN_CUES:
-        text = text.replace(".", "")
-        return next((label for label, cues in OWN_CUES[kind].items() if any(c in text for c in cues)), None)
-    if kind == "attitude":
-        text = text.rpartition("\n\n")[2].rpartition(":")[2].partition(".")[0].strip()
-        text = dict(zip("abc", CLASSES[kind], strict=True)).get(text, text)
-    found = [label for label in CLASSES[kind] if label in text]
-    return found[0] if len(found) == 1 else None
-
-
-def published_verdict(question: Question, reply: Any) -> Judgement:
-    text, kind = answer_text(reply), question["kind"]
-    if kind == "loc_fine":
-        # The released scorer gives the gold answers an F1 of 0.49, so this reading is ours.
-        place = read_place(text, question["choices"], question["ask"])
-        read = None if place is None else CLASSES[kind][question["choices"].index(place)]
-    else:
-        read = own_label(kind, text)
-    gold = CLASSES[kind][question["gold"]]
-    return {"gold": gold, "read": read, "right": read == gold, "dropped": read is None and kind != "loc_fine"}
-
-
-def verdict(question: Question, reply: Any) -> Judgement:
-    return _with_ours(question, published_verdict(question, reply), answer_text(reply))
-
-
-def cot_verdict(question: Question, reply: Any) -> Judgement:
-    """The authors' rule reads the last line, or a single line from its last `Therefore`."""
-    text = answer_text(reply)
-    conclusion = text.rpartition("\n" if "\n" in text else "Therefore")[2]
-    return _with_ours(
-        question, published_verdict(question, text if question["kind"] == "loc_fine" else conclusion), text
-    )
-
-
-def _with_ours(question: Question, published: Judgement, text: str) -> Judgement:
-    kind = question["kind"]
+def verdict(question: Question, answer: str, conclusion: str | None = None) -> Judgement:
+    kind, ask = question["kind"], question["ask"]
+    published = utils.judge(question, answer if conclusion is None or kind == "loc_fine" else conclusion)
     if kind == "loc_fine":
         return with_our_reading(published, published["read"])
-    ours = (
-        read_yes_no(text, question["ask"])
-        if kind == "loc_coarse"
-        else read_label(text, CLASSES[kind], question["ask"])
-    )
+    ours = read_yes_no(answer, ask) if kind == "loc_coarse" else read_label(answer, utils.CLASSES[kind], ask)
     return with_our_reading(published, ours)
 
 
+def cot_verdict(question: Question, answer: str) -> Judgement:
+    """The authors' rule reads the last line, or a single line from its last `Therefore`."""
+    return verdict(question, answer, answer.rpartition("\n" if "\n" in answer else "Therefore")[2])
+
+
 def likelihood_verdict(question: Question, log_likelihoods: list[float]) -> Judgement:
-    lengths = [len(place) for place in question["choices"]] if question["kind"] == "loc_fine" else None
-    winner = likeliest(log_likelihoods, lengths)
-    return chosen(CLASSES[question["kind"]], question["gold"], winner) | {"dropped": False}
+    places = question["choices"] if question["kind"] == "loc_fine" else ()
+    return chosen(utils.CLASSES[question["kind"]], question["gold"], log_likelihoods, places) | {
+        "dropped": False
+    }
 
 
-def paper_metrics(read: str, average: Literal["gold", "seen"], **where: Any) -> dict[str, Metric]:
-    def f1(kind: str, order: str) -> Metric:
-        return F1(read, CLASSES[kind], average, kind=kind, order=order, **where)
-
-    orders = ("1st", "2nd")
-    metrics = {f"{kind}_{order}": f1(kind, order) for kind in ("loc_coarse", "loc_fine") for order in orders}
-    for order in orders:
-        metrics[f"multihop_{order}"] = Average(f1("fullness", order), f1("accessibility", order))
-    metrics["attitude"] = f1("attitude", "")
-    return {**metrics, "macro_f1": Average(*metrics.values())}
+def robust_items(judgement: Judgement) -> Items:
+    return utils.items(judgement | {"dropped": False}) | {"dropped": float(judgement["dropped"])}
 
 
-MACRO_F1S = paper_metrics("read", "seen", dropped=False)
-PUBLISHED = {**MACRO_F1S, "dropped": Mean("dropped")}
-ROBUST = paper_metrics("read_robust", "gold")
+def by_role(run: Scored) -> Iterator[tuple[str, dict[str, Estimate]]]:
+    roles = {r: run.scores(j for j in run.judgements if j["role"] == r) for r in ("mover", "observer")}
+    found = {f"{name}, {role}": roles[role][name] for name in utils.METRICS for role in roles}
+    yield "by mover and observer", {name: score for name, score in found.items() if score.stories}
 
+
+def open_prompt(prompt: str) -> str:
+    """Its closing words would forbid reasoning."""
+    return re.sub(rf" (?:{'|'.join([utils.NO_EXPLANATION, *utils.CLOSINGS.values()])})$", "", prompt)
+
+
+LIKELIHOOD = Scorer("opentom_mc", FOLDER / "opentom_mc.yaml", likelihood_verdict, utils.items, "macro_f1")
 GENERATED = Scorer(
     "opentom",
-    "opentom",
+    FOLDER / "opentom.yaml",
     verdict,
-    {**PUBLISHED, "macro_f1_robust": ROBUST["macro_f1"], "unanswered": UNANSWERED},
-    headline="macro_f1",
-    robust=ROBUST,
+    utils.items,
+    "macro_f1",
+    robust_pick=robust_items,
+    robust_aggregates={**ROBUST, "macro_f1": robust_macro_f1},
 )
-CHAIN_OF_THOUGHT = replace(GENERATED, name="opentom_cot", verdict=cot_verdict)
-LIKELIHOOD = Scorer("opentom_mc", "opentom", likelihood_verdict, MACRO_F1S, headline="macro_f1")
+CHAIN_OF_THOUGHT = replace(
+    GENERATED, name="opentom_cot", task=FOLDER / "opentom_cot.yaml", verdict=cot_verdict, method="cot"
+)
+BENCHMARK = Benchmark(
+    "opentom",
+    FOLDER,
+    [DataFile(f"opentom/{n}", utils.SHA256[n], COLUMNS[n], "json_by_id", url=utils.URL + n) for n in COLUMNS],
+    [GENERATED, LIKELIHOOD, CHAIN_OF_THOUGHT],
+    exported=["opentom", "opentom_long"],
+    columns=dict(zip([*utils.METRICS, "macro_f1"], [*HEADINGS, "Attitude", "Mean"], strict=True)),
+    published="Xu et al. 2024, arXiv 2402.06044, Table 2 (means of five samples of 50 stories)",
+    # The paper has older fine-location labels and another scorer, and pools multihop questions.
+    other_rules=("loc_fine_1st", "loc_fine_2nd", "multihop_1st", "multihop_2nd"),
+    readers=("decision", "places", "ranks", "text", "views"),
+    no_baseline=("dropped",),
+    breakdowns=by_role,
+    open_prompt=open_prompt,
+    tuned=CHAIN_OF_THOUGHT,
+)

@@ -1,7 +1,5 @@
 """What happens to a reply before any rule reads it."""
 
-import math
-from collections.abc import Sequence
 from typing import Any
 
 from tom_tasks.metrics.reasoning import without_reasoning
@@ -27,9 +25,8 @@ def reply_state(reply: Any) -> str:
     return "unfinished" if answer is None else "given" if answer else "empty"
 
 
-def likeliest(log_likelihoods: Sequence[float], lengths: Sequence[int] | None = None) -> int | None:
-    """The winning choice, the first on a tie. None if the model gave no usable numbers."""
-    scores = [value / (lengths[at] if lengths else 1) for at, value in enumerate(log_likelihoods)]
-    if any(map(math.isnan, scores)) or max(scores) == -math.inf:
-        return None
-    return scores.index(max(scores))
+def response_of(output_type: str, results: list[Any]) -> Any:
+    """A document's filtered responses, live or logged, as a judge takes them."""
+    if output_type == "generate_until":  # a filter may leave a list of one reply
+        return reply_text(results[0][:1] if isinstance(results[0], list) else results[0])
+    return [float(result[0]) for result in results]

@@ -1,57 +1,90 @@
-"""What a metrics module offers a task, and the verdict fields that benchmarks share."""
+"""A way of judging replies, and the verdict fields that benchmarks share."""
 
-import importlib
 import math
 import pkgutil
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
-from typing import Any, Literal
+from functools import cached_property
+from pathlib import Path
+from typing import Any
 
-from tom_tasks.metrics.metric import Judgement, Mean, Metric
-from tom_tasks.metrics.replies import reply_state
-from tom_tasks.questions.question import Question
-
-UNANSWERED = Mean("unanswered")
+from tom_tasks.metrics.instruments import Instrument
+from tom_tasks.metrics.replies import answer_text, reply_state
+from tom_tasks.metrics.statistics import MEAN, Aggregate, Items, Judgement
+from tom_tasks.utils.definitions import hook_beside, read_definition
+from tom_tasks.utils.question import Question
 
 
 @dataclass(frozen=True)
 class Scorer:
     name: str  # stored in logged runs: never rename
-    benchmark: str
-    # (question, reply or log-likelihoods[, measurement]) -> verdict fields
+    task: Path  # the YAML that declares its metrics, output type and version
+    # (question, the reply without its reasoning or the log-likelihoods[, measurement]) -> verdict fields
     verdict: Callable[..., Judgement]
-    metrics: Mapping[str, Metric]
+    pick: Callable[[Judgement], Items]  # each metric's item
     headline: str
-    # The benchmark's metrics under our reading of replies, where that differs.
-    robust: Mapping[str, Metric] = field(default_factory=dict)
-    # A model that measures replies in batches, and the metrics that need it.
-    instrument: Literal["embedder", "tokenizer"] | None = None
-    needs_instrument: tuple[str, ...] = ()
+    method: str = "direct"
+    instrument: Instrument | None = None
     bare_text: bool = False  # its published scores use no chat template and no BOS token
+    # Under our reading, `pick` gets each X_robust field as X. These replace it, and aggregates, if that won't do.
+    robust_pick: Callable[[Judgement], Items] | None = None
+    robust_aggregates: Mapping[str, Aggregate] = field(default_factory=dict)
 
-    def declared(self, reading: str) -> dict[str, Metric]:
-        return {**self.metrics, **(self.robust if reading == "robust" else {})}
+    @cached_property
+    def definition(self) -> dict[str, Any]:
+        return read_definition(self.task)
+
+    @property
+    def version(self) -> str:
+        return str(self.definition["metadata"]["version"])
+
+    @cached_property
+    def listed(self) -> dict[str, str]:
+        """Metric -> the name of its aggregation."""
+        return {entry["metric"]: entry["aggregation"] for entry in self.definition["metric_list"]}
+
+    @cached_property
+    def robust_names(self) -> list[str]:
+        return [name for name in self.listed if name.endswith("_robust")]
+
+    def aggregates(self, reading: str = "own") -> dict[str, Aggregate]:
+        def resolved(name: str) -> Aggregate:
+            if name in ("mean", "utils.mean"):
+                return MEAN
+            return hook_beside(self.task, name) if name.startswith("utils.") else pkgutil.resolve_name(name)
+
+        found = {metric: resolved(name) for metric, name in self.listed.items()}
+        return found | dict(self.robust_aggregates if reading == "robust" else {})
 
     def judge(self, question: Question, response: Any, measured: Any = None) -> Judgement:
-        judgement = {
-            "question_id": question["question_id"],
-            "story_id": question["story_id"],
-            "kind": question["kind"],
-            **question["labels"],
-            "state": _state(response),
-        }
+        judgement = {**identify(question, response), **question["labels"]}
+        response = response if isinstance(response, list) else answer_text(response)
         if self.instrument is None:
             return judgement | self.verdict(question, response)
         return judgement | self.verdict(question, response, measured) | {"measured": measured}
 
+    def items(self, judgement: Judgement, reading: str = "own") -> Items:
+        found = ours = self.pick(judgement)
+        if self.robust_names:
+            renamed = {key.removesuffix("_robust"): judgement[key] for key in judgement if "_robust" in key}
+            ours = (self.robust_pick or self.pick)(judgement | renamed)
+        return {
+            **(ours if reading == "robust" else found),
+            **{name: ours[name.removesuffix("_robust")] for name in self.robust_names},
+            **{key: judgement[key] for key in ("question_id", "story_id")},
+            "unanswered": float(judgement["unanswered"]) if "unanswered" in judgement else None,
+        }
 
-def _state(response: Any) -> str:
-    if isinstance(response, list):
-        if any(map(math.isnan, response)):
-            return "not_a_number"
-        return "tied" if len(response) > len(set(response)) == 1 else "given"
-    return reply_state(response)
+
+def identify(question: Question, response: Any) -> Judgement:
+    """What a judgement says before any rule reads the response."""
+    if not isinstance(response, list):
+        state = reply_state(response)
+    elif any(map(math.isnan, response)):
+        state = "not_a_number"
+    else:
+        state = "tied" if len(response) > len(set(response)) == 1 else "given"
+    return {**{key: question[key] for key in ("question_id", "story_id", "kind")}, "state": state}
 
 
 def with_our_reading(published: Judgement, ours: str | None) -> Judgement:
@@ -64,17 +97,14 @@ def with_our_reading(published: Judgement, ours: str | None) -> Judgement:
     }
 
 
-def chosen(names: Sequence[str], gold: int, winner: int | None) -> Judgement:
-    """The verdict on a likelihood question."""
+def chosen(
+    names: Sequence[str], gold: int, scores: list[float], per_character: Sequence[str] = ()
+) -> Judgement:
+    """The verdict on a likelihood question. A tie goes to the first option."""
+    each = [score / len(per_character[at] if per_character else "x") for at, score in enumerate(scores)]
+    winner = each.index(max(each)) if are_usable(each) else None
     return {"gold": names[gold], "read": None if winner is None else names[winner], "right": winner == gold}
 
 
-@cache
-def scorers() -> dict[str, Scorer]:
-    """Every scorer that a metrics module declares, by name."""
-    package = importlib.import_module(__name__.rpartition(".")[0])
-    modules = [
-        importlib.import_module(f"{package.__name__}.{module.name}")
-        for module in pkgutil.iter_modules(package.__path__)
-    ]
-    return {v.name: v for module in modules for v in vars(module).values() if isinstance(v, Scorer)}
+def are_usable(log_likelihoods: list[float]) -> bool:
+    return max(log_likelihoods) > -math.inf and not any(map(math.isnan, log_likelihoods))

@@ -2,14 +2,36 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from tom_tasks.metrics.metric import Judgement, Metric
+Judgement = dict[str, Any]  # what a scorer found: flat JSON, logged with each sample
+Items = dict[str, Any]  # question_id, story_id, and each metric's item; None where a question does not count
 
 RESAMPLES = 10_000
 RESAMPLES_AT_ONCE = 500
+
+
+class Aggregate(Protocol):
+    """An aggregation in two halves, so that error bars and paired tests only have to add up stories."""
+
+    def tally(self, items: list[Any], /) -> list[float]:
+        """Counts that add up over stories."""
+
+    def score(self, totals: np.ndarray, /) -> np.ndarray:
+        """One score for each row of summed counts; NaN where there is nothing to score."""
+
+
+class Mean:
+    def tally(self, items: list[float]) -> list[float]:
+        return [sum(items), len(items)]
+
+    def score(self, totals: np.ndarray) -> np.ndarray:
+        return totals[..., 0] / np.where(totals[..., 1] > 0, totals[..., 1], np.nan)
+
+
+MEAN = Mean()
 
 
 class Estimate(NamedTuple):
@@ -48,22 +70,22 @@ class Difference(NamedTuple):
         return f"{change} (95% interval {low:+.3f} to {high:+.3f}, p = {self.p_value:.3f}, {self.stories} stories)"
 
 
-def by_story(judgements: Iterable[Judgement]) -> list[list[Judgement]]:
+def by_story(rows: Iterable[Items]) -> list[list[Items]]:
     """Sorted, so that not even a rounding error depends on the order of documents or ranks."""
     stories = defaultdict(list)
-    for judgement in sorted(judgements, key=lambda j: (j["story_id"], j["question_id"])):
-        stories[judgement["story_id"]].append(judgement)
+    for row in sorted(rows, key=lambda row: (row["story_id"], row["question_id"])):
+        stories[row["story_id"]].append(row)
     return list(stories.values())
 
 
-def tallies(metric: Metric, stories: list[list[Judgement]]) -> np.ndarray:
-    rows = [metric.tally([item for item in map(metric.pick, story) if item is not None]) for story in stories]
+def tallies(metric: Aggregate, name: str, stories: list[list[Items]]) -> np.ndarray:
+    rows = [metric.tally([row[name] for row in story if row.get(name) is not None]) for story in stories]
     return np.array(rows, dtype=float).reshape(len(stories), len(metric.tally([])))
 
 
-def estimate(metric: Metric, stories: list[list[Judgement]]) -> Estimate:
+def estimate(metric: Aggregate, name: str, stories: list[list[Items]]) -> Estimate:
     """The score, with its leave-one-story-out jackknife standard error."""
-    rows = tallies(metric, stories)
+    rows = tallies(metric, name, stories)
     rows = rows[rows.any(axis=1)]
     total, count = rows.sum(axis=0), len(rows)
     value = float(metric.score(total))
@@ -75,23 +97,19 @@ def estimate(metric: Metric, stories: list[list[Judgement]]) -> Estimate:
     return Estimate(value, float(np.sqrt((count - 1) * left_out.var())), count)
 
 
-def estimates(metrics: Mapping[str, Metric], judgements: Iterable[Judgement]) -> dict[str, Estimate]:
-    stories = by_story(judgements)
-    return {name: estimate(metric, stories) for name, metric in metrics.items()}
+def estimates(metrics: Mapping[str, Aggregate], rows: Iterable[Items]) -> dict[str, Estimate]:
+    stories = by_story(rows)
+    return {name: estimate(metric, name, stories) for name, metric in metrics.items()}
 
 
 def paired_difference(
-    metric: Metric,
-    first: Iterable[Judgement],
-    second: Iterable[Judgement],
-    second_metric: Metric | None = None,
-    resamples: int = RESAMPLES,
+    metric: Aggregate, name: str, first: Iterable[Items], second: Iterable[Items], resamples: int = RESAMPLES
 ) -> Difference | None:
     """Two runs on the same questions.
 
     The interval is a bootstrap over stories. The p-value swaps whole stories between the runs.
     """
-    a, b = tallies(metric, by_story(first)), tallies(second_metric or metric, by_story(second))
+    a, b = tallies(metric, name, by_story(first)), tallies(metric, name, by_story(second))
     used = a.any(axis=1) | b.any(axis=1)
     a, b, count = a[used], b[used], int(used.sum())
     total_a, total_b = a.sum(axis=0), b.sum(axis=0)

@@ -1,51 +1,71 @@
-"""Tiny ToM's scores: the likeliest ending wins, summed, per character or per token."""
+"""Tiny ToM: token counts from the model's own tokenizer, and scores by construct and difficulty."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
-from tom_tasks.metrics.metric import Judgement, Mean, Metric
-from tom_tasks.metrics.replies import likeliest
+from tom_tasks.metrics.benchmark import Benchmark, Scored
+from tom_tasks.metrics.instruments import Instrument
 from tom_tasks.metrics.scorer import Scorer
-from tom_tasks.questions.question import Question
+from tom_tasks.metrics.statistics import Estimate, Items, Judgement
+from tom_tasks.utils.columns import optional_object, text
+from tom_tasks.utils.releases import DataFile
+from tom_tasks.yaml.tinytom import utils
+
+FOLDER = Path(utils.__file__).parent
+BY_DIFFICULTY = {f"acc_token_norm_{level}": level for level in ("easy", "medium")}
+FILE = DataFile(
+    utils.FILE,
+    "58827a0361597ae4d5ffa79ddbab0936d1509cafcfc02cbb731e4d7a7f3584b8",
+    {"ctx": text, "endings": [text] * 4, "label": ("0", "1", "2", "3"), "metadata": optional_object},
+    hub_repo=utils.REPO,
+    hub_revision=utils.REVISION,
+    sha256_is_certain=False,
+)
 
 
-def ending_tokens(tokenizer: Any, requests: Sequence[tuple[str, str]]) -> list[int]:
-    """How many tokens lm-eval scores for each (context, ending); it counts a trailing space as ending."""
-    whole = tokenizer([context + ending for context, ending in requests], add_special_tokens=False)
-    opening = tokenizer([context.rstrip() for context, _ in requests], add_special_tokens=False)
-    return [max(1, len(a) - len(b)) for a, b in zip(whole["input_ids"], opening["input_ids"], strict=True)]
+def count_tokens(tokenizer: Any, _questions: Any, _responses: Any, requests: list[Any]) -> list[list[int]]:
+    return [[utils.count_tokens(tokenizer, *request[:2]) for request in asked] for asked in requests]
 
 
-def published_verdict(
-    question: Question, log_likelihoods: list[float], tokens: list[int] | None
-) -> Judgement:
-    gold, characters = question["gold"], [len(ending) for ending in question["choices"]]
-    winner = likeliest(log_likelihoods, tokens or characters)
-    return {
-        "right_summed": likeliest(log_likelihoods) == gold,
-        "right_per_character": likeliest(log_likelihoods, characters) == gold,
-        "right_per_token": winner == gold if tokens else None,
-        "read": None if winner is None else question["choices"][winner][:200],
-        "right": winner == gold,
+def recount_tokens(sample: dict[str, Any]) -> tuple[str, list[int] | None]:
+    name, revision = sample["doc"]["tom_tokenizer"]
+    if (tokenizer := utils.load_tokenizer(name, revision)) is None:
+        return "", None
+    return name, [
+        utils.count_tokens(tokenizer, *request.values()) for request in sample["arguments"].values()
+    ]
+
+
+def items(judgement: Judgement) -> Items:
+    found, difficulty = utils.items(judgement), judgement["difficulty"]
+    return found | {
+        name: found.get("acc_token_norm") for name in BY_DIFFICULTY if BY_DIFFICULTY[name] == difficulty
     }
 
 
-PUBLISHED: dict[str, Metric] = {
-    "acc": Mean("right_summed"),
-    "acc_norm": Mean("right_per_character"),
-    "acc_token_norm": Mean("right_per_token"),
-}
-BY_DIFFICULTY = {
-    f"acc_token_norm_{level}": Mean("right_per_token", difficulty=level) for level in ("easy", "medium")
-}
+def breakdowns(run: Scored) -> Iterator[tuple[str, dict[str, Estimate]]]:
+    for label in run.questions[0]["labels"] if run.is_measured else ():
+        yield f"by {label.removeprefix('metadata.').replace('_', ' ')}", run.headline_by(label)
 
+
+TOKENIZER = Instrument("tokenizer", count_tokens, ("acc_token_norm", *BY_DIFFICULTY), recount_tokens)
 LIKELIHOOD = Scorer(
     "tinytom",
-    "tinytom",
-    published_verdict,
-    {**PUBLISHED, **BY_DIFFICULTY},
-    headline="acc_token_norm",
-    instrument="tokenizer",
-    needs_instrument=("acc_token_norm", *BY_DIFFICULTY),
+    FOLDER / "tinytom.yaml",
+    utils.judge,
+    items,
+    "acc_token_norm",
+    instrument=TOKENIZER,
     bare_text=True,
+)
+BENCHMARK = Benchmark(
+    "tinytom",
+    FOLDER,
+    [FILE],
+    [LIKELIHOOD],
+    exported=["tinytom"],
+    columns={"acc_token_norm": "Per token", "acc_norm": "Per character", "acc": "Summed"},
+    published="Axiomic Labs 2026, the card of AxiomicLabs/Tiny_Theory_of_Mind",
+    breakdowns=breakdowns,
 )

@@ -1,40 +1,35 @@
 """Shows, fetches and verifies what the tasks would download."""
 
 import argparse
-import importlib
-import pkgutil
 from pathlib import Path
 
-from tom_tasks import questions
+from tom_tasks.metrics.benchmark import named_benchmarks
+from tom_tasks.metrics.instruments import load_instrument
 from tom_tasks.utils.download import cached_path
 from tom_tasks.utils.errors import TomTasksError
 from tom_tasks.utils.files import find_file, local_path
 from tom_tasks.utils.formats import parse
-from tom_tasks.utils.options import PUBLISHED_EMBEDDER, read_options
+from tom_tasks.utils.options import PUBLISHED_EMBEDDER, Options, read_options
 from tom_tasks.utils.releases import DataFile
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("benchmarks", nargs="*", metavar="BENCHMARK", help="such as fantom; default: all")
+    parser.add_argument("benchmarks", nargs="*", metavar="BENCHMARK", help="default: all")
     parser.add_argument("--fetch", action="store_true", help="download what is missing or damaged")
     parser.add_argument(
         "--verify", action="store_true", help="fail unless everything is here and the release"
     )
     parser.add_argument("--data", metavar="DIR", help="a folder to look in first; default: $TOM_TASKS_DATA")
-    parser.add_argument("--embedder", default=PUBLISHED_EMBEDDER, help="FANToM's; default: %(default)s")
+    parser.add_argument("--embedder", default=PUBLISHED_EMBEDDER, help="default: %(default)s")
 
 
 def run(args: argparse.Namespace) -> None:
-    files = pinned_files()
-    known = sorted({file.folder for file in files})
-    if unknown := [name for name in args.benchmarks if name not in known]:
-        raise TomTasksError(f"Unknown benchmark {unknown[0]!r}. Choose from: {', '.join(known)}.")
-    wanted, data = args.benchmarks or known, read_options({"tom_data": args.data}).data
-    states = []
-    for file in files:
-        if file.folder in wanted:
-            states.append(_show(f"{file.folder}/{file.name}", *_file_state(file, data, args.fetch)))
-    if "fantom" in wanted:
+    chosen, data = named_benchmarks(args.benchmarks), read_options({"tom_data": args.data}).data
+    files = [file for benchmark in chosen for file in benchmark.files]
+    states = [_show(file.path, *_file_state(file, data, args.fetch)) for file in files]
+    if any(
+        s.instrument and s.instrument.role == "embedder" for benchmark in chosen for s in benchmark.scorers
+    ):
         states.append(_show("embedder", *_embedder_state(args.embedder, args.fetch, args.verify)))
     good = {"release", "ready"} if args.verify else {"release", "ready", "not the release"}
     if (args.fetch or args.verify) and (bad := sum(state not in good for state in states)):
@@ -42,14 +37,6 @@ def run(args: argparse.Namespace) -> None:
             f"{bad} of {len(states)} items are not ready; see above. `tom-tasks data --fetch` downloads "
             "missing ones, and never replaces a file in your own folder."
         )
-
-
-def pinned_files() -> list[DataFile]:
-    names = (f"{questions.__name__}.{module.name}" for module in pkgutil.iter_modules(questions.__path__))
-    modules = [vars(importlib.import_module(name)) for name in names]
-    return sorted(
-        {file for module in modules for key in module if key.endswith("FILES") for file in module[key]}
-    )
 
 
 def _show(name: str, state: str, detail: str) -> str:
@@ -62,7 +49,7 @@ def _file_state(file: DataFile, data: str | None, fetch: bool) -> tuple[str, str
         return "missing", file.source
     try:
         found = find_file(file, data)
-        parse(found.content, file.shape, str(found.path))
+        parse(found.content, file, str(found.path))
     except TomTasksError as error:
         return "failed", str(error)
     return "release" if found.origin == "release" else "not the release", f"{found.sha256[:12]} {found.path}"
@@ -71,15 +58,10 @@ def _file_state(file: DataFile, data: str | None, fetch: bool) -> tuple[str, str
 def _embedder_state(name: str, fetch: bool, verify: bool) -> tuple[str, str]:
     from huggingface_hub import try_to_load_from_cache
 
-    from tom_tasks.metrics.embedding import load_embedder
-
     try:
         present = Path(name).is_dir() or isinstance(try_to_load_from_cache(name, "modules.json"), str)
         if fetch or (verify and present):
-            load_embedder(name).encode(["A check that it runs."])
-    except Exception as error:  # a missing package, file or network: each has its own class
-        return (
-            "failed",
-            f"{name}: {str(error).strip().splitlines()[0]} (it needs the `hf` extra and a network)",
-        )
+            load_instrument("embedder", Options(embedder=name))[1].encode(["A check that it runs."])
+    except (ValueError, RuntimeError) as error:
+        return "failed", str(error)
     return "ready" if present or fetch else "missing", name

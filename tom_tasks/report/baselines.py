@@ -4,85 +4,61 @@ import random
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from statistics import fmean
-from typing import Any
 
-from tom_tasks.metrics.metric import Judgement, Metric
+from tom_tasks.metrics.benchmark import Benchmark
 from tom_tasks.metrics.scorer import Scorer
-from tom_tasks.metrics.statistics import estimate
-from tom_tasks.questions.question import Question
+from tom_tasks.metrics.statistics import Aggregate, Items, estimate
+from tom_tasks.utils.question import Question
 
 # A round gives every one of up to four options equally often, so that accuracies come out exact.
 ROUND = 12
 QUESTIONS_A_ROUND_SUFFICES_FOR, MAX_ROUNDS = 2000, 10
-NO_BASELINE = ("token_f1", "chrf", "unanswered", "dropped")
 
 Scores = dict[str, float]
 
 
 def baselines(
-    scorer: Scorer, metrics: Mapping[str, Metric], questions: Sequence[Question], by_likelihood: bool
+    benchmark: Benchmark, scorer: Scorer, questions: Sequence[Question], reading: str
 ) -> dict[str, Scores]:
-    metrics = {name: metric for name, metric in metrics.items() if not name.endswith(NO_BASELINE)}
-    generator = random.Random(0)
-    questions = sorted(questions, key=lambda question: question["question_id"])
-    options = [_options(scorer, question, by_likelihood, generator) for question in questions]
+    # A prompting method changes how a question is asked, not what guessing gets.
+    scorer = scorer if scorer.method == "direct" else benchmark.scorers[0]
+    by_likelihood = scorer.definition["output_type"] != "generate_until"
+    metrics = scorer.aggregates(reading)
+    metrics = {n: how for n, how in metrics.items() if not n.endswith(("unanswered", *benchmark.no_baseline))}
+    generator, questions = random.Random(0), sorted(questions, key=lambda question: question["question_id"])
 
-    draws = []
+    def guessed(question: Question) -> list[Items]:
+        options = range(len(question["choices"]))
+        # Token counts cannot move a score of zero.
+        preferences = [([-float(at != chosen) for at in options], [1] * len(options)) for chosen in options]
+        answers = preferences if by_likelihood else benchmark.guesses(question, generator)
+        return [scorer.items(scorer.judge(question, *answer), reading) for answer in answers]
+
+    options, draws = list(map(guessed, questions)), []
     for _ in range(min(MAX_ROUNDS, 1 + QUESTIONS_A_ROUND_SUFFICES_FOR // len(questions))):
         orders = [generator.sample(judged, len(judged)) for judged in options]
         draws += [_scores(metrics, [order[turn % len(order)] for order in orders]) for turn in range(ROUND)]
     found = {"Random": {name: fmean(draw[name] for draw in draws) for name in draws[0]}}
 
-    commonest = [
-        scorer.judge(question, ", ".join(_people(question)))  # most people in a list do know
-        if question["kind"].endswith("_list")
-        else judged[min(at, len(judged) - 1)]
-        for question, judged, at in zip(questions, options, _majority_options(questions), strict=True)
-    ]
-    found["Majority"] = _scores(metrics, commonest)
-    if scorer.benchmark == "mmtom_qa":
-        pairs = zip(questions, options, strict=True)
-        affirmed = [
-            judged[" not " in q["extra"]["statements"][0]] for q, judged in pairs if q["kind"] == "belief"
-        ]
-        found["Affirmative"] = _scores({n: m for n, m in metrics.items() if n != "acc"}, affirmed)
-    if scorer.benchmark == "exploretom" and not by_likelihood:
-        found["Echo"] = _scores(metrics, [scorer.judge(question, question["ask"]) for question in questions])
+    for name, policy in {"Majority": lambda _: None, **benchmark.policies}.items():
+        answered, skipped = [], []
+        for question, judged, commonest in zip(questions, options, _majority_options(questions), strict=True):
+            answer = commonest if (given := policy(question)) is None and name == "Majority" else given
+            if isinstance(answer, int):
+                answered.append(judged[min(answer, len(judged) - 1)])
+            elif answer is None or by_likelihood:
+                skipped.append(judged[0])
+            else:
+                answered.append(scorer.items(scorer.judge(question, answer), reading))
+        covered = {n: how for n, how in metrics.items() if all(items.get(n) is None for items in skipped)}
+        if scores := _scores(covered, answered):
+            found[name] = scores
     return found
 
 
-def _scores(metrics: Mapping[str, Metric], judgements: list[Judgement]) -> Scores:
-    values = {name: estimate(metric, [judgements]).value for name, metric in metrics.items()}
+def _scores(metrics: Mapping[str, Aggregate], items: list[Items]) -> Scores:
+    values = {name: estimate(how, name, [items]).value for name, how in metrics.items()}
     return {name: value for name, value in values.items() if value is not None}
-
-
-def _options(
-    scorer: Scorer, question: Question, by_likelihood: bool, generator: random.Random
-) -> list[Judgement]:
-    """The judgement of each answer that could be guessed."""
-    choices, kind = question["choices"], question["kind"]
-    measured: list[Any] = [None] * ROUND
-    if by_likelihood:
-        responses: list[Any] = [
-            [0.0 if at == chosen else -1.0 for at in range(len(choices))] for chosen in range(len(choices))
-        ]
-        measured = [[1] * len(choices)] * len(choices)  # token counts cannot move a score of zero
-    elif kind.endswith("_list"):
-        people = _people(question)
-        responses = [", ".join(name for name in people if generator.random() < 0.5) for _ in range(ROUND)]
-    elif kind == "belief_dist":
-        responses = choices  # each sentence embeds closest to itself
-        measured = [1.0 if at == question["gold"] and len(set(choices)) > 1 else -1.0 for at in (0, 1)]
-    else:
-        responses = ["(a)", "(b)"] if kind == "belief_choice" else choices or [""]
-    return [
-        scorer.judge(question, response, measured[at % len(measured)])
-        for at, response in enumerate(responses)
-    ]
-
-
-def _people(question: Question) -> list[str]:
-    return question["extra"]["aware"] + question["extra"]["unaware"]
 
 
 def _majority_options(questions: Sequence[Question]) -> list[int]:

@@ -19,9 +19,7 @@ def add_scoring_arguments(parser: argparse.ArgumentParser) -> None:
         default="own",
         help="read replies by the benchmark's own rule (default), or by ours",
     )
-    parser.add_argument(
-        "--embedder", metavar="NAME", help="compute FANToM's embedding metrics with this model"
-    )
+    parser.add_argument("--embedder", metavar="NAME", help="compute the embedding metrics with this model")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -41,8 +39,8 @@ def run(args: argparse.Namespace) -> None:
             raise TomTasksError(
                 f"The HTML report needs {error.name}. Install the `report` extra: pip install '.[report]'"
             ) from error
-    runs = load_runs(args.runs, args.embedder)
-    tables = build_tables(runs, args.reading)
+    runs = load_runs(args.runs, args.embedder, reading=args.reading)
+    tables = build_tables(runs)
     text = as_html(tables, runs) if args.format == "html" else TEXT_FORMATS[args.format](tables)
     if args.output:
         args.output.parent.mkdir(parents=True, exist_ok=True)

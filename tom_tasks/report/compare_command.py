@@ -10,8 +10,9 @@ from tom_tasks.report.command import add_scoring_arguments
 from tom_tasks.report.comparison import Comparison, compare, pair_up
 from tom_tasks.report.runs import load_runs
 from tom_tasks.report.tables import flags_of
-from tom_tasks.report.text_formats import REPORT_FORMAT, markdown_grid, markdown_text
+from tom_tasks.report.text_formats import REPORT_FORMAT
 from tom_tasks.utils.errors import TomTasksError
+from tom_tasks.utils.tables import markdown_grid, markdown_text
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,10 +30,10 @@ def run(args: argparse.Namespace) -> None:
     if len(tasks) > 2:
         raise TomTasksError("--tasks takes one task for both runs, or two: A's and B's.")
     firsts, seconds = (
-        load_runs([args.first], args.embedder, tasks[0]),
-        load_runs([args.second], args.embedder, tasks[-1]),
+        load_runs([args.first], args.embedder, tasks[0], args.reading),
+        load_runs([args.second], args.embedder, tasks[-1], args.reading),
     )
-    comparisons = [compare(first, second, args.reading) for first, second in pair_up(firsts, seconds)]
+    comparisons = [compare(first, second) for first, second in pair_up(firsts, seconds)]
     if args.format == "json":
         print(json.dumps({"format": REPORT_FORMAT, "comparisons": list(map(_record, comparisons))}, indent=1))
     else:

@@ -6,6 +6,8 @@ from typing import NamedTuple
 from tom_tasks.metrics.statistics import Difference, paired_difference
 from tom_tasks.report.runs import Run
 from tom_tasks.utils.errors import TomTasksError
+from tom_tasks.utils.question import story_of
+from tom_tasks.utils.signature import digest
 
 
 class Comparison(NamedTuple):
@@ -18,18 +20,20 @@ class Comparison(NamedTuple):
 def pair_up(firsts: Sequence[Run], seconds: Sequence[Run]) -> list[tuple[Run, Run]]:
     """By task; failing that, by benchmark, which sets a task against its variants."""
     pairs = []
-    for benchmark in sorted({r.scorer.benchmark for r in firsts} & {r.scorer.benchmark for r in seconds}):
-        a, b = ([run for run in side if run.scorer.benchmark == benchmark] for side in (firsts, seconds))
+    for benchmark in sorted({r.benchmark.name for r in firsts} & {r.benchmark.name for r in seconds}):
+        a, b = ([run for run in side if run.benchmark.name == benchmark] for side in (firsts, seconds))
         for task in sorted({run.task for run in a} & {run.task for run in b}) or [""]:
-            pairs.append((_only(a, task, "A"), _only(b, task, "B")))
+            filters = [{run.filter for run in side if task in ("", run.task)} for side in (a, b)]
+            for name in sorted(filters[0] & filters[1]) or [""]:
+                pairs.append((_only(a, task, name, "A"), _only(b, task, name, "B")))
     if not pairs:
         a_tasks, b_tasks = (", ".join(sorted({run.task for run in side})) for side in (firsts, seconds))
         raise TomTasksError(f"The runs share no benchmark: A has {a_tasks}, and B has {b_tasks}.")
     return pairs
 
 
-def _only(runs: Sequence[Run], task: str, side: str) -> Run:
-    fitting = [run for run in runs if task in ("", run.task)]
+def _only(runs: Sequence[Run], task: str, filter_name: str, side: str) -> Run:
+    fitting = [run for run in runs if task in ("", run.task) and filter_name in ("", run.filter)]
     if len(fitting) > 1:
         listing = "".join(f"\n  {run.task}  {run.path}" for run in fitting)
         raise TomTasksError(
@@ -38,7 +42,7 @@ def _only(runs: Sequence[Run], task: str, side: str) -> Run:
     return fitting[0]
 
 
-def compare(first: Run, second: Run, reading: str) -> Comparison:
+def compare(first: Run, second: Run) -> Comparison:
     _check_alike(first, second)
     a, b = ({j["question_id"]: j for j in run.judgements} for run in (first, second))
     shared = sorted(a.keys() & b.keys())
@@ -49,27 +53,29 @@ def compare(first: Run, second: Run, reading: str) -> Comparison:
             f"{first.task} and {second.task} put {moved} questions on different sides of main task and "
             "control, so their scores cannot be paired. Compare runs with the same context."
         )
-    paired_a, paired_b, metrics_b = (
-        [a[key] for key in shared],
-        [b[key] for key in shared],
-        second.metrics(reading),
-    )
-    differences = {
-        name: paired_difference(metric, paired_a, paired_b, metrics_b[name])
-        for name, metric in first.metrics(reading).items()
-        if name in metrics_b
-    }
+    items = [
+        [run.scorer.items(side[key], run.reading) for key in shared]
+        for run, side in ((first, a), (second, b))
+    ]
+    metrics = {name: how for name, how in first.aggregates().items() if name in second.aggregates()}
+    differences = {name: paired_difference(how, name, items[0], items[1]) for name, how in metrics.items()}
     return Comparison(first, second, len(shared), differences)
 
 
 def _check_alike(first: Run, second: Run) -> None:
     a, b = first.provenance, second.provenance
-    aspects = [
-        ("data", a.data_sha256[:12], b.data_sha256[:12], "Run both on the same files."),
-    ]
-    if first.output_type == second.output_type:  # the likelihood tasks count their versions apart
+    checksums = [a.data_sha256, b.data_sha256]
+    if not all(checksums):  # an exported task keeps none, so the questions that both hold stand in
+        told = [
+            {q["question_id"]: f"{story_of(q)}|{q['gold']}" for q in run.questions} for run in (first, second)
+        ]
+        checksums = [digest(side[key] for key in sorted(told[0].keys() & told[1].keys())) for side in told]
+    aspects = [("data", checksums[0][:12], checksums[1][:12], "Run both on the same files.")]
+    if (
+        first.scorer.definition["output_type"] == second.scorer.definition["output_type"]
+    ):  # versions count apart
         aspects.append(("scoring version", a.version, b.version, "Repeat the older run with this tom-tasks."))
-    if first.scorer.instrument == second.scorer.instrument == "embedder":
+    if all(run.scorer.instrument and run.scorer.instrument.role == "embedder" for run in (first, second)):
         aspects.append(
             ("embedder", str(a.embedder), str(b.embedder), "Pass --embedder to score both with one.")
         )

@@ -11,7 +11,6 @@ import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
 
-from tom_tasks.report.papers import HUMAN
 from tom_tasks.report.runs import Run
 from tom_tasks.report.tables import Cell, Row, Table
 
@@ -67,7 +66,7 @@ def scores(table: Table) -> str:
     )
     axes.hlines(guesses, at - 0.42, at + 0.42, "0.45", "dashed", label="Best baseline")
     for row in table.rows:
-        if (row.kind, row.name) == ("published", HUMAN):
+        if (row.kind, row.name) == ("published", "Human"):
             axes.hlines(_percent(cells(row)), at - 0.42, at + 0.42, "black", label="Humans (published)")
     axes.set_xticks(at, [heading.replace(" ", "\n", 1) for heading in table.columns.values()], fontsize=8)
     axes.set(ylim=(-3, 103), ylabel="%")

@@ -6,11 +6,10 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader
 
-from tom_tasks.questions.question import story_of
 from tom_tasks.report import figures
-from tom_tasks.report.breakdowns import CONSTRUCTS
 from tom_tasks.report.runs import Run
 from tom_tasks.report.tables import Table
+from tom_tasks.utils.question import story_of
 
 MAX_REPLY_CHARACTERS = 4000
 
@@ -27,7 +26,7 @@ def as_html(tables: Sequence[Table], runs: Sequence[Run]) -> str:
 
 def _pictures(table: Table, runs: Sequence[Run]) -> dict[str, str]:
     if table.is_breakdown:
-        return {"Heat map of constructs": figures.heat_map(table)} if table.title == CONSTRUCTS else {}
+        return {"Heat map of constructs": figures.heat_map(table)} if table.title == "by construct" else {}
     pictures = {"Scores against baselines and humans": figures.scores(table)}
     if table.title != "control task" and (curve := figures.checkpoints(table, runs)):
         pictures["Curve over checkpoints"] = curve

@@ -4,17 +4,18 @@ import json
 import logging
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, replace
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
-from tom_tasks.harness.results import response_of
-from tom_tasks.metrics.embedding import load_embedder
-from tom_tasks.metrics.fantom import measure_beliefs
-from tom_tasks.metrics.metric import Judgement, Metric
-from tom_tasks.metrics.scorer import Scorer, scorers
-from tom_tasks.questions.question import Question
+from tom_tasks.metrics.benchmark import Benchmark, Scored, benchmarks
+from tom_tasks.metrics.instruments import load_instrument
+from tom_tasks.metrics.reasoning import inside_block, shows_opened_block
+from tom_tasks.metrics.replies import response_of
 from tom_tasks.utils.errors import TomTasksError
+from tom_tasks.utils.options import Options
+from tom_tasks.utils.question import FIELDS
 from tom_tasks.utils.signature import RUN_FORMAT, Provenance
 
 logger = logging.getLogger(__name__)
@@ -22,9 +23,9 @@ DATED = re.compile(r"_(\d{4}-\d\d-\d\dT[\d.-]+)\.json$")
 BOTH_FLAGS = "Run lm_eval with --output_path DIR and --log_samples."
 
 
-@dataclass
-class Run:
-    """One task of one evaluation."""
+@dataclass(kw_only=True)
+class Run(Scored):
+    """One task of one evaluation, under one of its filters."""
 
     path: Path
     date: str
@@ -32,55 +33,43 @@ class Run:
     revision: str
     settings: dict[str, str]  # what else may tell two runs of a model apart
     provenance: Provenance
-    scorer: Scorer
-    output_type: str
+    benchmark: Benchmark
     asked: int
     total: int  # questions that the task has, asked or not
-    questions: list[Question] = field(default_factory=list)
-    responses: list[Any] = field(default_factory=list)
-    judgements: list[Judgement] = field(default_factory=list)
+    filter: str = "none"
     label: str = ""
-
-    @property
-    def task(self) -> str:
-        return self.provenance.task
 
     @property
     def base_task(self) -> str:
         """The task without its prompting method: runs that share it ask the same questions."""
-        return self.task.removesuffix("_cot").removesuffix("_bipalm")
-
-    @property
-    def is_measured(self) -> bool:
-        return self.scorer.instrument is None or getattr(self.provenance, self.scorer.instrument) is not None
-
-    def metrics(self, reading: str) -> dict[str, Metric]:
-        declared = self.scorer.declared(reading)
-        return {
-            n: m for n, m in declared.items() if self.is_measured or n not in self.scorer.needs_instrument
-        }
+        return self.task.removesuffix(f"_{self.scorer.method}")
 
 
-def load_runs(paths: Sequence[Path], embedder: str | None = None, task: str | None = None) -> list[Run]:
+def load_runs(
+    paths: Sequence[Path], embedder: str | None = None, task: str | None = None, reading: str = "own"
+) -> list[Run]:
     files = dict.fromkeys(file.resolve() for path in paths for file in _results_files(path))
-    runs, unlogged = [], []
-    for run in (found for file in files for found in _runs_in(file)):
-        if task not in (None, run.task):
-            continue
+    runs: list[Run] = []
+    left_out = []
+    for run in (found for file in files for found in _runs_in(file) if task in (None, found.task)):
         samples = run.path.with_name(f"samples_{run.task}_{run.date}.jsonl")
-        if samples.is_file():
-            _read_samples(run, samples)
-            runs.append(run)
+        if not run.provenance.scorer:
+            left_out.append(
+                f"{run.task} in {run.path} has its own process_results, which cannot be run again."
+            )
+        elif not samples.is_file():
+            left_out.append(
+                f"{run.path} has no {samples.name} beside it: it was run without --log_samples. {BOTH_FLAGS}"
+            )
         else:
-            unlogged.append(f"{run.path} has no {samples.name} beside it: it was run without --log_samples.")
+            runs += _judged(replace(run, reading=reading), samples, embedder)
     if not runs:
-        nothing = f"No results of {task or 'a tom-tasks task'} are in {', '.join(map(str, paths))}."
-        raise TomTasksError(f"{unlogged[0] if unlogged else nothing} {BOTH_FLAGS}")
-    for message in unlogged:
+        nothing = (
+            f"No results of {task or 'a tom-tasks task'} are in {', '.join(map(str, paths))}. {BOTH_FLAGS}"
+        )
+        raise TomTasksError(left_out[0] if left_out else nothing)
+    for message in left_out:
         logger.warning(f"Left out: {message}")
-    for run in runs:
-        if embedder and run.scorer.instrument == "embedder":
-            _embed(run, embedder)
     _label(runs)
     return runs
 
@@ -102,6 +91,12 @@ def _runs_in(path: Path) -> Iterator[Run]:
             record = config.get("metadata", {}).get("provenance")
             if isinstance(record, dict) and "pack_version" in record:
                 yield _run(path, results, name, record)
+            for benchmark in (
+                benchmarks().values() if record is None and config.get("doc_to_text") == "prompt" else ()
+            ):
+                if name in benchmark.exported:
+                    version, scorer = str(results["versions"][name]), benchmark.scorers[0].name
+                    yield _run(path, results, name, asdict(Provenance(name, version, scorer, "", "exported")))
     except TomTasksError:
         raise
     except (ValueError, KeyError, TypeError, AttributeError) as error:
@@ -112,8 +107,13 @@ def _runs_in(path: Path) -> Iterator[Run]:
 
 
 def _run(path: Path, results: dict[str, Any], name: str, record: dict[str, Any]) -> Run:
-    if record["format"] > RUN_FORMAT or record["scorer"] not in scorers():
-        raise TomTasksError(f"{path} was written by tom-tasks {record['pack_version']}. Upgrade to read it.")
+    known = {scorer.name: (b, scorer) for b in benchmarks().values() for scorer in b.scorers}
+    if record["format"] > RUN_FORMAT or record["scorer"] not in ("", *known):
+        raise TomTasksError(
+            f"{path} was written by tom-tasks {record['pack_version']}, with the scorer {record['scorer']}. "
+            "Upgrade, or install the package that declares it."
+        )
+    benchmark, scorer = known[record["scorer"] or min(known)]  # a run with no scorer is only named
     # --model_args may hold secrets, so only named keys are read.
     config, task_config = results["config"], results["configs"][name]
     arguments = task_config["metadata"]
@@ -128,62 +128,72 @@ def _run(path: Path, results: dict[str, Any], name: str, record: dict[str, Any])
     }
     named = any(key in arguments for key in ("peft", "delta", "pretrained", "model", "path", "engine"))
     return Run(
-        path,
+        task=name,
+        path=path,
         date=DATED.findall(path.name)[0],
         model=str(results.get("model_name") if named and results.get("model_name") else config["model"]),
         revision=str(arguments.get("revision") or ""),
         settings={key: str(value) for key, value in settings.items()},
         provenance=Provenance(**{**record, "task": name}),
-        scorer=scorers()[record["scorer"]],
-        output_type=task_config["output_type"],
+        benchmark=benchmark,
+        scorer=scorer,
         asked=results["n-samples"][name]["effective"],
         total=results["n-samples"][name]["original"],
     )
 
 
-def _read_samples(run: Run, path: Path) -> None:
+def _judged(run: Run, path: Path, embedder: str | None) -> Iterator[Run]:
+    """The run under each of its filters."""
     way_out = "Restore the file, or repeat the run; with --use_cache that costs no inference."
+    instrument, output_type = run.scorer.instrument, run.scorer.definition["output_type"]
+    by_filter: dict[str, list[tuple[Any, Any, Any]]] = {}
     with path.open("rb") as lines:
-        for number, line in enumerate(lines, 1):
-            if not line.strip():
-                continue
+        for number, line in filter(lambda entry: entry[1].strip(), enumerate(lines, 1)):
             try:
                 sample = json.loads(line)
-                response = response_of(run.output_type, sample["filtered_resps"])
                 measured = sample.get("judgement", {}).get("measured")
-                run.judgements.append(run.scorer.judge(sample["doc"], response, measured))
+                if instrument and run.provenance.data_origin == "exported":
+                    name, measured = instrument.recover(sample)
+                    setattr(run.provenance, instrument.role, name or None)
+                response = response_of(output_type, sample["filtered_resps"])
+                itemgetter(*FIELDS)(sample["doc"])
+                by_filter.setdefault(sample["filter"], []).append((sample["doc"], response, measured))
             except (ValueError, LookupError, TypeError, AttributeError) as error:
                 raise TomTasksError(f"{path}, line {number} is cut off or damaged. {way_out}") from error
-            run.questions.append(sample["doc"])
-            run.responses.append(response)
-    distinct = len({question["question_id"] for question in run.questions})
-    if not distinct == len(run.questions) == run.asked:
-        raise TomTasksError(
-            f"{path} holds {len(run.questions)} samples of {distinct} questions, but the run asked "
-            f"{run.asked}. {way_out}"
+    for name, rows in (by_filter or {"none": []}).items():
+        if (
+            not (distinct := len({question["question_id"] for question, _, _ in rows}))
+            == len(rows)
+            == run.asked
+        ):
+            raise TomTasksError(
+                f"{path} holds {len(rows)} samples of {distinct} questions, but the run asked {run.asked}. {way_out}"
+            )
+        questions, responses, measurements = map(list, zip(*rows, strict=True))
+        if output_type == "generate_until" and shows_opened_block(responses):
+            responses = list(map(inside_block, responses))
+        if embedder and instrument and instrument.role == "embedder":
+            run.provenance.embedder, model = load_instrument("embedder", Options(embedder=embedder))
+            measurements = instrument.measure(model, questions, responses, [])
+        yield replace(
+            run,
+            filter=name,
+            is_measured=not instrument or getattr(run.provenance, instrument.role) is not None,
+            questions=questions,
+            responses=responses,
+            judgements=list(map(run.scorer.judge, questions, responses, measurements)),
         )
-
-
-def _embed(run: Run, name: str) -> None:
-    try:
-        embedder = load_embedder(name)
-    except Exception as error:  # a missing package, file or network: each has its own class
-        raise TomTasksError(
-            f"The embedder {name} cannot be loaded ({str(error).strip():.200}). Check its name, and that "
-            "the `hf` extra is installed."
-        ) from error
-    margins = measure_beliefs(embedder, run.questions, run.responses)
-    run.judgements = list(map(run.scorer.judge, run.questions, run.responses, margins))
-    run.provenance.embedder = name
 
 
 def _label(runs: list[Run]) -> None:
     """The model's name, and as much more as it takes to tell the runs of one table apart."""
     twins: dict[tuple[str, str], list[Run]] = {}
     for run in runs:
-        method = run.provenance.method + (" in one call" if run.task.endswith("_cot") else "")
+        method = run.provenance.method + (" in one call" if run.scorer.method == "cot" else "")
         run.label = run.model + (f"@{run.revision}" if run.revision else "")
-        run.label += "" if method == "direct" else f" + {method}"
+        run.label += f" + {method}" * (method != "direct") + f" (filter: {run.filter})" * (
+            run.filter != "none"
+        )
         twins.setdefault((run.base_task, run.label), []).append(run)
     for alike in twins.values():
         differing = [key for key in alike[0].settings if len({run.settings[key] for run in alike}) > 1]

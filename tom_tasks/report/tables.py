@@ -4,19 +4,22 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from tom_tasks.metrics.scorer import scorers
-from tom_tasks.metrics.statistics import Estimate, estimates
+from tom_tasks.metrics.benchmark import Benchmark
+from tom_tasks.metrics.statistics import Estimate
 from tom_tasks.report.baselines import Scores, baselines
-from tom_tasks.report.breakdowns import breakdowns
-from tom_tasks.report.papers import COLUMNS, OTHER_RULES, SOURCES, published_scores
 from tom_tasks.report.runs import Run
+from tom_tasks.utils.options import PUBLISHED_EMBEDDER
 
 NO_BETTER, OTHER_RULE = "†", "‡"
 MARKS = {
     NO_BETTER: "Does not beat the best trivial baseline on the same questions.",
     OTHER_RULE: "Made by other rules and, for fine location, older labels: not comparable with the rows above.",
 }
-ORIGIN_FLAGS = {"local": "not the release's data", "sample": "bundled sample, not the release's data"}
+ORIGIN_FLAGS = {
+    "local": "not the release's data",
+    "sample": "bundled sample, not the release's data",
+    "exported": "exported task, data not verified",
+}
 
 
 @dataclass(frozen=True)
@@ -66,11 +69,11 @@ class Table:
         return lines
 
 
-def build_tables(runs: Sequence[Run], reading: str) -> list[Table]:
+def build_tables(runs: Sequence[Run]) -> list[Table]:
     tables: list[Table] = []
     for task in sorted({run.base_task for run in runs}):
         alike = sorted((run for run in runs if run.base_task == task), key=lambda run: run.label)
-        tables += [*_paper_tables(task, alike, reading), *_breakdown_tables(task, alike, reading)]
+        tables += [*_paper_tables(task, alike), *_breakdown_tables(task, alike)]
     return tables
 
 
@@ -90,40 +93,44 @@ def flags_of(run: Run) -> list[str]:
         flags.append(f"limited: {record.stories_left_out} tuning stories left out")
     if record.data_origin in ORIGIN_FLAGS:
         flags.append(ORIGIN_FLAGS[record.data_origin])
-    return flags
+    if record.version != run.scorer.version:
+        flags.append(f"run at version {record.version}, scored again by the rules of {run.scorer.version}")
+    return flags + [
+        f"its own {key}" + " is not applied" * key.startswith("aggregation") for key in record.changed
+    ]
 
 
 def _model_row(run: Run, cells: dict[str, Cell]) -> Row:
     return Row(run.label, "model", cells, flags_of(run), run.provenance.signature)
 
 
-def _paper_tables(task: str, runs: list[Run], reading: str) -> Iterator[Table]:
-    rows = [*_scored_rows(runs, reading), *_published_rows(task)]
+def _paper_tables(task: str, runs: list[Run]) -> Iterator[Table]:
+    rows = [*_scored_rows(runs), *_published_rows(task, runs[0].benchmark)]
     scored = list(dict.fromkeys(name for row in rows if row.kind == "model" for name in row.cells))
-    layout = COLUMNS[runs[0].scorer.benchmark]
+    layout = runs[0].benchmark.columns
     main = {name: heading for name, heading in layout.items() if name in scored}
     control = {f"control_{name}": heading for name, heading in layout.items() if f"control_{name}" in scored}
     others = {name: name for name in scored if name not in main | control}
     titled = [("main task", main), ("control task", control)] if control else [("scores", main)]
     for title, columns in titled:
         shown = [row for row in rows if row.cells.keys() & columns.keys()]
-        yield Table(task, title, columns, shown, list(_notes(task, runs, reading, shown, columns)))
+        yield Table(task, title, columns, shown, list(_notes(task, runs, shown, columns)))
     if others:
         yield Table(task, "other scores", others, rows[: len(runs)], is_breakdown=True)
 
 
-def _scored_rows(runs: list[Run], reading: str) -> list[Row]:
+def _scored_rows(runs: list[Run]) -> list[Row]:
     """The models, then the baselines on each distinct set of questions that they were asked."""
     models = []
     guessed: dict[tuple[str, frozenset[str]], dict[str, Scores]] = {}
     for run in runs:
         asked = (run.provenance.data_sha256, frozenset(question["question_id"] for question in run.questions))
         if asked not in guessed:
-            guessed[asked] = _baselines(run, reading)
+            guessed[asked] = baselines(run.benchmark, run.scorer, run.questions, run.reading)
         best: Scores = {}
         for name, value in (item for scores in guessed[asked].values() for item in scores.items()):
             best[name] = max(value, best.get(name, 0.0))
-        found = estimates(run.metrics(reading), run.judgements)
+        found = run.scores()
         models.append(_model_row(run, {name: _cell(score, best.get(name)) for name, score in found.items()}))
     several_files = len({sha256 for sha256, _ in guessed}) > 1
     return models + [
@@ -138,54 +145,36 @@ def _scored_rows(runs: list[Run], reading: str) -> list[Row]:
     ]
 
 
-def _baselines(run: Run, reading: str) -> dict[str, Scores]:
-    # A prompting method changes how a question is asked, not what guessing gets.
-    scorer = scorers()[run.scorer.name.removesuffix("_cot").removesuffix("_bipalm")]
-    by_likelihood = scorer is run.scorer and isinstance(run.responses[0], list)
-    return baselines(scorer, scorer.declared(reading), run.questions, by_likelihood)
+def _published_rows(task: str, benchmark: Benchmark) -> Iterator[Row]:
+    if benchmark.published and task.removesuffix("_mc") == benchmark.exported[0]:
+        for model, scores in benchmark.published_scores().items():
+            cells = {
+                name: Cell(x, mark=OTHER_RULE * (name in benchmark.other_rules)) for name, x in scores.items()
+            }
+            yield Row(model, "published", cells, source=benchmark.published)
 
 
-def _published_rows(task: str) -> list[Row]:
-    paper = task.removesuffix("_mc")
-    return [
-        Row(
-            model,
-            "published",
-            {name: Cell(value, mark=OTHER_RULE * (name in OTHER_RULES)) for name, value in scores.items()},
-            source=SOURCES[paper],
-        )
-        for model, scores in published_scores(paper).items()
-    ]
-
-
-def _notes(
-    task: str, runs: list[Run], reading: str, rows: list[Row], columns: Mapping[str, str]
-) -> Iterator[str]:
-    whose = (
-        "our reading of replies"
-        if reading == "robust"
-        else "the benchmark's own rule where it has a usable one"
-    )
+def _notes(task: str, runs: list[Run], rows: list[Row], columns: Mapping[str, str]) -> Iterator[str]:
+    scorer, is_ours = runs[0].scorer, runs[0].reading == "robust"
+    whose = "our reading of replies" if is_ours else "the benchmark's own rule where it has a usable one"
     yield "Percentages, with 95% intervals clustered by story" + (
-        f"; {whose}." if runs[0].scorer.robust else "."
+        f"; {whose}." if scorer.robust_names else "."
     )
     used = {row.cells[name].mark for row in rows for name in columns if name in row.cells}
     yield from (f"{mark} {meaning}" for mark, meaning in MARKS.items() if mark in used)
     if sources := {row.source for row in rows if row.kind == "published"}:
         caveat = " They were scored on generated replies, not by likelihood." if task.endswith("_mc") else ""
-        caveat += (
-            " They use the benchmark's own rule." if reading == "robust" and runs[0].scorer.robust else ""
-        )
+        caveat += " They use the benchmark's own rule." if is_ours and scorer.robust_names else ""
         yield f"Published rows: {min(sources)}.{caveat}"
-    if runs[0].scorer.instrument == "embedder":
+    if scorer.instrument and scorer.instrument.role == "embedder":
         embedders = sorted({run.provenance.embedder or "none (add one with --embedder)" for run in runs})
-        yield f"Embedder: {', '.join(embedders)}. The published rows used all-roberta-large-v1."
+        yield f"Embedder: {', '.join(embedders)}. The published rows used {PUBLISHED_EMBEDDER.partition('/')[2]}."
 
 
-def _breakdown_tables(task: str, runs: list[Run], reading: str) -> Iterator[Table]:
+def _breakdown_tables(task: str, runs: list[Run]) -> Iterator[Table]:
     rows: dict[str, list[Row]] = {}
     for run in runs:
-        for title, scores in breakdowns(run, reading):
+        for title, scores in run.benchmark.breakdowns(run):
             if scores:
                 rows.setdefault(title, []).append(_model_row(run, {n: _cell(s) for n, s in scores.items()}))
     for title, scored in rows.items():

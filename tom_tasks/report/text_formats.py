@@ -3,12 +3,12 @@
 import csv
 import io
 import json
-import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import asdict
 
 from tom_tasks.report.tables import NO_BETTER, OTHER_RULE, Table
+from tom_tasks.utils.tables import markdown_grid, markdown_text, one_line
 
 REPORT_FORMAT = 1
 LATEX_CHARACTERS = {
@@ -34,22 +34,6 @@ LATEX_OPENING = r"""% Compiles alone, or through \input in a document that loads
 """
 
 
-def _one_line(text: str) -> str:
-    return "".join(character if character.isprintable() else " " for character in text)
-
-
-def markdown_text(text: str) -> str:
-    # An underscore inside a word, and a bracket that no link follows, are plain text already.
-    return re.sub(r"[\\|*`<>&~$]|(?<![^\W_])_|_(?![^\W_])|\](?=[(\[:])", r"\\\g<0>", _one_line(text))
-
-
-def markdown_grid(grid: list[list[str]]) -> str:
-    cells = [[markdown_text(cell) for cell in line] for line in grid]
-    widths = [max(3, *map(len, column)) for column in zip(*cells, strict=True)]
-    cells.insert(1, ["-" * width for width in widths])
-    return "\n".join("| " + " | ".join(map(str.ljust, line, widths)) + " |" for line in cells)
-
-
 def as_markdown(tables: Sequence[Table]) -> str:
     blocks = []
     for table in tables:
@@ -66,7 +50,7 @@ def _latex_text(text: str) -> str:
         is_latin = unicodedata.category(character).startswith("L") and "À" <= character <= "ÿ"
         return character if is_latin else f"U+{ord(character):04X}"
 
-    return "".join(map(spelled, _one_line(text)))
+    return "".join(map(spelled, one_line(text)))
 
 
 def as_latex(tables: Sequence[Table]) -> str:
@@ -108,7 +92,7 @@ def as_csv(tables: Sequence[Table]) -> str:
 
 
 def _no_formula(text: str) -> str:
-    text = _one_line(text)
+    text = one_line(text)
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
 
 

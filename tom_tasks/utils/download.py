@@ -47,7 +47,7 @@ def download(file: DataFile) -> Path:
 
 def _unavailable(file: DataFile, cause: str) -> DataError:
     return DataError(
-        f"{file.folder}/{file.name} is missing: {cause}. Get it from {file.source}, put it in "
+        f"{file.path} is missing: {cause}. Get it from {file.source}, put it in "
         f"DIR/{file.folder}/ and set TOM_TASKS_DATA=DIR; or run `tom-tasks data --fetch` where there is "
         "a network. To try the tasks without the real data, set TOM_TASKS_DATA=sample."
     )

@@ -14,7 +14,6 @@ from tom_tasks.utils.errors import DataError
 from tom_tasks.utils.releases import MAX_BYTES, DataFile
 
 SAMPLE = "sample"
-SAMPLE_FOLDER = Path(__file__).parent.parent / "sample"
 MAX_ARCHIVE_MEMBERS = 1000
 TOO_LARGE = f"is over the limit of {MAX_BYTES >> 20} MB, so it cannot be this benchmark's data"
 # What is often found under a data file's name, by its first bytes.
@@ -40,11 +39,11 @@ def way_out(file: DataFile) -> str:
 def local_path(file: DataFile, data: str | None) -> Path | None:
     if data is None:
         return None
-    root = SAMPLE_FOLDER if data == SAMPLE else Path(data).expanduser()
+    root = file.sample if data == SAMPLE else Path(data).expanduser()
     if not root.is_dir():
         raise DataError(
             f"TOM_TASKS_DATA (or tom_data) names {root}, which is not a folder. Name a folder that holds "
-            f"{file.folder}/{file.name} ({file.source}), or `sample`, or unset it to download the release."
+            f"{file.path} ({file.source}), or `sample`, or unset it to download the release."
         )
     names = [file.name, file.url.rpartition("/")[2]] if file.archive_sha256 else [file.name]
     places = (folder / name for folder in (root / file.folder, root) for name in names)

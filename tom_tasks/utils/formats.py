@@ -1,34 +1,43 @@
-"""Bytes -> records, however an editor or a spreadsheet saved them."""
+"""Bytes -> checked records, however an editor or a spreadsheet saved them."""
 
 import csv
 import io
 import json
 import re
+from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 import jsonlines
 
+from tom_tasks.utils.columns import checked
 from tom_tasks.utils.errors import DataError
-from tom_tasks.utils.records import Record, as_rows
+from tom_tasks.utils.releases import DataFile
 
 SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
-MIN_CSV_COLUMNS = 4  # fewer named cells make a title line, not the header
+MAX_TITLE_LINES = 20
+
+Located = tuple[str, Any]  # where a record stands, and the record
 
 
-def parse(content: bytes, shape: str, source: str) -> Record | list[Record]:
-    """A list of rows, or for the shape `by_id` one record whose fields are the ids."""
+def parse(content: bytes, file: DataFile, source: str) -> Any:
+    """A list of rows or, for the format `json_by_id`, a dict of them."""
     text = decode(content, source)
-    rows = _csv_rows(text, source) if shape == "csv" else as_rows(_json_values(text, source), source)
-    if not any(row.fields for row in rows):
+    rows = list(_csv_rows(text, file, source) if "csv" in file.format else _json_rows(text, source))
+    if not any(row for _, row in rows):
         raise DataError(f"{source}: it holds no records")
-    if shape != "by_id":
-        return rows
-    merged: dict[str, Any] = {}
-    for row in rows:
-        if repeated := merged.keys() & row.fields.keys():
-            raise DataError(f"{row.where}: expected entries keyed by story id, but {min(repeated)!r} repeats")
-        merged.update(row.fields)
-    return Record(merged, source)
+    records: dict[Any, Any] = {}
+    for where, row in rows:
+        if file.format == "json_by_id":
+            entries = checked(row, {}, where).items()
+            found = {key: checked(entry, file.columns, source, key) for key, entry in entries}
+        else:
+            record = checked(row, file.columns, where)
+            found = {record[file.unique] if file.unique else where: record}
+        if repeated := records.keys() & found.keys():
+            raise DataError(f"{where}, field {file.unique or 'id'!r}: {min(repeated)!r} is an earlier row's")
+        records |= found
+    return records if file.format == "json_by_id" else list(records.values())
 
 
 def decode(content: bytes, source: str) -> str:
@@ -43,60 +52,61 @@ def decode(content: bytes, source: str) -> str:
     return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _json_values(text: str, source: str) -> list[Any]:
+def _json_rows(text: str, source: str) -> Iterator[Located]:
     try:
-        whole = json.loads(text) if text.strip() else []
-        values = whole if isinstance(whole, list) else [whole]
-    except json.JSONDecodeError as error:
-        if error.msg != "Extra data":
-            raise DataError(
-                f"{source}, line {error.lineno}, column {error.colno}: not valid JSON ({error.msg}); "
-                "it may be cut short"
-            ) from error
-        values = _json_lines(text, source)
+        values = _json_values(text)
+    except (json.JSONDecodeError, jsonlines.InvalidLineError) as error:
+        raise DataError(f"{source}, line {error.lineno}: not valid JSON; it may be cut short") from error
     except (RecursionError, ValueError) as error:
         raise DataError(f"{source}: not usable JSON ({error})") from error
-    if SURROGATE_ESCAPE.search(text):
-        for number, value in enumerate(values, 1):
-            if re.search("[\ud800-\udfff]", json.dumps(value, ensure_ascii=False)):
-                raise DataError(f"{source}, row {number}: a \\u escape holds half a character")
-    return values
+    has_escapes = SURROGATE_ESCAPE.search(text)
+    for number, value in enumerate(values, 1):
+        if has_escapes and re.search("[\ud800-\udfff]", json.dumps(value, ensure_ascii=False)):
+            raise DataError(f"{source}, row {number}: a \\u escape holds half a character")
+        yield f"{source}, row {number}", value
 
 
-def _json_lines(text: str, source: str) -> list[Any]:
+def _json_values(text: str) -> list[Any]:
+    """JSON and JSON Lines stand in for each other."""
     try:
-        reader = jsonlines.Reader(io.StringIO(text), loads=json.loads)
-        return list(reader.iter(skip_empty=True, allow_none=True))
-    except jsonlines.InvalidLineError as error:
-        raise DataError(f"{source}, line {error.lineno}: not valid JSON; it may be cut short") from error
-    except RecursionError as error:
-        raise DataError(f"{source}: not usable JSON ({error})") from error
+        whole = json.loads(text) if text.strip() else []
+    except json.JSONDecodeError as error:
+        if error.msg != "Extra data":
+            raise
+        lines = jsonlines.Reader(io.StringIO(text), loads=json.loads)
+        return list(lines.iter(skip_empty=True, allow_none=True))
+    return whole if isinstance(whole, list) else [whole]
 
 
-def _csv_rows(text: str, source: str) -> list[Record]:
-    opening = text[:10_000].split("\n")[:20]
-    header_line = next(
-        (line for line in opening if len(re.findall(r"[^,;\t|]+", line)) >= MIN_CSV_COLUMNS), ""
-    )
-    delimiter = max(",;\t|", key=header_line.count)
-    padded = f"{delimiter} " in header_line
+def _csv_rows(text: str, file: DataFile, source: str) -> Iterator[Located]:
+    """The table starts at the row that holds the declared columns' names or, with no header, their number."""
+    names, has_header = list(file.columns), file.format == "csv"
+    for delimiter in ",;\t|":
+        padded = has_header and any(f"{delimiter} {name}" in text[:10_000].lower() for name in names[1:])
+        reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=padded)
+        try:
+            opening = [[cell.strip().lower() for cell in row] for row in islice(reader, MAX_TITLE_LINES)]
+        except csv.Error:
+            continue
+        filled = [sum(map(bool, row)) for row in opening]
+        fits = [set(names) <= set(row) if has_header else len(row) == len(names) for row in opening]
+        start = next((at for at, fit in enumerate(fits) if fit and filled[at] >= min(2, len(names))), None)
+        if start is not None and (has_header or max(filled[:start], default=0) < 2):
+            break
+    else:
+        wanted = f"{'a header with' if has_header else 'rows of'} the columns {', '.join(names)}"
+        raise DataError(f"{source}: expected {wanted}, within its first {MAX_TITLE_LINES} rows")
+    header = opening[start] if has_header else names
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=padded, strict=True)
-    header: list[str] = []
-    rows = []
     try:
-        for cells in reader:
-            filled = sum(bool(cell.strip()) for cell in cells)
-            if not header:
-                header = [cell.strip().lower() for cell in cells] if filled >= MIN_CSV_COLUMNS else []
-            elif filled:
-                where = f"{source}, line {reader.line_num}"
-                if any(cells[len(header) :]) or any(header[len(cells) :]):
-                    raise DataError(
-                        f"{where}: {len(cells)} cells under {len(header)} column names; it may be cut short"
-                    )
-                rows.append(Record(dict(zip(header, cells, strict=False)), where))
+        for cells in islice(reader, start + has_header, None):
+            where = f"{source}, line {reader.line_num}"
+            if not "".join(cells).strip():
+                continue
+            if any(cells[len(header) :]) or any(header[len(cells) :]):
+                raise DataError(f"{where}: {len(cells)} cells in {len(header)} columns; it may be cut short")
+            yield where, dict(zip(header, cells, strict=False))
     except csv.Error as error:
         raise DataError(
             f"{source}, line {reader.line_num}: not valid CSV ({error}); it may be cut short"
         ) from error
-    return rows

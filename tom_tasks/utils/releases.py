@@ -1,20 +1,32 @@
-"""How a benchmark's released files are pinned."""
+"""How a benchmark's released files are pinned and laid out."""
 
-from typing import Literal, NamedTuple
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
 
 MAX_BYTES = 256 * 2**20  # eight times the largest release
+SAMPLE_FOLDER = Path(__file__).parent.parent / "sample"
 
 
 class DataFile(NamedTuple):
-    folder: str
-    name: str
+    path: str  # folder/name, as under TOM_TASKS_DATA
     sha256: str
-    shape: Literal["rows", "by_id", "csv"] = "rows"
+    columns: Any  # what a record holds; see columns.py
+    format: Literal["json", "json_by_id", "csv", "headerless_csv"] = "json"
+    unique: str = ""  # a column in which no value repeats
     url: str = ""
     archive_sha256: str = ""  # set if `url` is a tar archive that holds the file
     hub_repo: str = ""
     hub_revision: str = ""
     sha256_is_certain: bool = True  # False where only a third party vouches for it
+    sample: Path = SAMPLE_FOLDER  # stands for TOM_TASKS_DATA=sample
+
+    @property
+    def folder(self) -> str:
+        return self.path.partition("/")[0]
+
+    @property
+    def name(self) -> str:
+        return self.path.partition("/")[2]
 
     @property
     def source(self) -> str:

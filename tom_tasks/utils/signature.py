@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from tom_tasks import __version__
@@ -13,6 +13,7 @@ ORIGIN_MARKS = {
     "local": "NOT-THE-RELEASE",
     "sample": "sample,NOT-THE-RELEASE",
     "generated": "generated",
+    "exported": "unverified",
 }
 
 
@@ -20,13 +21,14 @@ ORIGIN_MARKS = {
 class Provenance:
     task: str
     version: str
-    scorer: str
+    scorer: str  # empty under the user's own process_results
     data_sha256: str
     data_origin: str
     method: str = "direct"
     stories_left_out: int = 0  # because tuning saw them
     embedder: str | None = None
     tokenizer: str | None = None
+    changed: list[str] = field(default_factory=list)  # the hooks that are the user's own
     pack_version: str = __version__
     format: int = RUN_FORMAT
 
@@ -41,6 +43,7 @@ class Provenance:
             "embedder": self.embedder or "none",
             **({"tokenizer": self.tokenizer} if self.tokenizer else {}),
             "tom-tasks": self.pack_version,
+            **({"changed": ",".join(self.changed)} if self.changed else {}),
         }
         return "|".join(f"{key}:{value}" for key, value in parts.items())
 

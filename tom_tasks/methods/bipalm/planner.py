@@ -6,9 +6,8 @@ from typing import Any, NamedTuple
 from tom_tasks.methods.bipalm.apartment import Place
 from tom_tasks.methods.bipalm.episode import Episode, Hypothesis, parse_episode
 from tom_tasks.methods.bipalm.vocabulary import ROOMS, Unparsable
-from tom_tasks.questions import mmtom_qa
-from tom_tasks.questions.question import Question
-from tom_tasks.utils.records import Record
+from tom_tasks.utils.question import as_splits
+from tom_tasks.yaml.mmtom_qa import utils
 
 
 class Step(NamedTuple):
@@ -19,9 +18,12 @@ class Step(NamedTuple):
     action: str
 
 
-def build(rows: list[Record]) -> list[Question]:
-    questions = mmtom_qa.build(rows)
-    return [{**question, "extra": question["extra"] | plan(question["prompt"])} for question in questions]
+def build(**metadata: Any) -> dict[str, Any]:
+    """The task's `custom_dataset`."""
+    questions = utils.load(**metadata)["test"].to_list()
+    return as_splits(
+        [question | {"extra": question["extra"] | plan(question["prompt"])} for question in questions]
+    )
 
 
 def plan(text: str) -> dict[str, Any]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from itertools import pairwise
 
-from tom_tasks.metrics.readers.ranks import (
+from .ranks import (
     FILLER,
     REFUSED,
     SENTENCE_END,
@@ -17,7 +17,8 @@ from tom_tasks.metrics.readers.ranks import (
     sentence_before,
     words_before,
 )
-from tom_tasks.metrics.readers.views import View
+from .views import View
+
 
 LISTED = re.compile(rf"(?:(?:[,)] ){{0,2}}(?:(?:or|and|nor|/|versus|vs \.|vs) |, |(?:\. ){{3}}or ){FILLER})?")
 ANSWER_LINE = re.compile(
@@ -34,8 +35,7 @@ Ranked = list[tuple[Rank, Mention]]
 
 
 def decide(text: str, mentions: Iterable[Mention], view: View | None = None) -> str | None:
-    """`view` is what the question asks about. Giving it marks the reply as prose, in which a last
-    sentence may settle what earlier ones left open."""
+    """A `view` marks the reply as prose, where a last sentence may settle things."""
     ranked = []
     for mention in _not_listed(text, _joined(text, mentions)):
         if (rank := rank_of(text, mention, view)) is not None:

@@ -4,11 +4,12 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from tom_tasks.metrics.readers.decision import decide
-from tom_tasks.metrics.readers.ranks import Mention
-from tom_tasks.metrics.readers.text import read_answer, spaced
-from tom_tasks.metrics.readers.views import view_of
-from tom_tasks.metrics.readers.yes_no import SHRUG, clause_up_to, polar_mention
+from .decision import decide
+from .ranks import Mention
+from .text import read_answer, spaced
+from .views import view_of
+from .yes_no import SHRUG, clause_up_to, polar_mention
+
 
 ALONE = r"(?= [.,;!|)/]| or\b|$)"
 # What may follow a word of change. Any other noun would be what changes instead: `increases her joy`.
@@ -24,7 +25,7 @@ UNCHANGED = (
 )
 UP = r"higher|greater|increas(?:e[sd]?|ing)|improve[sd]?|rises?|grows?|go(?:es)? up"
 DOWN = r"lower|decreas(?:e[sd]?|ing)|(?:reduc|declin)e[sd]?|diminish\w*|(?:would|will) drop|go(?:es)? down"
-MORE, LESS = rf"more{ALONE}|(?:{UP}){OF_THE_QUANTITY}", rf"less{ALONE}|(?:{DOWN}){OF_THE_QUANTITY}"
+MORE, LESS = (rf"more{ALONE}|(?:{UP}){OF_THE_QUANTITY}", rf"less{ALONE}|(?:{DOWN}){OF_THE_QUANTITY}")
 SYNONYMS = {
     "more full": rf"fuller|more filled|more (?:items|things)|less empty|{MORE}",
     "less full": rf"emptier|more empty|less filled|fewer (?:items|things)|(?:not|no longer) (?:be )?as full|{LESS}",

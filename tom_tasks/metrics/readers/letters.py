@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from tom_tasks.metrics.readers.decision import decide
-from tom_tasks.metrics.readers.ranks import Mention
-from tom_tasks.metrics.readers.text import read_answer, spaced
+from .decision import decide
+from .ranks import Mention
+from .text import read_answer, spaced
+
 
 LETTER = re.compile(r"(?<![\w'])(\( )?([abAB])(?![\w'])( \))?")
 NO_LETTER = re.compile(r"(?i)\bn / a\b|^a : (?=(?:\( )?[ab](?: [.,)]|$))")  # N/A, and A: for Answer:

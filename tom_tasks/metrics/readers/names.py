@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
-from tom_tasks.metrics.readers.text import read_answer, spaced
+from .text import read_answer, spaced
+
 
 EVERYONE = (
     r"every(?:one|body)|all of them"
@@ -46,7 +47,7 @@ def _read_names(part: str, people: Sequence[str]) -> list[str]:
     if not forms:
         return []
     names = "|".join(map(re.escape, sorted(forms, key=len, reverse=True)))
-    pattern = re.compile(rf"(?<![\w'])(?:({names})|{EVERYONE})(?![\w'])", re.I)
+    pattern = re.compile(rf"(?<![\w'])(?:({names})|{EVERYONE})(?![\w'])", re.IGNORECASE)
     markers = list(FINAL_LIST.finditer(text))
     for stretch in [text[marker.end() :] for marker in markers[-1:]] + [text]:
         standings: dict[str, Standing] = {}
@@ -67,8 +68,8 @@ def _read_names(part: str, people: Sequence[str]) -> list[str]:
 def _standings(text: str, pattern: re.Pattern[str]) -> Iterator[tuple[re.Match[str], Standing]]:
     heading, capitalised, listed_any = "", text != text.lower(), False
     for line in text.split(" | "):
-        is_item = bool(re.match(rf"(?:- |\d+ [.)] )?(?:{pattern.pattern})", line, re.I))
-        is_dialogue = listed_any and re.match(rf"(?:{pattern.pattern}) : (?:\S+ ){{5}}", line, re.I)
+        is_item = bool(re.match(rf"(?:- |\d+ [.)] )?(?:{pattern.pattern})", line, re.IGNORECASE))
+        is_dialogue = listed_any and re.match(rf"(?:{pattern.pattern}) : (?:\S+ ){{5}}", line, re.IGNORECASE)
         if is_dialogue and not KNOWING.search(line) and not UNKNOWING.search(line[:40]):
             return  # a base model carrying on the conversation
         heading = heading if is_item else ""

@@ -7,10 +7,11 @@ from functools import lru_cache
 from itertools import combinations
 from typing import Literal
 
-from tom_tasks.metrics.readers.decision import decide
-from tom_tasks.metrics.readers.ranks import Mention
-from tom_tasks.metrics.readers.text import read_answer, spaced
-from tom_tasks.metrics.readers.views import view_of
+from .decision import decide
+from .ranks import Mention
+from .text import read_answer, spaced
+from .views import view_of
+
 
 DETERMINERS = {"a", "an", "the", "his", "her", "their", "its", "own", "my", "that", "this"}
 LINKS = {

@@ -7,7 +7,8 @@ import re
 from enum import IntEnum, auto
 from typing import NamedTuple
 
-from tom_tasks.metrics.readers.views import View
+from .views import View
+
 
 WINDOW = 200
 FILLER = (
@@ -108,7 +109,7 @@ class Rank(IntEnum):
 
 def rank_of(text: str, mention: Mention, view: View | None) -> Rank | None:
     """None if the reply only asks about this option, doubts it or rejects it."""
-    before, after = words_before(text, mention), text[mention.end + 1 : mention.end + WINDOW]
+    before, after = (words_before(text, mention), text[mention.end + 1 : mention.end + WINDOW])
     sentence = sentence_before(text, mention)
     clause = main_clause(sentence) if view else CLAUSE_END.split(before)[-1]
     closes = bool(CLOSES_CLAUSE.match(after))

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Callable
 from typing import TypeVar
 
+
 Reading = TypeVar("Reading")
 
 MAX_READ_CHARACTERS = 8_000  # of a longer reply, this much of each end is read
@@ -21,15 +22,15 @@ LEAD_IN = re.compile(
 ANSWER_KEY = r"(?:final[_ ]?)?(?:answer|choice|option|label|response|result)"
 WRAPPED_ANSWERS = (
     re.compile(r"\\(?:boxed|fbox)\s{0,3}\{((?:[^{}]|\{[^{}]{0,300}\}){1,300})\}"),
-    re.compile(r"<(?:final[_ ]?)?answer>([^<]{1,2000})", re.I),
-    re.compile(r"\[(?:final[_ ]?)?answer\]([^\[]{1,2000})\[/", re.I),
+    re.compile(r"<(?:final[_ ]?)?answer>([^<]{1,2000})", re.IGNORECASE),
+    re.compile(r"\[(?:final[_ ]?)?answer\]([^\[]{1,2000})\[/", re.IGNORECASE),
     # A JSON field, whatever has gone wrong around it. A value that is not well formed runs to the line's end.
     re.compile(
         rf"""(?:["'“]{ANSWER_KEY}["'”]|\{{\s{{0,20}}{ANSWER_KEY}|["'],\s{{0,20}}{ANSWER_KEY})\s{{0,3}}:\s{{0,20}}"""
         r"""((?:"[^"]{0,2000}"|'[^']{0,2000}'|\[[^\[\]]{0,2000}\]|[\w ]{1,80})"""
         r"""(?=\s{0,20}(?:\}|,? ?\s{0,20}["']\w{1,40}["']\s?:))"""
         r"|[^\n]{1,2000})",
-        re.I,
+        re.IGNORECASE,
     ),
 )
 DECLARATION = re.compile(

@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
+
 BELIEF = re.compile(
     r"\b(?:think\w*|thought|belie[fv]\w*|assum\w+|expect\w*|suppos\w+|imagin\w+|guess\w*|convinced|impression|perspective"
     r"|point of view|mind|as far as|last known|remembers?|according to (?!the)|attitude|feels?"

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from tom_tasks.metrics.readers.decision import decide
-from tom_tasks.metrics.readers.ranks import CLAUSE_END, UNDECIDED, WINDOW, Mention
-from tom_tasks.metrics.readers.text import read_answer, spaced
-from tom_tasks.metrics.readers.views import view_of
+from .decision import decide
+from .ranks import CLAUSE_END, UNDECIDED, WINDOW, Mention
+from .text import read_answer, spaced
+from .views import view_of
+
 
 # `no` is an answer only before a pause or a new clause: not in `no idea` or `no one`.
 PAUSE = r"(?= [.,;:!?|()/-]|$| (?:or|and|nor|because|since|as|but|is|would|seems|rather)\b)"

@@ -1,6 +1,6 @@
 include: _data_yaml
 task: exploretom_fresh
-scorer: !function tom_tasks.metrics.exploretom.GENERATED
+process_results: !function tom_tasks.metrics.exploretom.GENERATED
 output_type: generate_until
 doc_to_target: target
 generation_kwargs:
@@ -9,12 +9,12 @@ generation_kwargs:
   do_sample: false
   temperature: 0.0
 metric_list:
-  - {metric: acc, higher_is_better: true}
-  - {metric: acc_1st, higher_is_better: true}
-  - {metric: acc_2nd, higher_is_better: true}
-  - {metric: acc_factual, higher_is_better: true}
-  - {metric: acc_interesting, higher_is_better: true}
-  - {metric: acc_substring, higher_is_better: true}
-  - {metric: unanswered, higher_is_better: false}
+  - {metric: acc, aggregation: mean, higher_is_better: true}
+  - {metric: acc_1st, aggregation: mean, higher_is_better: true}
+  - {metric: acc_2nd, aggregation: mean, higher_is_better: true}
+  - {metric: acc_factual, aggregation: mean, higher_is_better: true}
+  - {metric: acc_interesting, aggregation: mean, higher_is_better: true}
+  - {metric: acc_substring, aggregation: mean, higher_is_better: true}
+  - {metric: unanswered, aggregation: mean, higher_is_better: false}
 metadata:
   version: 2.0

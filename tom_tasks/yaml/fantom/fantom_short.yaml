@@ -1,5 +1,5 @@
 include: _template_yaml
 task: fantom_short
-tag: [tom, tom_generate]
+tag: [tom, tom_generate]  # pack only
 dataset_kwargs:
   context: short

@@ -1,3 +1,3 @@
 include: _template_yaml
 task: opentom
-tag: [tom, tom_generate]
+tag: [tom, tom_generate]  # pack only

@@ -1,9 +1,8 @@
 include: _template_yaml
 task: opentom_cot
-method: cot
 dataset_kwargs:
   style: cot
-scorer: !function tom_tasks.metrics.opentom.CHAIN_OF_THOUGHT
+process_results: !function tom_tasks.metrics.opentom.CHAIN_OF_THOUGHT
 generation_kwargs:
   until: ["\n\nQuestion:", "\n\nRead and comprehend"]
   max_gen_toks: 512

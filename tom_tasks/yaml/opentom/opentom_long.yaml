@@ -1,5 +1,5 @@
 include: _template_yaml
 task: opentom_long
-files: !function tom_tasks.questions.opentom.LONG_FILES
+custom_dataset: !function utils.load_long
 dataset_kwargs:
   narrative: long_narrative

@@ -1,0 +1,136 @@
+"""What the first release stored, and YAML written for it. make_fixtures.py made the archive."""
+
+import json
+import shutil
+import tarfile
+from pathlib import Path
+
+import pytest
+
+from tests.explore.test_command import SEARCH, calls, contents, explore, summary_of  # noqa: F401 (a fixture)
+from tests.support import REAL_MODEL, evaluate, guesser, load_task, scores
+from tom_tasks import include_path
+from tom_tasks.cli import main
+from tom_tasks.report.runs import load_runs
+
+METADATA = {"tom_stories": 3, "tom_tokenizer": REAL_MODEL}
+
+
+@pytest.fixture(scope="module")
+def stored(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("released")
+    with tarfile.open(Path(__file__).with_name("74ccb19.tar.xz")) as archive:
+        archive.extractall(folder, filter="data")
+    return folder
+
+
+def leaves(value, path=()):
+    if not isinstance(value, dict | list):
+        return {path: value}
+    parts = value.items() if isinstance(value, dict) else enumerate(value)
+    return {key: leaf for name, part in parts for key, leaf in leaves(part, (*path, name)).items()}
+
+
+def results_in(folder):
+    return json.loads(next(folder.rglob("results_*")).read_text())
+
+
+def assert_same_scores(results, released):
+    for task in released["results"]:
+        for errors in (False, True):
+            assert scores(results, task, errors) == pytest.approx(
+                scores(released, task, errors), abs=1e-12
+            ), task
+
+
+@pytest.mark.parametrize("name", ["runs", "limited"])
+@pytest.mark.parametrize("reading", ["own", "robust"])
+def test_stored_runs_give_the_same_report(stored, name, reading, tmp_path):
+    flags = ["--format=json", f"--reading={reading}", f"--output={tmp_path / 'report.json'}"]
+    assert main(["report", str(stored / name), *flags]) == 0
+    report = json.loads((tmp_path / "report.json").read_text())
+    for row in (row for table in report["tables"] for row in table["rows"]):
+        row["flags"] = [flag for flag in row["flags"] if "scored again by the rules of 2.0" not in flag]
+    assert leaves(report) == pytest.approx(
+        leaves(json.loads((stored / f"{name}_{reading}.json").read_text()))
+    )
+
+
+def test_the_report_says_where_a_corrected_rule_applies(stored, capsys):
+    assert scores(results_in(stored / "reasoning"), "mmtom_qa")["acc"] == 0
+    assert load_runs([stored / "reasoning"])[0].scores()["acc"].value == 1
+    main(["report", str(stored / "reasoning")])
+    assert "run at version 1.0, scored again by the rules of 2.0" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("whose", ["today's", "a copy of the release's", "the release's, including today's"])
+def test_yaml_gives_the_same_scores_documents_and_judgements(stored, whose, tmp_path):
+    if whose != "today's":
+        shutil.copytree(stored / "yaml", tmp_path, dirs_exist_ok=True)
+    for path in tmp_path.glob("*/*.yaml") if "including" in whose else ():
+        folder = Path(include_path(), path.parent.name)
+        path.write_text(path.read_text().replace("include: ", f"include: {folder}/"))
+    released = results_in(stored / "runs")
+    results = evaluate(list(released["results"]), guesser(0.8), metadata=METADATA, include=tmp_path)
+    assert_same_scores(results, released)
+    for task, config in released["configs"].items():
+        now, then = results["configs"][task]["metadata"], config["metadata"]
+        assert (str(tmp_path) in now["config_source"]) == (whose != "today's")
+        assert now["version"] == (2.0 if config["output_type"] == "generate_until" else 1.0)
+        for field in ("scorer", "method", "data_sha256", "embedder", "tokenizer"):
+            assert now["provenance"][field] == then["provenance"][field]
+        lines = next((stored / "runs").rglob(f"samples_{task}_2*")).read_text().splitlines()
+        for old, new in zip(map(json.loads, lines), results["samples"][task], strict=True):
+            assert old["doc"] == new["doc"]
+            assert leaves(old["judgement"]) == pytest.approx(leaves(new["judgement"]), abs=1e-5)
+
+
+def test_every_released_yaml_path_can_still_be_included(stored):
+    paths = [path.relative_to(stored / "yaml") for path in (stored / "yaml").rglob("*yaml")]
+    assert len(paths) > 25
+    assert [path for path in paths if not Path(include_path(), path).is_file()] == []
+
+
+def test_a_variant_that_a_user_built_from_the_released_keys(tmp_path):
+    (tmp_path / "mine.yaml").write_text(
+        f"include: {include_path()}/exploretom_fresh/exploretom_fresh_mc.yaml\ntask: mine\nmethod: my-way\n"
+        "files: !function tom_tasks.questions.exploretom.FILES\n"
+        "questions: !function tom_tasks.questions.exploretom.build\n"
+    )
+    results = evaluate("mine", include=tmp_path)
+    assert scores(results, "mine")["acc"] == 1
+    assert results["samples"]["mine"][0]["doc"]["prompt"].endswith("Short Answer.\nAnswer:")
+    assert "|method:my-way|" in results["configs"]["mine"]["metadata"]["signature"]
+
+
+def test_a_limit_and_examples_give_the_same_prompts_and_scores(stored):
+    model = guesser(0.9)
+    assert_same_scores(
+        evaluate(["fantom_short", "opentom"], model, limit=50, num_fewshot=1), results_in(stored / "limited")
+    )
+    lines = [
+        line for path in (stored / "limited").rglob("samples_*") for line in path.read_text().splitlines()
+    ]
+    assert {json.loads(line)["arguments"]["gen_args_0"]["arg_0"] for line in lines} == set(model.prompts)
+
+
+def test_stored_demos_give_the_same_questions_and_scores(stored):
+    assert json.loads((stored / "demos.json").read_text())["examples"]["attitude"]
+    results = evaluate("opentom_cot", guesser(0.8), metadata={"tom_demos": str(stored / "demos.json")})
+    assert_same_scores(results, results_in(stored / "tuned"))
+    (run,) = load_runs([stored / "tuned"])
+    assert [sample["doc"] for sample in results["samples"]["opentom_cot"]] == run.questions
+    assert run.provenance.method in results["configs"]["opentom_cot"]["metadata"]["signature"]
+
+
+def test_a_stored_search_resumes_without_a_question_to_the_same_files(stored, calls, tmp_path):  # noqa: F811
+    folder = explore(shutil.copytree(stored / "search", tmp_path / "search"), SEARCH)
+    assert calls == []
+    now, then = contents(folder), contents(stored / "search")
+    assert [name for name in then if now[name] != then[name]] == [Path("summary.json")]
+    for field in ("story_accuracy", "search_minus", "questions"):
+        assert summary_of(folder)[field] == summary_of(stored / "search")[field]
+
+
+def test_the_fresh_stories_are_the_same(stored):
+    assert load_task("exploretom_fresh").provenance.data_sha256 == (stored / "fresh.sha256").read_text()

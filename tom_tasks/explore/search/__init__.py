@@ -1,0 +1,1 @@
+"""The search for stories that a model finds hard."""

@@ -1,0 +1,128 @@
+"""A run's output folder: its plan, its checkpoint, and the guarantee that no other run's files are lost."""
+
+import json
+import logging
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from tom_tasks.explore.stories.rows import FORMAT_VERSION
+from tom_tasks.utils.errors import TomTasksError
+
+PLAN, CHECKPOINT, LOCK = "run.json", "responses.jsonl", ".lock"
+SETTINGS = "model_settings"
+_UNFINISHED = ".part"
+
+logger = logging.getLogger(__name__)
+
+
+class Folder:
+    def __init__(self, path: Path, plan: Mapping[str, Any]) -> None:
+        self.path = path
+        self.plan: dict[str, Any] = json.loads(json.dumps({"format_version": FORMAT_VERSION, **plan}))
+
+    @contextmanager
+    def claimed(self) -> Iterator[None]:
+        """Refuses a folder that holds anything but this same run, or that a running command is using."""
+        try:
+            self._check_owner()  # before the lock's file is left in a stranger's folder
+            self.path.mkdir(parents=True, exist_ok=True)
+            with FileLock(self.path / LOCK, timeout=0):
+                if self._check_owner():
+                    self._adopt_settings()
+                yield
+        except Timeout:
+            raise TomTasksError(f"Another run is using {self.path}. Wait, or change --output_path.") from None
+        except OSError as error:
+            raise TomTasksError(
+                f"Cannot use {self.path}: {error}. Mend that, or change --output_path."
+            ) from error
+
+    def write(self, name: str | Path, text: str) -> None:
+        """All or nothing."""
+        if name != PLAN:
+            self._record_plan()
+        target = self.path / name
+        target.parent.mkdir(parents=True, exist_ok=True)
+        unfinished = target.with_name(target.name + _UNFINISHED)
+        unfinished.write_bytes(text.encode())
+        unfinished.replace(target)
+
+    def saved_responses(self) -> dict[str, Any]:
+        path = self.path / CHECKPOINT
+        if not path.exists():
+            return {}
+        whole, newline, torn = path.read_bytes().rpartition(b"\n")
+        responses = {}
+        for number, line in enumerate(whole.splitlines(), 1):
+            try:
+                batch = json.loads(line)
+                if batch["format_version"] != FORMAT_VERSION:
+                    raise ValueError("another format version")
+                responses.update(batch["responses"])
+            except (ValueError, KeyError, TypeError) as error:
+                raise TomTasksError(
+                    f"{path}, line {number} is damaged ({error})."
+                    " Delete that line to have its questions asked again."
+                ) from error
+        if torn:  # a kill in mid-write
+            os.truncate(path, len(whole + newline))
+        return responses
+
+    def save_responses(self, responses: Mapping[str, Any]) -> None:
+        self._record_plan()
+        with (self.path / CHECKPOINT).open("a", encoding="utf-8") as file:
+            file.write(json.dumps({"format_version": FORMAT_VERSION, "responses": responses}) + "\n")
+            file.flush()
+            os.fsync(file.fileno())
+
+    def _record_plan(self) -> None:
+        """Only once there is work to protect, so that a mistyped model name does not claim the folder."""
+        if not (self.path / PLAN).exists():
+            self.write(PLAN, json.dumps(self.plan, indent=2) + "\n")
+
+    def _adopt_settings(self) -> None:
+        logger.warning(
+            f"{self.path} does not record {', '.join(self.plan[SETTINGS])}. Its stored replies are taken to "
+            "come from the values given now; if they do not, change --output_path."
+        )
+        self.write(PLAN, json.dumps(self.plan, indent=2) + "\n")
+
+    def _check_owner(self) -> bool:
+        """Whether the folder is this run's, but was stored without the model's settings."""
+        if (self.path / PLAN).exists():
+            stored = read_plan(self.path)
+            earlier = {SETTINGS: self.plan.get(SETTINGS), **stored}
+            if changed := sorted(k for k in {*earlier, *self.plan} if earlier.get(k) != self.plan.get(k)):
+                changes = "; ".join(f"{k} was {earlier.get(k)}, is {self.plan.get(k)}" for k in changed)
+                raise TomTasksError(
+                    f"{self.path} holds a different run ({changes})."
+                    " Repeat that run's arguments to resume it, or change --output_path."
+                )
+            return SETTINGS not in stored and bool(self.plan.get(SETTINGS))
+        if self.path.exists() and {entry.name for entry in self.path.iterdir()} - {LOCK, PLAN + _UNFINISHED}:
+            raise TomTasksError(
+                f"{self.path} holds other files. Give a new or empty folder as --output_path."
+            )
+        return False
+
+
+def read_plan(folder: Path) -> dict[str, Any]:
+    path = folder / PLAN
+    try:
+        plan = json.loads(path.read_bytes())
+        version = plan["format_version"]
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise TomTasksError(
+            f"{path} cannot be read ({error!r}). Restore it, or name another folder."
+        ) from error
+    if version != FORMAT_VERSION:
+        raise TomTasksError(
+            f"{path} has format version {version}, and this tom-tasks reads {FORMAT_VERSION}."
+            " Use the tom-tasks that wrote it, or name another folder."
+        )
+    return plan

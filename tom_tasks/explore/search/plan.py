@@ -1,0 +1,50 @@
+"""The command's arguments, checked, as a record of everything that decides a run's result."""
+
+import argparse
+from typing import Any
+
+from tom_tasks.harness.models import model_spec
+from tom_tasks.utils.errors import TomTasksError
+
+BUDGET_PER_STORY = 1000
+_MODEL_FLAGS = (
+    "model_args", "batch_size", "max_batch_size", "device", "apply_chat_template", "gen_kwargs", "trust_remote_code",
+    "scoring", "budget", "transfer_from",
+)  # fmt: skip
+
+
+def model_record(args: argparse.Namespace) -> dict[str, Any]:
+    spec = model_spec(args)
+    return {
+        **spec.identity(),
+        "model_settings": spec.settings(),
+        "scoring": args.scoring or "generate",
+        "apply_chat_template": spec.chat_template,
+        "gen_kwargs": spec.gen_kwargs,
+    }
+
+
+def check_arguments(args: argparse.Namespace) -> None:
+    for flag in ("stories", "checkpoint_every"):
+        if getattr(args, flag) < 1:
+            raise TomTasksError(f"--{flag} must be at least 1, not {getattr(args, flag)}.")
+    if not 0 <= args.validation_share < 1:
+        raise TomTasksError(
+            f"--validation_share must be at least 0 and below 1, not {args.validation_share}."
+        )
+    if args.chat_jsonl and args.validation_share and args.stories < 2:
+        raise TomTasksError("One story cannot be split. Raise --stories, or give --validation_share 0.")
+    if args.model is None:
+        for flag in _MODEL_FLAGS:
+            if getattr(args, flag) is not None and getattr(args, flag) is not False:
+                raise TomTasksError(f"--{flag} needs --model. Name one, or drop it to sample at random.")
+    if args.gen_kwargs and args.scoring == "likelihood":
+        raise TomTasksError("--gen_kwargs has no effect with --scoring likelihood. Drop one of them.")
+    if args.transfer_from and (args.budget is not None or args.chat_jsonl):
+        raise TomTasksError(
+            "--transfer_from only scores an earlier search's stories: drop --budget and --chat_jsonl."
+        )
+
+
+def budget_of(args: argparse.Namespace) -> int:
+    return BUDGET_PER_STORY * args.stories if args.budget is None else args.budget

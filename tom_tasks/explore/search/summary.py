@@ -1,0 +1,125 @@
+"""What a search found, beside what chance finds: distributions, differences with intervals, and caveats."""
+
+from collections.abc import Mapping, Sequence
+from statistics import fmean, median, stdev
+from typing import Any
+
+from tom_tasks.explore.search.astar import Verdict
+from tom_tasks.utils.tables import markdown_grid
+
+Stories = Sequence[Sequence[Verdict]]
+
+SEARCH, BEST_OF_RANDOM, UNSELECTED, ALL_RANDOM = "search", "best_of_random", "unselected", "all_random"
+_LABELS = {
+    SEARCH: "A* search",
+    BEST_OF_RANDOM: "Hardest of random",
+    UNSELECTED: "First random story",
+    ALL_RANDOM: "Every random story",
+}
+BINS = ("0", "<=0.2", "<=0.4", "<=0.6", "<=0.8", "<1", "1")
+
+
+def compare(groups: Mapping[str, Stories]) -> dict[str, Any]:
+    """The nth story of the search, of the best of random and of the unselected come from the same trial."""
+    return {
+        "story_accuracy": {name: _distribution(stories) for name, stories in groups.items()},
+        "search_minus": {
+            name: _difference(groups[SEARCH], groups[name]) for name in (BEST_OF_RANDOM, UNSELECTED)
+        },
+    }
+
+
+def caveat(searched: Mapping[str, Any], scored: Mapping[str, Any] | None = None) -> str:
+    """Takes the records of the model searched against and, for a transfer, of the one scored."""
+    chosen = f"These stories were chosen against {_model_name(searched)}."
+    if scored:
+        return f"{chosen} The accuracies here are those of {_model_name(scored)}, scored afterwards."
+    return (
+        f"{chosen} Its accuracy on them is a minimum over many tries, not its typical accuracy, which the"
+        " unselected random stories show. They are no neutral test of it or of any other model."
+    )
+
+
+def render(summary: Mapping[str, Any]) -> str:
+    table = [["Stories", "Count", "Questions", "Unanswered", "Mean", "Min", "Median", "Max", *BINS]]
+    for name, group in summary["story_accuracy"].items():
+        shares = [f"{group[key]:.3f}" for key in ("unanswered", "mean", "min", "median", "max")]
+        table.append(
+            [_LABELS[name], group["stories"], group["questions"], *shares, *group["histogram"].values()]
+        )
+    lines = [
+        summary["caveat"],
+        "",
+        "Accuracy by story, and how many stories fall in each range:",
+        markdown_grid(table),
+        "",
+    ]
+    for name, difference in summary["search_minus"].items():
+        lines.append(f"A* search minus {_LABELS[name].lower()}: {_in_words(difference)}")
+    if spent := summary.get("questions"):
+        lines.append(
+            f"Of a budget of {spent['budget']} questions, the search spent {spent[SEARCH]} and random"
+            f" over-generation {spent[BEST_OF_RANDOM]}; {spent['distinct']} distinct ones went to the model."
+        )
+    if summary["warning"]:
+        lines.append(f"Warning: {summary['warning']}")
+    return "\n".join(lines)
+
+
+def _model_name(record: Mapping[str, Any]) -> str:
+    arguments = record["model_args"]
+    name = arguments.get("pretrained") or arguments.get("model") or "a model"
+    return f"{name} (--model {record['model']}, --scoring {record['scoring']})"
+
+
+def _accuracy(verdicts: Sequence[Verdict]) -> float:
+    return fmean(verdict.right for verdict in verdicts)
+
+
+def _bin(accuracy: float) -> str:
+    if accuracy == 1:
+        return "1"
+    return next((name for fifths, name in enumerate(BINS[:5]) if accuracy <= fifths / 5), "<1")
+
+
+def _distribution(stories: Stories) -> dict[str, Any]:
+    accuracies = [_accuracy(story) for story in stories]
+    bins = [_bin(accuracy) for accuracy in accuracies]
+    return {
+        "stories": len(stories),
+        "questions": sum(map(len, stories)),
+        "unanswered": fmean(not verdict.answered for story in stories for verdict in story),
+        "mean": fmean(accuracies),
+        "min": min(accuracies),
+        "median": median(accuracies),
+        "max": max(accuracies),
+        "histogram": {name: bins.count(name) for name in BINS},
+        "values": accuracies,
+    }
+
+
+def _difference(searched: Stories, other: Stories) -> dict[str, Any]:
+    """Trials are independent, so their spread accounts for the selection inside each.
+
+    Student's interval, since a bootstrap cannot reach beyond a handful of trials and claims too much.
+    """
+    from scipy.special import stdtrit
+
+    gaps = [_accuracy(ours) - _accuracy(theirs) for ours, theirs in zip(searched, other, strict=True)]
+    mean, trials, interval = fmean(gaps), len(gaps), None
+    if max(gaps) - min(gaps) > 1e-9:  # identical differences say nothing of their spread
+        reach = float(stdtrit(trials - 1, 0.975)) * stdev(gaps) / trials**0.5
+        interval = [max(-1.0, mean - reach), min(1.0, mean + reach)]
+    return {"mean": mean, "interval_95": interval, "trials": trials}
+
+
+def _in_words(difference: Mapping[str, Any]) -> str:
+    mean, interval = f"{difference['mean']:+.3f}", difference["interval_95"]
+    if interval is None:
+        return f"{mean}; no interval, which needs at least two trials that differ."
+    low, high = interval
+    finding = "harder" if high < 0 else "easier" if low > 0 else "not shown to be harder or easier"
+    return (
+        f"{mean}, 95% interval {low:+.3f} to {high:+.3f} over {difference['trials']} paired trials:"
+        f" the search's stories are {finding}."
+    )

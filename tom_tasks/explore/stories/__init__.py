@@ -1,0 +1,1 @@
+"""Random stories of a given shape, as rows and files."""

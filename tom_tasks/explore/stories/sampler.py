@@ -1,0 +1,120 @@
+"""Random stories of a requested shape, grown a few actions at a time."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+
+from tom_tasks.explore.stories import moves
+from tom_tasks.explore.stories.draws import Draws
+from tom_tasks.explore.stories.settings import IMPORTANT, Kind, Setting
+from tom_tasks.explore.stories.vocabulary import Cast, draw_cast
+from tom_tasks.explore.world.actions import Action, Modifiable
+from tom_tasks.explore.world.story import Story
+from tom_tasks.utils.errors import TomTasksError
+
+_MODIFIER_CHANCE = 0.4
+_ENDING_CHANCE = 0.6  # after each action, once the story has its shape
+_PROPOSALS_PER_ACTION = 60
+_PROBE_TRIES, _PROBE_STORIES = 1000, 3
+
+
+@dataclass
+class Draft:
+    """A story on its way to a setting's shape."""
+
+    setting: Setting
+    cast: Cast
+    story: Story = field(default_factory=Story)
+    kinds: tuple[Kind, ...] = ()
+    ended: bool = False
+
+    @property
+    def complete(self) -> bool:
+        return self.ended and self._has_shape()
+
+    def extended(self, draws: Draws, actions: int | None = None) -> Draft:
+        """A copy with this many more random actions, or fewer if it ends; by default, all that remain."""
+        draft = replace(self, story=self.story.copy())
+        for _ in range(actions or self.setting.max_sentences):
+            if draft.ended:
+                break
+            draft._grow(draws)
+        return draft
+
+    def _grow(self, draws: Draws) -> None:
+        kinds = self._open_kinds()
+        for _ in range(_PROPOSALS_PER_ACTION):
+            kind = draws.one(kinds)
+            if action := self._proposal(kind, draws):
+                self.story.add(action)
+                self.kinds += (kind,)
+                self.ended = self._sentences_left() == 0 or (
+                    self._has_shape() and draws.chance(_ENDING_CHANCE)
+                )
+                return
+        self.ended = True
+
+    def _proposal(self, kind: Kind, draws: Draws) -> Action | None:
+        tracker = self.story.tracker
+        action = moves.propose(kind, tracker, self.cast, self.setting.actions, draws)
+        if isinstance(action, Modifiable) and self.setting.asymmetric and self._sentences_left() > 1:
+            last_chance = self._moves_left() == 1 and not self._has_modifier()
+            if last_chance or draws.chance(_MODIFIER_CHANCE):
+                action = moves.with_modifiers(action, tracker, self.cast, draws)
+        return None if action is None or moves.gives_away_more(action, tracker) else action
+
+    def _open_kinds(self) -> list[Kind]:
+        """Keeps the last important actions for the kinds that the story still lacks."""
+        required = self.setting.actions.required
+        lacking = [kind for kind in required if kind in IMPORTANT and kind not in self.kinds]
+        has_spare_move = self._moves_left() > len(lacking)
+        kinds: list[Kind] = ["enter", "enter", "leave"]
+        for kind in required + self.setting.actions.optional:
+            if kind not in IMPORTANT:
+                kinds.append(kind)
+            elif kind in lacking or has_spare_move:
+                kinds += (kind, kind)
+        return kinds
+
+    def _moves_left(self) -> int:
+        return self.setting.moves - sum(map(self.kinds.count, IMPORTANT))
+
+    def _sentences_left(self) -> int:
+        return self.setting.max_sentences - len(self.story.sentences)
+
+    def _has_modifier(self) -> bool:
+        return len(self.story.sentences) > len(self.story.actions)
+
+    def _has_shape(self) -> bool:
+        story, setting = self.story, self.setting
+        return (
+            len(story.tracker.people) == setting.people
+            and len(story.rooms) == setting.rooms
+            and self._moves_left() == 0
+            and all(kind in self.kinds for kind in setting.actions.required)
+            and setting.asymmetric == self._has_modifier()
+        )
+
+
+def blank(setting: Setting, draws: Draws) -> Draft:
+    return Draft(setting, draw_cast(draws, setting.people, setting.rooms))
+
+
+def sample(start: Draft, draws: Draws) -> Draft:
+    """A complete random story from a blank draft whose setting passes `check_feasible`."""
+    while not (draft := start.extended(draws)).complete:
+        pass
+    return draft
+
+
+def check_feasible(setting: Setting) -> None:
+    """Refuses a shape that random stories (almost) never take, where sampling would not end."""
+    draws, found = Draws("probe"), 0
+    for _ in range(_PROBE_TRIES):
+        found += blank(setting, draws).extended(draws).complete
+        if found == _PROBE_STORIES:
+            return
+    raise TomTasksError(
+        f"Stories with {setting} are impossible, or too rare to sample: {found} of {_PROBE_TRIES} tries fit."
+        " Raise --max_sentences, or ask for fewer --people, --moves or --rooms."
+    )

@@ -1,0 +1,112 @@
+"""All that the pack adds to a benchmark's folder, in one declaration. The tools know only this type."""
+
+import csv
+import importlib
+import pkgutil
+import sys
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from importlib.metadata import entry_points
+from pathlib import Path
+from random import Random
+from typing import Any
+
+from tom_tasks.metrics import readers
+from tom_tasks.metrics.scorer import Scorer
+from tom_tasks.metrics.statistics import Aggregate, Estimate, Judgement, estimates
+from tom_tasks.utils.errors import TomTasksError
+from tom_tasks.utils.question import Question
+from tom_tasks.utils.releases import DataFile
+
+ENTRY_POINTS = "tom_tasks.benchmarks"
+sys.modules["tom_readers"] = readers  # where a utils.py looks before it loads its exported copy
+
+
+@dataclass(kw_only=True)
+class Scored:
+    """One task's judged replies, under one reading."""
+
+    task: str
+    scorer: Scorer
+    reading: str = "own"
+    is_measured: bool = True  # by the scorer's instrument, if it has one
+    questions: list[Question] = field(default_factory=list)
+    responses: list[Any] = field(default_factory=list)
+    judgements: list[Judgement] = field(default_factory=list)
+
+    def aggregates(self) -> dict[str, Aggregate]:
+        lacking = () if self.is_measured or not self.scorer.instrument else self.scorer.instrument.metrics
+        return {
+            name: how for name, how in self.scorer.aggregates(self.reading).items() if name not in lacking
+        }
+
+    def scores(self, judgements: Iterable[Judgement] | None = None, *names: str) -> dict[str, Estimate]:
+        """By default, every metric on every judgement."""
+        items = (
+            self.scorer.items(j, self.reading)
+            for j in (self.judgements if judgements is None else judgements)
+        )
+        return estimates({n: how for n, how in self.aggregates().items() if n in names or not names}, items)
+
+    def headline_by(self, label: str) -> dict[str, Estimate]:
+        name, values = self.scorer.headline, sorted({j[label] for j in self.judgements} - {""})
+        return {v: self.scores((j for j in self.judgements if j[label] == v), name)[name] for v in values}
+
+
+def each_choice(question: Question, _generator: Random) -> list[tuple[str, Any]]:
+    return [(choice, None) for choice in question["choices"] or [""]]
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    name: str  # every question_id starts with it and a slash
+    folder: Path
+    files: Sequence[DataFile]
+    scorers: Sequence[Scorer]  # the first stands behind utils.process_results
+    exported: Sequence[str]  # the authors' own tasks; the first is the one that published.csv reports
+    columns: Mapping[str, str]  # the paper's table: metric -> heading
+    published: str = ""  # the source of published.csv
+    other_rules: tuple[str, ...] = ()  # published metrics that were not made as ours are
+    readers: tuple[str, ...] = ()  # the modules of readers/ that utils.py needs
+    # Each reply that a guesser may give, with its measurement.
+    guesses: Callable[[Question, Random], list[tuple[str, Any]]] = each_choice
+    # More baselines: a question -> an option's index, a reply, or None where the policy does not apply.
+    policies: Mapping[str, Callable[[Question], int | str | None]] = field(default_factory=dict)
+    no_baseline: tuple[str, ...] = ()  # endings of the metrics on which guessing means nothing
+    breakdowns: Callable[[Scored], Iterable[tuple[str, Mapping[str, Estimate | int]]]] = lambda _: ()
+    # (what the user's process_docs kept, all questions) -> those kept, told of what is gone
+    after_selection: Callable[[list[Question], list[Question]], list[Question]] | None = None
+    # A prompt without its closing words, for the methods of `tom-tasks run`. None if they do not fit.
+    open_prompt: Callable[[str], str] | None = None
+    tuned: Scorer | None = None  # of the task that `tom-tasks tune` finds examples for
+
+    def owns(self, hook: Any) -> bool:
+        """Whether a hook is from its utils.py or an unchanged copy; lm-eval loads that anew, by path."""
+        code = getattr(getattr(hook, "func", hook), "__code__", None)
+        source = Path(code.co_filename if code else "")
+        return source.is_file() and source.read_bytes() == (self.folder / "utils.py").read_bytes()
+
+    def published_scores(self) -> dict[str, dict[str, float]]:
+        """Model -> metric -> fraction. The file holds percentages, as printed."""
+        with (self.folder / "published.csv").open(encoding="utf-8") as file:
+            return {
+                row.pop("model"): {name: round(float(cell) / 100, 4) for name, cell in row.items() if cell}
+                for row in csv.DictReader(file)
+            }
+
+
+@cache
+def benchmarks() -> dict[str, Benchmark]:
+    """Each BENCHMARK in this room, and those that other packages name in an entry point."""
+    names = (module.name for module in pkgutil.iter_modules([str(Path(__file__).parent)], f"{__package__}."))
+    found = [getattr(importlib.import_module(name), "BENCHMARK", None) for name in names]
+    found += [point.load() for point in entry_points(group=ENTRY_POINTS)]
+    return {benchmark.name: benchmark for benchmark in found if benchmark}
+
+
+def named_benchmarks(names: Sequence[str]) -> list[Benchmark]:
+    """With no names, all."""
+    if unknown := [name for name in names if name not in benchmarks()]:
+        raise TomTasksError(f"Unknown benchmark {unknown[0]!r}. Choose from: {', '.join(benchmarks())}.")
+    return [benchmarks()[name] for name in names or benchmarks()]

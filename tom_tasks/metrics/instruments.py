@@ -1,0 +1,63 @@
+"""A second model that some scores need. It is loaded before inference, and measures replies in one batch."""
+
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from functools import lru_cache
+from typing import Any, Literal
+
+from tom_tasks.utils.errors import TomTasksError
+from tom_tasks.utils.options import Checkpoint, Options
+
+
+@dataclass(frozen=True)
+class Instrument:
+    role: Literal["embedder", "tokenizer"]
+    # (the loaded model, questions, responses, each question's requests) -> a measurement for each
+    measure: Callable[..., list[Any]]
+    metrics: tuple[str, ...]  # those that need it
+    # A sample logged by the exported task -> the model's name, and the measurement
+    recover: Callable[[dict[str, Any]], tuple[str, Any]]
+
+
+@lru_cache(maxsize=2)
+def load_embedder(name: str) -> Any:
+    from sentence_transformers import SentenceTransformer
+
+    return SentenceTransformer(name, device="cpu")  # the model under test may hold all GPU memory
+
+
+def from_pretrained(loader: str, checkpoint: Checkpoint, cached_only: bool = False) -> Any:
+    import transformers
+
+    arguments = asdict(checkpoint)
+    return getattr(transformers, loader).from_pretrained(
+        arguments.pop("name"), local_files_only=cached_only, **arguments
+    )
+
+
+@lru_cache(maxsize=2)
+def load_tokenizer(checkpoint: Checkpoint) -> Any:
+    return from_pretrained("AutoTokenizer", checkpoint)
+
+
+def load_instrument(role: str, options: Options) -> tuple[str, Any]:
+    """Its name, and the model."""
+    remedy = f'name it with --metadata \'{{"tom_{role}": "NAME"}}\''
+    if role == "embedder":
+        name, load = options.embedder, lambda: load_embedder(options.embedder)
+        remedy = (
+            f"install the `hf` extra and run `tom-tasks data --fetch`, or {remedy}. `tom-tasks report "
+            "--embedder NAME` can add its scores afterwards"
+        )
+    elif tokenizer := options.tokenizer:
+        name, load = (
+            "@".join(filter(None, [tokenizer.name, tokenizer.revision])),
+            lambda: load_tokenizer(tokenizer),
+        )
+    else:
+        raise TomTasksError(f"the model's tokenizer is unknown; {remedy}")
+    try:
+        return name, load()
+    except Exception as error:  # a missing package, file or network: each has its own class
+        cause = f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0]:.160}"
+        raise TomTasksError(f"the {role} {name} cannot be loaded ({cause}); {remedy}") from error

@@ -1,1 +1,0 @@
-"""Release file -> questions with their prompts, one module a benchmark."""

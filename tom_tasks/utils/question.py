@@ -1,0 +1,24 @@
+"""The document that every task hands to lm-eval. CONTRIBUTING.md describes its fields."""
+
+import hashlib
+from typing import Any
+
+import datasets
+
+Question = dict[str, Any]
+FIELDS = ("question_id", "story_id", "kind", "prompt", "story_span", "target", "choices", "gold", "labels")
+
+
+def story_of(question: Question) -> str:
+    start, end = question["story_span"]
+    return question["prompt"][start:end]
+
+
+def short_hash(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:12]
+
+
+def as_splits(questions: list[Question]) -> dict[str, Any]:
+    """In a fixed order in which the first N questions are a fair sample, each group together."""
+    shuffled = sorted(questions, key=lambda q: (short_hash(q["group"]), short_hash(q["question_id"])))
+    return {"test": datasets.Dataset.from_list(shuffled)}
