@@ -33,6 +33,8 @@ NO_STOP = "<|no-stop|>"  # never occurs; an empty list would reach some APIs as 
 
 
 class TomTask(ConfigurableTask):
+    _iterated: tuple[Any, list[Any]] = None, []
+
     def __init__(self, config: dict[str, Any]) -> None:
         if not logging.getLogger("tom_tasks").hasHandlers():  # lm-eval's command line sets up only its own
             logging.getLogger("tom_tasks").handlers = list(logging.getLogger("lm_eval").handlers)
@@ -103,6 +105,12 @@ class TomTask(ConfigurableTask):
         docs = super().fewshot_docs()  # lm-eval would list it row by row, which is many times slower
         return docs.to_list() if isinstance(docs, datasets.Dataset) else docs
 
+    def doc_iterator(self, **which: Any) -> Any:
+        """lm-eval asks again for each filter, and decoding the rows costs more than scoring them."""
+        if which != self._iterated[0]:
+            self._iterated = which, list(super().doc_iterator(**which))
+        return iter(self._iterated[1])
+
     def use_method(self, method: str, questions: list[Question]) -> None:
         """Ask the same questions with the prompts that a two-call method made for them."""
         self.eval_docs, self.provenance.method = datasets.Dataset.from_list(questions), method
@@ -129,6 +137,7 @@ class TomTask(ConfigurableTask):
     def build_all_requests(self, **arguments: Any) -> None:
         if self.options.demos and self.config.num_fewshot:
             raise TomTasksError("tom_demos brings its own examples. Drop --num_fewshot, or tom_demos.")
+        self._iterated = None, []
         self.meet(evaluated_model(), arguments.get("chat_template"))
         # lm-eval's request cache ignores data and options, and would score old prompts as new ones.
         super().build_all_requests(**{**arguments, "cache_requests": False, "rewrite_requests_cache": False})

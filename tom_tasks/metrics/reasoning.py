@@ -19,6 +19,8 @@ CLOSER_OF = {opener: closer for closer, opener in FORMS.items()}
 TAGS = [marker for marker in (*FORMS, *CLOSER_OF) if marker != "analysis"]
 # `analysis` opens a block only where it starts the reply and runs straight into the reasoning.
 MARKER = re.compile("|".join([*map(re.escape, TAGS), r"""^analysis(?=[\w"“(\[])"""]))
+CLOSER = re.compile("|".join(map(re.escape, FORMS)))
+OPENERS = tuple(opener for opener in CLOSER_OF if opener in TAGS)
 UNMARKED_OPENING = "thought\n"  # Gemma 4, with its special tokens dropped: nothing shows where it ends
 MAX_LEAD_IN = 200  # characters; more than this before a block is an answer in its own right
 MIN_BARE_CLOSERS = 0.05  # of a run's replies; fewer may be a model's slips
@@ -36,11 +38,11 @@ def without_reasoning(reply: str) -> str | None:
 
 
 def opens_block(prompt: str) -> bool:
-    return prompt[-100:].rstrip().endswith(tuple(opener for opener in CLOSER_OF if opener in TAGS))
+    return prompt[-100:].rstrip().endswith(OPENERS)
 
 
 def closes_block(reply: str) -> bool:
-    return any(closer in reply for closer in FORMS)
+    return bool(CLOSER.search(reply))
 
 
 def bare_closers(replies: Sequence[str]) -> int:

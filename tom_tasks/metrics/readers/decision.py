@@ -36,8 +36,10 @@ Ranked = list[tuple[Rank, Mention]]
 
 def decide(text: str, mentions: Iterable[Mention], view: View | None = None) -> str | None:
     """A `view` marks the reply as prose, where a last sentence may settle things."""
-    ranked = []
-    for mention in _not_listed(text, _joined(text, mentions)):
+    mentions, ranked = _joined(text, mentions), []
+    if not mentions or (mentions[0].start == 0 and text[mentions[0].end :] in ("", " .")):
+        return mentions[0].option if mentions else None  # most replies, so worth a short cut
+    for mention in _not_listed(text, mentions):
         if (rank := rank_of(text, mention, view)) is not None:
             ranked.append((Rank.PASSING if mention.doubtful and rank < Rank.INFERRED else rank, mention))
     text = text[: _next_question(text, ranked)]
