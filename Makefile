@@ -8,12 +8,13 @@ unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint
 
+DEMO := TOM_TASKS_DATA=sample $(BIN)/lm_eval --model hf-prefix --device cpu --batch_size 16 \
+	--metadata '{"tom_embedder": "$(MINILM)", "tom_stories": 4}' --log_samples --output_path runs/demo
+
 demo: $(READY)
-	TOM_TASKS_DATA=sample $(BIN)/lm_eval --tasks fantom_short,tinytom,exploretom_fresh_mc \
-		--model hf-prefix --model_args pretrained=HuggingFaceTB/SmolLM2-135M,dtype=float32 \
-		--device cpu --batch_size 16 --gen_kwargs max_gen_toks=48 \
-		--metadata '{"tom_embedder": "$(MINILM)", "tom_stories": 4}' \
-		--log_samples --output_path runs/demo
+	$(DEMO) --tasks tinytom,exploretom_fresh_mc --model_args pretrained=HuggingFaceTB/SmolLM2-135M,dtype=float32
+	$(DEMO) --tasks fantom_short --model_args pretrained=HuggingFaceTB/SmolLM2-135M-Instruct,dtype=float32 \
+		--apply_chat_template --gen_kwargs max_gen_toks=48
 
 # One thread each: two test processes that both take every core run several times slower.
 test: $(READY)

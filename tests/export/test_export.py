@@ -30,8 +30,8 @@ from tom_tasks.report.runs import load_runs
 from tom_tasks.utils.releases import SAMPLE_FOLDER
 
 QUICK_SHEETS = {
-    "include_path": ["fantom_short", "exploretom"],
-    "lm_eval's tree": ["opentom_long", "mmtom_qa"],
+    "include_path": ["fantom_short", "mmtom_qa"],
+    "lm_eval's tree": ["opentom_long", "exploretom"],  # each with its own readers, in one process
 }
 WITHOUT_US = """
 import hashlib, json, sys

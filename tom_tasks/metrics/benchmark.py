@@ -20,7 +20,6 @@ from tom_tasks.utils.question import Question
 from tom_tasks.utils.releases import DataFile
 
 ENTRY_POINTS = "tom_tasks.benchmarks"
-sys.modules["tom_readers"] = readers  # where a utils.py looks before it loads its exported copy
 
 
 @dataclass(kw_only=True)
@@ -80,6 +79,10 @@ class Benchmark:
     # A prompt without its closing words, for the methods of `tom-tasks run`. None if they do not fit.
     open_prompt: Callable[[str], str] | None = None
     tuned: Scorer | None = None  # of the task that `tom-tasks tune` finds examples for
+
+    def __post_init__(self) -> None:
+        if self.readers:  # where its utils.py looks before it loads an exported copy
+            sys.modules[f"{self.name}_readers"] = readers
 
     def owns(self, hook: Any) -> bool:
         """Whether a hook is from its utils.py or an unchanged copy; lm-eval loads that anew, by path."""

@@ -26,6 +26,7 @@ LABELS = {
 }
 ROOM = r"(?:\b[A-Z]\w* (?:entered|left)|also located in) the ([^.,]+)|to the ([^.,]+), leaving the"
 CONTAINER = r".* to the ([^.,]+), which is also located"
+READERS = "exploretom_readers"
 
 
 def read_file(name: str, folder: str | None) -> list[dict]:
@@ -106,10 +107,10 @@ def make_doc(row: dict, story: str, number: int) -> dict:
 @cache
 def reader(name: str) -> Any:
     """A module of readers/. lm-eval loads this file by path, so it has no package."""
-    if "tom_readers" not in sys.modules:
-        package = sys.modules["tom_readers"] = ModuleType("tom_readers")
+    if READERS not in sys.modules:
+        package = sys.modules[READERS] = ModuleType(READERS)
         package.__path__ = [str(Path(__file__).with_name("readers"))]
-    return importlib.import_module(f"tom_readers.{name}")
+    return importlib.import_module(f"{READERS}.{name}")
 
 
 def judge(doc: dict, answer: str) -> dict:

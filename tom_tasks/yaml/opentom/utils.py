@@ -75,6 +75,7 @@ CLOSINGS = {
     "attitude": "Answer without any explanation.",
 }
 STEP_BY_STEP = "Reason step by step before answering. Write the answer in the end."
+READERS = "opentom_readers"
 
 
 def read_file(name: str, folder: str | None) -> dict:
@@ -186,10 +187,10 @@ def place_index(gold: str, places: list[str]) -> int:
 @cache
 def reader(name: str) -> Any:
     """A module of readers/. lm-eval loads this file by path, so it has no package."""
-    if "tom_readers" not in sys.modules:
-        package = sys.modules["tom_readers"] = ModuleType("tom_readers")
+    if READERS not in sys.modules:
+        package = sys.modules[READERS] = ModuleType(READERS)
         package.__path__ = [str(Path(__file__).with_name("readers"))]
-    return importlib.import_module(f"tom_readers.{name}")
+    return importlib.import_module(f"{READERS}.{name}")
 
 
 def read_label(kind: str, text: str) -> str | None:
