@@ -59,7 +59,9 @@ def test_their_own_aggregation_gets_our_items_and_lm_evals_own_metrics_can_be_ha
     )
     assert scores(found, "mine") == {"acc_goal": 101}
     stock = "process_results: null\nmetric_list: [{metric: exact_match, aggregation: mean, higher_is_better: true}]"
-    assert scores(mine(stock), "mine") == {"exact_match": 1}
+    found = mine(stock)
+    assert scores(found, "mine") == {"exact_match": 1}
+    assert found["configs"]["mine"]["metadata"]["signature"].endswith("|changed:process_results")
 
 
 def test_each_named_filter_is_scored_live_and_in_the_report(mine, tmp_path, capsys):
@@ -219,3 +221,13 @@ def test_stock_lm_eval_gets_the_published_scores_from_our_yaml_without_our_class
     assert stock == pytest.approx(
         {name: scores(evaluate("opentom", guesser(0.7)), "opentom")[name] for name in stock}
     )
+
+
+def test_a_users_group_averages_our_scores_and_errors(tmp_path):
+    (tmp_path / "both.yaml").write_text(
+        "group: both\ntask: [mmtom_qa, mmtom_qa_mc]\naggregate_metric_list: [{metric: acc, weight_by_size: false}]\n"
+    )
+    results = evaluate("both", guesser(0.5), include=tmp_path)
+    each = [scores(results, task)["acc"] for task in ("mmtom_qa", "mmtom_qa_mc")]
+    assert scores(results, "both")["acc"] == pytest.approx(sum(each) / 2)
+    assert scores(results, "both", errors=True)["acc"] > 0

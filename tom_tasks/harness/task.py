@@ -49,8 +49,9 @@ class TomTask(ConfigurableTask):
         config["metadata"] = {"version": main.definition["metadata"]["version"], **metadata}
         version, name = str(config["metadata"]["version"]), main.name if self.scorer else ""
         self.provenance = Provenance(config["task"], version, name, sha256, origin, method or main.method)
-        hooks = (key for key in ("custom_dataset", "process_docs", "process_results") if key in config)
-        self.provenance.changed = [key for key in hooks if config[key] and not loading.is_ours(config[key])]
+        hooks = {key: config[key] for key in ("custom_dataset", "process_docs") if config.get(key)}
+        hooks |= {"process_results": hook}
+        self.provenance.changed = [key for key in hooks if not loading.is_ours(hooks[key])]
         self.halves: dict[str, Aggregate] = {}  # of the metrics that get an error bar
         self._adopt_metrics(config)
         if self.options.demos:

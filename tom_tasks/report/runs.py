@@ -85,18 +85,16 @@ def _results_files(path: Path) -> list[Path]:
 
 
 def _runs_in(path: Path) -> Iterator[Run]:
+    exported = {task: b.scorers[0].name for b in benchmarks().values() for task in b.exported}
     try:
         results = json.loads(path.read_bytes())
         for name, config in results["configs"].items():
             record = config.get("metadata", {}).get("provenance")
             if isinstance(record, dict) and "pack_version" in record:
                 yield _run(path, results, name, record)
-            for benchmark in (
-                benchmarks().values() if record is None and config.get("doc_to_text") == "prompt" else ()
-            ):
-                if name in benchmark.exported:
-                    version, scorer = str(results["versions"][name]), benchmark.scorers[0].name
-                    yield _run(path, results, name, asdict(Provenance(name, version, scorer, "", "exported")))
+            elif name in exported and config.get("doc_to_text") == "prompt":
+                record = Provenance(name, str(results["versions"][name]), exported[name], "", "exported")
+                yield _run(path, results, name, asdict(record))
     except TomTasksError:
         raise
     except (ValueError, KeyError, TypeError, AttributeError) as error:
@@ -156,16 +154,13 @@ def _judged(run: Run, path: Path, embedder: str | None) -> Iterator[Run]:
                     name, measured = instrument.recover(sample)
                     setattr(run.provenance, instrument.role, name or None)
                 response = response_of(output_type, sample["filtered_resps"])
-                itemgetter(*FIELDS)(sample["doc"])
+                itemgetter(*FIELDS)(sample["doc"])  # raises if one is missing
                 by_filter.setdefault(sample["filter"], []).append((sample["doc"], response, measured))
             except (ValueError, LookupError, TypeError, AttributeError) as error:
                 raise TomTasksError(f"{path}, line {number} is cut off or damaged. {way_out}") from error
     for name, rows in (by_filter or {"none": []}).items():
-        if (
-            not (distinct := len({question["question_id"] for question, _, _ in rows}))
-            == len(rows)
-            == run.asked
-        ):
+        distinct = len({question["question_id"] for question, _, _ in rows})
+        if not distinct == len(rows) == run.asked:
             raise TomTasksError(
                 f"{path} holds {len(rows)} samples of {distinct} questions, but the run asked {run.asked}. {way_out}"
             )
