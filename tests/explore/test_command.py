@@ -101,6 +101,7 @@ def test_a_search_batches_asks_nothing_twice_and_keeps_to_its_budget(tmp_path, c
     assert summary["format_version"] == 1
     printed, progress = capsys.readouterr()
     assert "were chosen against a model (--model guesser" in printed and "95% interval" in printed
+    assert "| A* search " in printed
     assert "/600" in progress
 
 

@@ -1,7 +1,7 @@
 """Text as a Markdown table. Whatever a cell holds, it stays text."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 
 def one_line(text: str) -> str:
@@ -13,13 +13,11 @@ def markdown_text(text: str) -> str:
     return re.sub(r"[\\*`<>&~$]|(?<![^\W_])_|_(?![^\W_])|\](?=[(\[:])", r"\\\g<0>", one_line(text))
 
 
-def markdown_grid(grid: Sequence[Sequence[object]]) -> str:
+def markdown_grid(grid: Sequence[Sequence[object]], escape: Callable[[str], str] = markdown_text) -> str:
     from pytablewriter import MarkdownTableWriter, String
 
     # It escapes `|` itself, and would drop the quotes around a cell.
-    headers, *rows = (
-        [re.sub("^['\"]", r"\\\g<0>", markdown_text(str(c))) or " " for c in line] for line in grid
-    )
+    headers, *rows = ([re.sub("^['\"]", r"\\\g<0>", escape(str(c))) or " " for c in line] for line in grid)
     writer = MarkdownTableWriter(
         headers=headers, value_matrix=rows, type_hints=[String] * len(headers), margin=1
     )

@@ -51,7 +51,7 @@ def render(summary: Mapping[str, Any]) -> str:
         summary["caveat"],
         "",
         "Accuracy by story, and how many stories fall in each range:",
-        markdown_grid(table),
+        markdown_grid(table, escape=str),  # our own words, for a terminal
         "",
     ]
     for name, difference in summary["search_minus"].items():
