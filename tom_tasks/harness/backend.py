@@ -46,9 +46,10 @@ class Backend:
     @cached_property
     def takes_messages(self) -> bool:
         """Whether it is a chat API, which renders the template itself."""
-        if self.is_a("LocalChatCompletion", "AnthropicChat") or not self.chat_template:
-            return self.is_a("LocalChatCompletion", "AnthropicChat")
-        return not isinstance(self.chat_template([{"role": "user", "content": "?"}]), str)
+        if self.is_a("LocalChatCompletion", "AnthropicChat"):
+            return True
+        rendered = self.chat_template([{"role": "user", "content": "?"}]) if self.chat_template else ""
+        return not isinstance(rendered, str)
 
     @property
     def strips_reasoning(self) -> bool:

@@ -52,9 +52,8 @@ class Encounter:
     def check(self, requests: Sequence[Any], bare_text: bool = False, afresh: bool = False) -> None:
         """`afresh`: these prompts are not of the kind that earlier ones were."""
         self._warned -= {"window"} if afresh else set()
-        self._warn_once(
-            preflight.warnings(self.backend, [request.args[:2] for request in requests], bare_text)
-        )
+        arguments = [request.args[:2] for request in requests]
+        self._warn_once(preflight.warnings(self.backend, arguments, bare_text, "window" not in self._warned))
 
     def whole_replies(self, prompts: Sequence[Any], contents: Sequence[Any]) -> list[str]:
         """The replies as text, each showing by itself whether its reasoning is unfinished."""

@@ -45,7 +45,7 @@ def check_splits(config: dict[str, Any], splits: dict[str, Any]) -> None:
 
 
 def check_scoring(config: dict[str, Any], scorer: Scorer) -> None:
-    if config.get("output_type", "generate_until") != (needed := scorer.definition["output_type"]):
+    if config.get("output_type", "generate_until") != (needed := scorer.output_type):
         raise refusal(config, "output_type", f"this process_results scores {needed}. {OWN_HOOK}")
     for entry in config["metric_list"]:
         name, how, ours = entry.get("metric"), entry.get("aggregation"), ", ".join(scorer.listed)

@@ -32,12 +32,14 @@ def require_room(task: str, backend: Backend, generation: dict[str, Any]) -> Non
         )
 
 
-def warnings(backend: Backend, requests: Sequence[Request], bare_text: bool) -> dict[str, str]:
-    """By topic."""
+def warnings(
+    backend: Backend, requests: Sequence[Request], bare_text: bool, count: bool = True
+) -> dict[str, str]:
+    """By topic. `count`: whether to tokenize the prompts, to find those that will be cut."""
     if not requests:
         return {}
     prompt, rest = requests[0]
-    found = {"head": _overwritten_head(backend), "window": _cut_prompts(backend, requests)}
+    found = {"head": _overwritten_head(backend), "window": _cut_prompts(backend, requests) if count else None}
     if isinstance(rest, dict):
         found |= {
             "temperature": _other_temperature(backend, rest),

@@ -1,17 +1,17 @@
 """A way of judging replies, and the verdict fields that benchmarks share."""
 
 import math
-import pkgutil
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from tom_tasks.metrics.instruments import Instrument
 from tom_tasks.metrics.replies import answer_text, reply_state
 from tom_tasks.metrics.statistics import MEAN, Aggregate, Items, Judgement
-from tom_tasks.utils.definitions import hook_beside, read_definition
+from tom_tasks.utils.definitions import read_definition, utils_in
 from tom_tasks.utils.question import Question
 
 
@@ -38,6 +38,14 @@ class Scorer:
     def version(self) -> str:
         return str(self.definition["metadata"]["version"])
 
+    @property
+    def output_type(self) -> str:
+        return self.definition["output_type"]
+
+    @property
+    def uses_embedder(self) -> bool:
+        return self.instrument is not None and self.instrument.role == "embedder"
+
     @cached_property
     def listed(self) -> dict[str, str]:
         """Metric -> the name of its aggregation."""
@@ -51,7 +59,8 @@ class Scorer:
         def resolved(name: str) -> Aggregate:
             if name in ("mean", "utils.mean"):
                 return MEAN
-            return hook_beside(self.task, name) if name.startswith("utils.") else pkgutil.resolve_name(name)
+            module, _, hook = name.rpartition(".")
+            return getattr(utils_in(self.task.parent) if module == "utils" else import_module(module), hook)
 
         found = {metric: resolved(name) for metric, name in self.listed.items()}
         return found | dict(self.robust_aggregates if reading == "robust" else {})

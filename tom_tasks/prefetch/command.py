@@ -27,9 +27,7 @@ def run(args: argparse.Namespace) -> None:
     chosen, data = named_benchmarks(args.benchmarks), read_options({"tom_data": args.data}).data
     files = [file for benchmark in chosen for file in benchmark.files]
     states = [_show(file.path, *_file_state(file, data, args.fetch)) for file in files]
-    if any(
-        s.instrument and s.instrument.role == "embedder" for benchmark in chosen for s in benchmark.scorers
-    ):
+    if any(scorer.uses_embedder for benchmark in chosen for scorer in benchmark.scorers):
         states.append(_show("embedder", *_embedder_state(args.embedder, args.fetch, args.verify)))
     good = {"release", "ready"} if args.verify else {"release", "ready", "not the release"}
     if (args.fetch or args.verify) and (bad := sum(state not in good for state in states)):

@@ -22,7 +22,7 @@ def baselines(
 ) -> dict[str, Scores]:
     # A prompting method changes how a question is asked, not what guessing gets.
     scorer = scorer if scorer.method == "direct" else benchmark.scorers[0]
-    by_likelihood = scorer.definition["output_type"] != "generate_until"
+    by_likelihood = scorer.output_type != "generate_until"
     metrics = scorer.aggregates(reading)
     metrics = {n: how for n, how in metrics.items() if not n.endswith(("unanswered", *benchmark.no_baseline))}
     generator, questions = random.Random(0), sorted(questions, key=lambda question: question["question_id"])
@@ -40,9 +40,10 @@ def baselines(
         draws += [_scores(metrics, [order[turn % len(order)] for order in orders]) for turn in range(ROUND)]
     found = {"Random": {name: fmean(draw[name] for draw in draws) for name in draws[0]}}
 
+    majority = _majority_options(questions)
     for name, policy in {"Majority": lambda _: None, **benchmark.policies}.items():
         answered, skipped = [], []
-        for question, judged, commonest in zip(questions, options, _majority_options(questions), strict=True):
+        for question, judged, commonest in zip(questions, options, majority, strict=True):
             answer = commonest if (given := policy(question)) is None and name == "Majority" else given
             if isinstance(answer, int):
                 answered.append(judged[min(answer, len(judged) - 1)])

@@ -57,7 +57,8 @@ def compare(first: Run, second: Run) -> Comparison:
         [run.scorer.items(side[key], run.reading) for key in shared]
         for run, side in ((first, a), (second, b))
     ]
-    metrics = {name: how for name, how in first.aggregates().items() if name in second.aggregates()}
+    in_second = second.aggregates()
+    metrics = {name: how for name, how in first.aggregates().items() if name in in_second}
     differences = {name: paired_difference(how, name, items[0], items[1]) for name, how in metrics.items()}
     return Comparison(first, second, len(shared), differences)
 
@@ -71,11 +72,9 @@ def _check_alike(first: Run, second: Run) -> None:
         ]
         checksums = [digest(side[key] for key in sorted(told[0].keys() & told[1].keys())) for side in told]
     aspects = [("data", checksums[0][:12], checksums[1][:12], "Run both on the same files.")]
-    if (
-        first.scorer.definition["output_type"] == second.scorer.definition["output_type"]
-    ):  # versions count apart
+    if first.scorer.output_type == second.scorer.output_type:  # the likelihood tasks count theirs apart
         aspects.append(("scoring version", a.version, b.version, "Repeat the older run with this tom-tasks."))
-    if all(run.scorer.instrument and run.scorer.instrument.role == "embedder" for run in (first, second)):
+    if first.scorer.uses_embedder and second.scorer.uses_embedder:
         aspects.append(
             ("embedder", str(a.embedder), str(b.embedder), "Pass --embedder to score both with one.")
         )

@@ -143,7 +143,7 @@ def _run(path: Path, results: dict[str, Any], name: str, record: dict[str, Any])
 def _judged(run: Run, path: Path, embedder: str | None) -> Iterator[Run]:
     """The run under each of its filters."""
     way_out = "Restore the file, or repeat the run; with --use_cache that costs no inference."
-    instrument, output_type = run.scorer.instrument, run.scorer.definition["output_type"]
+    instrument, output_type = run.scorer.instrument, run.scorer.output_type
     by_filter: dict[str, list[tuple[Any, Any, Any]]] = {}
     with path.open("rb") as lines:
         for number, line in filter(lambda entry: entry[1].strip(), enumerate(lines, 1)):
@@ -167,7 +167,7 @@ def _judged(run: Run, path: Path, embedder: str | None) -> Iterator[Run]:
         questions, responses, measurements = map(list, zip(*rows, strict=True))
         if output_type == "generate_until" and shows_opened_block(responses):
             responses = list(map(inside_block, responses))
-        if embedder and instrument and instrument.role == "embedder":
+        if embedder and instrument and run.scorer.uses_embedder:
             run.provenance.embedder, model = load_instrument("embedder", Options(embedder=embedder))
             measurements = instrument.measure(model, questions, responses, [])
         yield replace(

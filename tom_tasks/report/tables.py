@@ -166,7 +166,7 @@ def _notes(task: str, runs: list[Run], rows: list[Row], columns: Mapping[str, st
         caveat = " They were scored on generated replies, not by likelihood." if task.endswith("_mc") else ""
         caveat += " They use the benchmark's own rule." if is_ours and scorer.robust_names else ""
         yield f"Published rows: {min(sources)}.{caveat}"
-    if scorer.instrument and scorer.instrument.role == "embedder":
+    if scorer.uses_embedder:
         embedders = sorted({run.provenance.embedder or "none (add one with --embedder)" for run in runs})
         yield f"Embedder: {', '.join(embedders)}. The published rows used {PUBLISHED_EMBEDDER.partition('/')[2]}."
 

@@ -21,8 +21,8 @@ def read_definition(path: Path) -> dict[str, Any]:
 
 
 @cache
-def hook_beside(task: Path, name: str) -> Any:
-    """What `!function utils.NAME` means in that YAML."""
-    spec: Any = importlib.util.spec_from_file_location("utils", task.with_name("utils.py"))
+def utils_in(folder: Path) -> Any:
+    """The module that `!function utils.NAME` means in that folder's YAML."""
+    spec: Any = importlib.util.spec_from_file_location("utils", folder / "utils.py")
     spec.loader.exec_module(module := importlib.util.module_from_spec(spec))
-    return getattr(module, name.removeprefix("utils."))
+    return module
