@@ -12,6 +12,7 @@ from tests.support import REAL_MODEL, evaluate, guesser, load_task, scores
 from tom_tasks import include_path
 from tom_tasks.cli import main
 from tom_tasks.report.runs import load_runs
+from tom_tasks.utils.errors import TomTasksError
 
 METADATA = {"tom_stories": 3, "tom_tokenizer": REAL_MODEL}
 
@@ -134,3 +135,32 @@ def test_a_stored_search_resumes_without_a_question_to_the_same_files(stored, ca
 
 def test_the_fresh_stories_are_the_same(stored):
     assert load_task("exploretom_fresh").provenance.data_sha256 == (stored / "fresh.sha256").read_text()
+
+
+def test_a_note_beside_an_example_leaves_the_signature_as_it_is(stored, tmp_path):
+    demos = json.loads((stored / "demos.json").read_text())
+    demos["examples"]["attitude"][0]["note"] = "mine"
+    (tmp_path / "demos.json").write_text(json.dumps(demos))
+    task = load_task("opentom_cot", tom_demos=str(tmp_path / "demos.json"))
+    assert task.provenance.method == load_runs([stored / "tuned"])[0].provenance.method
+
+
+def test_parts_that_a_predict_only_run_stored_as_reprs_are_not_scored(stored, tmp_path):
+    path = next(shutil.copytree(stored / "reasoning", tmp_path / "run").rglob("samples_*"))
+    parts = {"filtered_resps": [[str({"type": "text", "text": "a"})]]}
+    path.write_text(
+        "".join(json.dumps(json.loads(line) | parts) + "\n" for line in path.read_text().splitlines())
+    )
+    with pytest.raises(TomTasksError, match="line 1 is cut off or damaged"):
+        load_runs([tmp_path])
+
+
+def test_an_exported_run_that_names_no_instrument_opens_without_its_scores(stored, tmp_path):
+    path = next(shutil.copytree(stored / "runs", tmp_path / "runs").rglob("results_*"))
+    results, tasks = json.loads(path.read_text()), ("fantom_short", "tinytom")
+    results["configs"] = {task: results["configs"][task] | {"metadata": {}} for task in tasks}
+    path.write_text(json.dumps(results))
+    found = {run.task: run.scores() for run in load_runs([tmp_path])}
+    for task, kept, left_out in zip(tasks, ("all", "acc_norm"), ("all_star", "acc_token_norm"), strict=True):
+        assert found[task][kept].value == scores(results, task)[kept]
+        assert left_out not in found[task]

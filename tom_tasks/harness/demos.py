@@ -46,18 +46,11 @@ def read_demos(path: str) -> Demos:
         if str(checked(fields, {}, path).get("format")) != str(DEMOS_FORMAT):
             raise DataError(f"{path} is not in format {DEMOS_FORMAT} (a later tom-tasks may read it)")
         checked(fields, {"task": text, "data_sha256": text, "seen_stories": [text], "examples": {}}, path)
-        checked(
-            fields["examples"],
-            {kind: [{"question_id": text, "reply": text}] for kind in fields["examples"]},
-            path,
-        )
-        return Demos(
-            fields["task"],
-            fields["data_sha256"],
-            fields["seen_stories"],
-            fields["examples"],
-            fields.get("tuning", {}),
-        )
+        columns = {"question_id": text, "reply": text}
+        stored = checked(fields["examples"], {kind: [columns] for kind in fields["examples"]}, path)
+        examples = {kind: [{key: entry[key] for key in columns} for entry in stored[kind]] for kind in stored}
+        seen = fields["seen_stories"]
+        return Demos(fields["task"], fields["data_sha256"], seen, examples, fields.get("tuning", {}))
     except DataError as error:
         raise TomTasksError(f"tom_demos: {error}. {TUNE_AGAIN}.") from error
 

@@ -115,7 +115,7 @@ def measure_beliefs(
 
 def recover_margin(sample: dict[str, Any]) -> tuple[str, float | None]:
     """Only its sign counts."""
-    if "belief_dist" not in sample:
+    if "belief_dist" not in sample or "tom_embedder" not in sample["doc"]:
         return "", None
     return sample["doc"]["tom_embedder"], 1.0 if sample["belief_dist"] or sample[
         "control_belief_dist"

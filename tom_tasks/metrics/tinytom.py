@@ -29,8 +29,8 @@ def count_tokens(tokenizer: Any, _questions: Any, _responses: Any, requests: lis
 
 
 def recount_tokens(sample: dict[str, Any]) -> tuple[str, list[int] | None]:
-    name, revision = sample["doc"]["tom_tokenizer"]
-    if (tokenizer := utils.load_tokenizer(name, revision)) is None:
+    name, revision = sample["doc"].get("tom_tokenizer", ("", ""))
+    if not name or (tokenizer := utils.load_tokenizer(name, revision)) is None:
         return "", None
     return name, [
         utils.count_tokens(tokenizer, *request.values()) for request in sample["arguments"].values()

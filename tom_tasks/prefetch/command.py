@@ -60,6 +60,6 @@ def _embedder_state(name: str, fetch: bool, verify: bool) -> tuple[str, str]:
         present = Path(name).is_dir() or isinstance(try_to_load_from_cache(name, "modules.json"), str)
         if fetch or (verify and present):
             load_instrument("embedder", Options(embedder=name))[1].encode(["A check that it runs."])
-    except (ValueError, RuntimeError) as error:
+    except Exception as error:  # a bad name, a missing package, a model that does not run
         return "failed", str(error)
     return "ready" if present or fetch else "missing", name

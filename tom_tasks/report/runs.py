@@ -154,6 +154,8 @@ def _judged(run: Run, path: Path, embedder: str | None) -> Iterator[Run]:
                     name, measured = instrument.recover(sample)
                     setattr(run.provenance, instrument.role, name or None)
                 response = response_of(output_type, sample["filtered_resps"])
+                if isinstance(first := sample["filtered_resps"][0], list) and str(response).startswith("{'"):
+                    raise TypeError(f"{len(first)} parts of a reply, of which lm-eval kept only the repr")
                 itemgetter(*FIELDS)(sample["doc"])  # raises if one is missing
                 by_filter.setdefault(sample["filter"], []).append((sample["doc"], response, measured))
             except (ValueError, LookupError, TypeError, AttributeError) as error:
