@@ -48,7 +48,7 @@ metric_list:
     results = mine(keys)
     assert scores(results, "mine") == {"length": 101, "acc": 0.25}
     assert scores(results, "mine", errors=True) == {"length": "N/A", "acc": 0}
-    assert results["configs"]["mine"]["metadata"]["signature"].endswith("|changed:process_results")
+    assert results["configs"]["mine"]["metadata"]["signature"].count("|changed:process_results|") == 1
     assert main(["report", str(tmp_path / "runs")]) == 1
     assert "its own process_results" in capsys.readouterr().err
 
@@ -61,7 +61,7 @@ def test_their_own_aggregation_gets_our_items_and_lm_evals_own_metrics_can_be_ha
     stock = "process_results: null\nmetric_list: [{metric: exact_match, aggregation: mean, higher_is_better: true}]"
     found = mine(stock)
     assert scores(found, "mine") == {"exact_match": 1}
-    assert found["configs"]["mine"]["metadata"]["signature"].endswith("|changed:process_results")
+    assert found["configs"]["mine"]["metadata"]["signature"].count("|changed:process_results|") == 1
 
 
 def test_each_named_filter_is_scored_live_and_in_the_report(mine, tmp_path, capsys):

@@ -50,11 +50,26 @@ def test_stored_runs_give_the_same_report(stored, name, reading, tmp_path):
     flags = ["--format=json", f"--reading={reading}", f"--output={tmp_path / 'report.json'}"]
     assert main(["report", str(stored / name), *flags]) == 0
     report = json.loads((tmp_path / "report.json").read_text())
-    for row in (row for table in report["tables"] for row in table["rows"]):
-        row["flags"] = [flag for flag in row["flags"] if "scored again by the rules of 2.0" not in flag]
-    assert leaves(report) == pytest.approx(
-        leaves(json.loads((stored / f"{name}_{reading}.json").read_text()))
-    )
+    tables = {(table["task"], table["title"]): table for table in report["tables"]}
+    assert report["format"] == 1
+    for then in json.loads((stored / f"{name}_{reading}.json").read_text())["tables"]:
+        now = tables[then["task"], then["title"]]
+        assert set(then.pop("notes")) <= set(now["notes"])
+        for old, new in zip(then["rows"], now["rows"], strict=True):
+            assert set(old.pop("flags")) <= set(new["flags"])
+            assert new["source"].startswith(old.pop("source"))
+            assert ("|prompts:unknown|" in new["source"]) == (new["kind"] == "model")
+        assert {
+            key: leaves_now.get(key) for leaves_now in [leaves(now)] for key in leaves(then)
+        } == pytest.approx(leaves(then))
+
+
+def test_stored_runs_give_the_same_csv_columns_and_tell_their_shots(stored, capsys):
+    main(["report", str(stored / "limited"), "--format=csv"])
+    header, line = capsys.readouterr().out.splitlines()[:2]
+    assert header == "task,table,model,kind,flags,metric,value,stderr,low,high,mark,source"
+    assert "; 1-shot" in line
+    assert line.endswith('|prompts:unknown|shots:1|shots-seed:1234|limit:50|window:unknown"')
 
 
 def test_the_report_says_where_a_corrected_rule_applies(stored, capsys):
@@ -78,6 +93,7 @@ def test_yaml_gives_the_same_scores_documents_and_judgements(stored, whose, tmp_
         now, then = results["configs"][task]["metadata"], config["metadata"]
         assert (str(tmp_path) in now["config_source"]) == (whose != "today's")
         assert now["version"] == (2.0 if config["output_type"] == "generate_until" else 1.0)
+        assert "reworded" not in now["signature"]
         for field in ("scorer", "method", "data_sha256", "embedder", "tokenizer"):
             assert now["provenance"][field] == then["provenance"][field]
         lines = next((stored / "runs").rglob(f"samples_{task}_2*")).read_text().splitlines()

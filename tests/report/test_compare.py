@@ -42,8 +42,10 @@ def test_other_data_versions_and_embedders_are_refused_by_name(tmp_path, compare
     with (tmp_path / "data/fantom/fantom_v1.json").open("a") as file:
         file.write("\n")
     log_run(tmp_path / "a", "fantom_short")
-    other = {"version": 7.0, "tom_embedder": str(tmp_path / "no/such")}
+    other = {"tom_embedder": str(tmp_path / "no/such")}
     log_run(tmp_path / "b", "fantom_short", data=tmp_path / "data", metadata=other)
+    results = next((tmp_path / "b").rglob("results_*"))
+    results.write_text(results.read_text().replace('"version": "2.0"', '"version": "7.0"'))
     message = compare(status=1)
     assert all(
         part in message for part in ("in data (", "version (2.0 against 7.0)", "MiniLM-L6-v2 against None")
@@ -57,3 +59,21 @@ def test_an_unclear_pairing_is_refused(tmp_path, compare):
     assert "21 questions" in compare("--tasks", "mmtom_qa_mc,mmtom_qa_cot")
     assert "share no benchmark" in compare("--tasks", "mmtom_qa,fantom_full_mc", status=1)
     assert "same context" in compare("--tasks", "fantom_short_mc,fantom_full_mc", status=1)
+
+
+def test_it_opens_with_the_settings_that_differ(tmp_path, compare):
+    log_run(tmp_path / "a", "mmtom_qa", batch_size=4)
+    log_run(tmp_path / "b", "mmtom_qa", num_fewshot=2, gen_kwargs="max_gen_toks=64", apply_chat_template=True)
+    assert compare().split("\n\n")[2].splitlines() == [
+        "- shots: 0, 2", "- chat template: no, yes", "- reply budget: 32, 64"
+    ]  # fmt: skip
+    assert json.loads(compare("--format", "json"))["comparisons"][0]["settings"]["shots"] == ["0", "2"]
+    shutil.rmtree(tmp_path / "b")
+    log_run(tmp_path / "b", "mmtom_qa", name="another")
+    assert compare().split("\n\n")[1] == "The settings are the same."
+
+
+def test_other_stories_are_refused_with_their_seeds(tmp_path, compare):
+    for side, seed in (("a", 0), ("b", 3)):
+        log_run(tmp_path / side, "exploretom_fresh", metadata={"tom_seed": seed, "tom_stories": 2})
+    assert "one tom_seed (0 and 3 here)" in compare(status=1)

@@ -16,23 +16,12 @@ from tests.support import (
     scores,
     task_manager,
 )
-from tom_tasks.cli import main
 from tom_tasks.metrics import fantom_analyses
 from tom_tasks.report.baselines import baselines
 from tom_tasks.report.runs import load_runs
 
 ODD_NAME = "=SUM(A1) <b>|x_y$^{%}\\ & [模型](é)"
 SCRIPT = "<script>document.title = 'ran'</script></script><img src=x onerror=\"document.title = 'ran'\">"
-
-
-@pytest.fixture
-def report(capsys):
-    def run(*arguments, status=0):
-        capsys.readouterr()
-        assert main(["report", *map(str, arguments)]) == status
-        return capsys.readouterr()[status]
-
-    return run
 
 
 def rows(report, folder, *flags):
@@ -136,7 +125,7 @@ def test_bad_input_names_its_cause(tmp_path, report):
     assert f"{samples}, line 21 is cut off" in report(tmp_path / "cut", status=1)
     samples.write_text(whole.partition("\n")[2])
     assert "holds 20 samples" in report(tmp_path / "cut", status=1)
-    results.write_text(results.read_text().replace('"format": 1', '"format": 99'))
+    results.write_text(results.read_text().replace('"format": 2', '"format": 99'))
     assert "Upgrade" in report(tmp_path / "cut", status=1)
     results.write_text("{")
     assert f"{results} is cut off" in report(tmp_path / "cut", status=1)
@@ -157,9 +146,7 @@ def test_a_name_stays_text_in_markdown_and_csv(odd_runs, report):
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
 def test_the_latex_compiles_alone_and_inside_a_paper(odd_runs, sweep, report, tmp_path):
     report(odd_runs, sweep[0], "--format", "latex", "--output", tmp_path / "tables.tex")
-    paper = (
-        r"\documentclass{article}\usepackage{booktabs,graphicx}\begin{document}\input{tables}\end{document}"
-    )
+    paper = r"\documentclass{article}\usepackage{booktabs}\begin{document}\input{tables}\end{document}"
     (tmp_path / "paper.tex").write_text(paper)
     for name in ("tables", "paper"):
         done = subprocess.run(
@@ -191,6 +178,13 @@ def test_the_html_report_in_a_browser(odd_runs, report, tmp_path):
         assert page.locator("article").count() == 25
         page.fill("#search", "<SCRIPT>")
         assert page.locator("[data-field=reply]").all_inner_texts() == [SCRIPT] * 14
+        page.fill("#search", 'step2000 "img src" <script>')
+        assert page.locator("article").count() == 7
+        page.fill("#search", '"src img"')
+        assert page.locator("article").count() == 0
+        page.fill("#search", "src img")
+        page.set_viewport_size({"width": 400, "height": 800})
+        assert page.evaluate("document.documentElement.scrollWidth") == 400
         page.select_option("#run", "0")
         assert page.locator("article").count() == 7
         page.check("#disputed")

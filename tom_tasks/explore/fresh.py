@@ -12,14 +12,11 @@ from tom_tasks.metrics.exploretom import for_likelihood, utils
 from tom_tasks.utils.options import read_options
 from tom_tasks.utils.question import as_splits
 
-DEFAULT_SEED = 0
-DEFAULT_STORIES = 360  # twenty of each type
-
 
 def build(likelihood: bool = False, **metadata: Any) -> dict[str, Any]:
     """The tasks' `custom_dataset`."""
     options = read_options(metadata)
-    questions = utils.make_docs(fresh_rows(options.seed or DEFAULT_SEED, options.stories or DEFAULT_STORIES))
+    questions = utils.make_docs(fresh_rows(options.seed, options.stories))
     return as_splits(for_likelihood(questions) if likelihood else questions)
 
 

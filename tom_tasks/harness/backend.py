@@ -1,5 +1,6 @@
 """What can be known of the model under test before it is asked anything."""
 
+import copy
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -73,6 +74,15 @@ class Backend:
         else:
             settings = _cached("GenerationConfig", self.options.model)
         return getattr(settings, "max_new_tokens", None)
+
+    def as_sent(self, generation: dict[str, Any]) -> dict[str, Any]:
+        """The generation arguments that will hold, where the backend overrules the task's."""
+        if self.is_a("OpenAIChatCompletion"):
+            sent = self.model._create_payload([], generate=True, gen_kwargs=copy.deepcopy(generation))
+            return generation | {"temperature": sent.get("temperature")}
+        if self.is_a("GGUFLM"):
+            return {key: value for key, value in generation.items() if key != "max_gen_toks"}
+        return generation | ({"max_gen_toks": self.own_reply_budget} if self.own_reply_budget else {})
 
     def window(self, generating: bool) -> int | None:
         """The length at which lm-eval cuts a request. None if that is unknown, or left to a server."""

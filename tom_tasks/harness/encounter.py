@@ -49,11 +49,16 @@ class Encounter:
         else:
             preflight.require_room(self._task, self.backend, generation)
 
-    def check(self, requests: Sequence[Any], bare_text: bool = False, afresh: bool = False) -> None:
-        """`afresh`: these prompts are not of the kind that earlier ones were."""
+    def check(self, requests: Sequence[Any], bare_text: bool = False, afresh: bool = False) -> set[Any]:
+        """Warns, and gives the prompts that will be cut, unless an earlier batch was warned of for that.
+
+        `afresh`: these prompts are not of the kind that earlier ones were.
+        """
         self._warned -= {"window"} if afresh else set()
         arguments = [request.args[:2] for request in requests]
-        self._warn_once(preflight.warnings(self.backend, arguments, bare_text, "window" not in self._warned))
+        cut = set() if "window" in self._warned else preflight.cut_prompts(self.backend, arguments)
+        self._warn_once(preflight.warnings(self.backend, arguments, bare_text, cut))
+        return cut
 
     def whole_replies(self, prompts: Sequence[Any], contents: Sequence[Any]) -> list[str]:
         """The replies as text, each showing by itself whether its reasoning is unfinished."""

@@ -30,6 +30,10 @@ class PlannedTask(TomTask):
                 "the chat template and the system instruction."
             )
         super().build_all_requests(**arguments)
+        self.provenance.settings |= dict.fromkeys(("chat", "thinking", "system"), "")
+
+    def wording(self, doc: Question) -> list[Any]:
+        return [[step["context"], step["action"]] for step in doc["extra"]["requests"]]
 
     def construct_requests(self, doc: Question, ctx: str, **arguments: Any) -> list[Any]:
         return [

@@ -1,7 +1,6 @@
 """Stops and warnings that come before the model is paid for."""
 
-import copy
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from typing import Any
 
 from tom_tasks.harness.backend import Backend
@@ -33,13 +32,13 @@ def require_room(task: str, backend: Backend, generation: dict[str, Any]) -> Non
 
 
 def warnings(
-    backend: Backend, requests: Sequence[Request], bare_text: bool, count: bool = True
+    backend: Backend, requests: Sequence[Request], bare_text: bool, cut: Set[Any] = frozenset()
 ) -> dict[str, str]:
-    """By topic. `count`: whether to tokenize the prompts, to find those that will be cut."""
+    """By topic. `cut` is what `cut_prompts` found."""
     if not requests:
         return {}
     prompt, rest = requests[0]
-    found = {"head": _overwritten_head(backend), "window": _cut_prompts(backend, requests) if count else None}
+    found = {"head": _overwritten_head(backend), "window": _narrow_window(backend, requests, cut)}
     if isinstance(rest, dict):
         found |= {
             "temperature": _other_temperature(backend, rest),
@@ -59,10 +58,11 @@ def _budget(backend: Backend, generation: dict[str, Any]) -> int:
     return next(given, backend.options.reply_budget or DEFAULT_BUDGET)
 
 
-def _cut_prompts(backend: Backend, requests: Sequence[Request]) -> str | None:
-    window = backend.window(generating=isinstance(requests[0][1], dict))
+def cut_prompts(backend: Backend, requests: Sequence[Request]) -> set[Any]:
+    """Those that will lose their beginning."""
+    window = backend.window(generating=isinstance(requests[0][1], dict)) if requests else None
     if window is None or backend.tokenizer is None:
-        return None
+        return set()
     cut = set()
     for prompt, rest in requests:
         if backend.is_seq2seq:
@@ -74,8 +74,13 @@ def _cut_prompts(backend: Backend, requests: Sequence[Request]) -> str | None:
         may_be_long = len(text.encode()) + SPECIAL_TOKENS_AT_MOST > room  # no token is shorter than a byte
         if may_be_long and prompt not in cut and len(backend.encode(text)) > room:
             cut.add(prompt)
+    return cut
+
+
+def _narrow_window(backend: Backend, requests: Sequence[Request], cut: Set[Any]) -> str | None:
     if not cut:
         return None
+    window = backend.window(generating=isinstance(requests[0][1], dict))
     return (
         f"{len(cut)} of {len({prompt for prompt, _ in requests})} prompts do not fit the model's window of "
         f"{window} tokens and will lose their beginning, where the story is. Use a model with a longer "
@@ -96,14 +101,11 @@ def _overwritten_head(backend: Backend) -> str | None:
 
 
 def _other_temperature(backend: Backend, generation: dict[str, Any]) -> str | None:
-    if not backend.is_a("OpenAIChatCompletion"):
-        return None
-    sent = backend.model._create_payload([], generate=True, gen_kwargs=copy.deepcopy(generation))
-    asked = generation.get("temperature", 0)
-    if sent.get("temperature") == asked:
+    sent, asked = backend.as_sent(generation).get("temperature", 0), generation.get("temperature", 0)
+    if sent == asked:
         return None
     return (
-        f"Because of the model's name, lm-eval will send temperature {sent.get('temperature')} in place of "
+        f"Because of the model's name, lm-eval will send temperature {sent} in place of "
         f"{asked}, and no stop strings, so the scores will vary from run to run. If the model accepts a "
         "temperature, use --model local-chat-completions with the same base_url."
     )

@@ -25,7 +25,7 @@ def _aggregate_task(task: Any, items: Items, *arguments: Any) -> tuple[dict[str,
         return _stock(task, items, *arguments)
     results: dict[str, Any] = {}
     for filter_name, judgements in judged.items():
-        task.encounter.review(judgements, "" if filter_name == "none" else f"filter {filter_name}")
+        task.review(judgements, filter_name)
         columns = {m: values for (m, name), values in items.items() if name == filter_name and m != JUDGEMENT}
         halves: Mapping[str, Aggregate] = {
             name: how for name, how in task.halves.items() if len(columns.get(name, ())) == len(judgements)
@@ -37,7 +37,7 @@ def _aggregate_task(task: Any, items: Items, *arguments: Any) -> tuple[dict[str,
         found = {name: estimate[:2] for name, estimate in estimates(halves, rows).items()}
         for name, values in columns.items():
             # Our process_results gives None where a question does not count.
-            if name not in found and (counted := [v for v in values if v is not None or not task.scorer]):
+            if name not in found and (counted := [v for v in values if v is not None or not task.judges]):
                 results |= _stock(task, {(name, filter_name): counted}, *arguments)[0]
                 continue
             for key, value in zip((name, f"{name}_stderr"), found.get(name, (None, None)), strict=True):

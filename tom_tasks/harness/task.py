@@ -13,7 +13,8 @@ from typing import Any
 import datasets
 from lm_eval.api.task import ConfigurableTask
 
-from tom_tasks.harness import keys, loading
+from tom_tasks import include_path
+from tom_tasks.harness import keys, loading, record
 from tom_tasks.harness.backend import evaluated_model
 from tom_tasks.harness.demos import with_demos
 from tom_tasks.harness.encounter import Encounter
@@ -22,18 +23,19 @@ from tom_tasks.legacy.keys import upgraded
 from tom_tasks.metrics.instruments import load_instrument
 from tom_tasks.metrics.replies import response_of
 from tom_tasks.metrics.scorer import Scorer, identify
-from tom_tasks.metrics.statistics import MEAN, Aggregate
+from tom_tasks.metrics.statistics import MEAN, Aggregate, Judgement
 from tom_tasks.utils.errors import TomTasksError
 from tom_tasks.utils.options import read_options
 from tom_tasks.utils.question import Question
+from tom_tasks.utils.settings import NO_STOP
 from tom_tasks.utils.signature import Provenance
 
 logger = logging.getLogger(__name__)
-NO_STOP = "<|no-stop|>"  # never occurs; an empty list would reach some APIs as [null]
 
 
 class TomTask(ConfigurableTask):
     _iterated: tuple[Any, list[Any]] = None, []
+    _fewshot_seed: int | None = None
 
     def __init__(self, config: dict[str, Any]) -> None:
         if not logging.getLogger("tom_tasks").hasHandlers():  # lm-eval's command line sets up only its own
@@ -45,10 +47,16 @@ class TomTask(ConfigurableTask):
         self.benchmark, self.dataset, sha256, origin = loading.load(config, self.options.data)
         keys.check_splits(config, self.dataset)
         main = hook if isinstance(hook, Scorer) else self.benchmark.scorers[0]
-        self.scorer = main if hook is main or self.benchmark.owns(hook) else None
-        config["metadata"] = {"version": main.definition["metadata"]["version"], **metadata}
-        version, name = str(config["metadata"]["version"]), main.name if self.scorer else ""
-        self.provenance = Provenance(config["task"], version, name, sha256, origin, method or main.method)
+        self.scorer = main.for_data(origin) if hook is main or self.benchmark.owns(hook) else None
+        self.protocol = self.benchmark.protocol(config["task"], main)
+        # A user's YAML may have a version of its own in lm-eval's table. The signature's is that of our rules.
+        ours = {"version": main.definition["metadata"]["version"]}
+        is_our_file = str(metadata.get("config_source")).startswith(include_path())
+        config["metadata"] = metadata | ours if is_our_file else ours | metadata
+        name = main.name if self.scorer else ""
+        self.provenance = Provenance(
+            config["task"], main.version, name, sha256, origin, method or main.method
+        )
         hooks = {key: config[key] for key in ("custom_dataset", "process_docs") if config.get(key)}
         hooks |= {"process_results": hook}
         self.provenance.changed = [key for key in hooks if not loading.is_ours(hooks[key])]
@@ -59,11 +67,13 @@ class TomTask(ConfigurableTask):
         super().__init__(config=config)
         if self.scorer:
             keys.check_answers(self, self.scorer)
+        self.provenance.settings["prompts"] = record.prompts_of(self, self.questions)
         stops = main.definition.get("generation_kwargs", {}).get("until")
         self._our_stops = stops if stops == (self.config.generation_kwargs or {}).get("until") else None
         self.encounter = Encounter(config["task"], self.options)
         self._predict_only, self._instrument = False, None
         self._measurements: dict[tuple[str, str], Any] = {}
+        self._cut: set[str] = set()  # the questions whose prompts lose their beginning
 
     def _adopt_metrics(self, config: dict[str, Any]) -> None:
         declared = self.scorer.aggregates() if self.scorer else {}
@@ -101,6 +111,24 @@ class TomTask(ConfigurableTask):
     @property
     def questions(self) -> list[Question]:
         return self.eval_docs.to_list()
+
+    @property
+    def judges(self) -> bool:
+        return bool(self.scorer) and not self._predict_only
+
+    def wording(self, doc: Question) -> list[Any]:
+        """The texts that this question's requests are made of."""
+        parts = [
+            self.resolve_field(doc, self.config.description),
+            self.doc_to_text(doc),
+            self.doc_to_prefix(doc),
+        ]
+        choices = self.doc_to_choice(doc) if self.OUTPUT_TYPE == "multiple_choice" else ()
+        return [*filter(None, parts), *(f"{self.config.target_delimiter}{choice}" for choice in choices)]
+
+    def set_fewshot_seed(self, seed: int | None = None) -> None:
+        super().set_fewshot_seed(seed)
+        self._fewshot_seed = seed
 
     def fewshot_docs(self) -> Any:
         docs = super().fewshot_docs()  # lm-eval would list it row by row, which is many times slower
@@ -142,16 +170,33 @@ class TomTask(ConfigurableTask):
         self.meet(evaluated_model(), arguments.get("chat_template"))
         # lm-eval's request cache ignores data and options, and would score old prompts as new ones.
         super().build_all_requests(**{**arguments, "cache_requests": False, "rewrite_requests_cache": False})
-        if self.scorer and (instrument := self.scorer.instrument) and not self._predict_only:
-            try:
-                name, self._instrument = load_instrument(instrument.role, self.options)
-                setattr(self.provenance, instrument.role, name)
-            except TomTasksError as error:
-                listed = {entry["metric"]: entry for entry in self.config.metric_list}
-                left_out = [listed.pop(metric)["metric"] for metric in instrument.metrics if metric in listed]
-                self.config.metric_list = list(listed.values())  # loggers look each up in the results
-                logger.warning(f"{self.config.task}: leaving out {', '.join(left_out)}, because {error}.")
-        self.encounter.check(self.instances, self.benchmark.scorers[0].bare_text, afresh=True)
+        self.provenance.settings |= record.settings_of(self, arguments, self._fewshot_seed)
+        self._load_instrument()
+        cut = self.encounter.check(self.instances, self.benchmark.scorers[0].bare_text, afresh=True)
+        self._cut = {request.doc["question_id"] for request in self.instances if request.args[0] in cut}
+        self._note_cut(len(self._cut) / len({request.doc_id for request in self.instances}))
+
+    def _load_instrument(self) -> None:
+        # An embedder can be added afterwards, but the model's tokenizer may be gone by then.
+        if not self.scorer or not (instrument := self.scorer.instrument):
+            return
+        if self._predict_only and self.scorer.uses_embedder:
+            return
+        try:
+            name, self._instrument = load_instrument(instrument.role, self.options)
+            setattr(self.provenance, instrument.role, name)
+        except TomTasksError as error:
+            # Loggers look each listed metric up in the results.
+            self.config.metric_list = [
+                e for e in self.config.metric_list if e["metric"] not in instrument.metrics
+            ]
+            logger.warning(
+                f"{self.config.task}: leaving out {', '.join(instrument.metrics)}, because {error}."
+            )
+
+    def _note_cut(self, share: float) -> None:
+        window = share and self.encounter.backend.window(generating=self.OUTPUT_TYPE == "generate_until")
+        self.provenance.cut_prompts, self.provenance.settings["window"] = share, str(window or "")
 
     def apply_filters(self) -> None:
         if self.OUTPUT_TYPE == "generate_until":
@@ -171,16 +216,24 @@ class TomTask(ConfigurableTask):
                 self._measurements[question["question_id"], repr(response)] = measurement
 
     def process_results(self, doc: Question, results: list[Any]) -> dict[str, Any]:
-        if self._predict_only:
+        if self._predict_only and self._instrument is None:
             return {"bypass": None}
+        cut = {"prompt_cut": True} if doc["question_id"] in self._cut else {}
         if self.scorer is None:
             reply = response_of(self.OUTPUT_TYPE, results) if self.OUTPUT_TYPE == "generate_until" else []
-            return {**super().process_results(doc, results), JUDGEMENT: identify(doc, reply)}
+            return {**super().process_results(doc, results), JUDGEMENT: identify(doc, reply) | cut}
         response = response_of(self.OUTPUT_TYPE, results)
         measured = self._measurements.get((doc["question_id"], repr(response)))
-        judgement = self.scorer.judge(doc, response, measured)
+        if self._predict_only:
+            return {"bypass": None, JUDGEMENT: identify(doc, response) | {"measured": measured} | cut}
+        judgement = self.scorer.judge(doc, response, measured) | cut
         items, names = self.scorer.items(judgement), (entry["metric"] for entry in self.config.metric_list)
         return {**{name: items.get(name) for name in names}, JUDGEMENT: judgement}
+
+    def review(self, judgements: list[Judgement], filter_name: str) -> None:
+        """Gets the judgements of all ranks, before they are scored."""
+        self._note_cut(sum("prompt_cut" in judgement for judgement in judgements) / len(judgements))
+        self.encounter.review(judgements, "" if filter_name == "none" else f"filter {filter_name}")
 
     def dump_config(self) -> dict[str, Any]:
         config = super().dump_config()

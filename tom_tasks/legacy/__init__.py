@@ -1,1 +1,1 @@
-"""Only keeps YAML that was written for the first release, 74ccb19, running."""
+"""Only keeps what was written for the first release, 74ccb19, or stored by it, working."""

@@ -132,3 +132,4 @@ def _make_first_calls(task: Any, asker: Asker, budget: int, args: argparse.Names
         first_call = {"prompt": prompt, "reply": reply}
         second[at] = {**method.second_question(questions[at], prompt, reply), "first_call": first_call}
     task.use_method(args.method, second)
+    task.provenance.settings["first-budget"] = str(budget) * (budget != method.first_budget)

@@ -15,6 +15,7 @@ from typing import Any
 from tom_tasks.metrics import readers
 from tom_tasks.metrics.scorer import Scorer
 from tom_tasks.metrics.statistics import Aggregate, Estimate, Judgement, estimates
+from tom_tasks.utils.definitions import read_definition
 from tom_tasks.utils.errors import TomTasksError
 from tom_tasks.utils.question import Question
 from tom_tasks.utils.releases import DataFile
@@ -48,8 +49,8 @@ class Scored:
         )
         return estimates({n: how for n, how in self.aggregates().items() if n in names or not names}, items)
 
-    def headline_by(self, label: str) -> dict[str, Estimate]:
-        name, values = self.scorer.headline, sorted({j[label] for j in self.judgements} - {""})
+    def score_by(self, label: str, name: str) -> dict[str, Estimate]:
+        values = sorted({j[label] for j in self.judgements} - {""})
         return {v: self.scores((j for j in self.judgements if j[label] == v), name)[name] for v in values}
 
 
@@ -89,6 +90,11 @@ class Benchmark:
         code = getattr(getattr(hook, "func", hook), "__code__", None)
         source = Path(code.co_filename if code else "")
         return source.is_file() and source.read_bytes() == (self.folder / "utils.py").read_bytes()
+
+    def protocol(self, task: str, scorer: Scorer) -> dict[str, Any]:
+        """The definition that a run is held against: that of our task of this name, or else its scorer's."""
+        paths = (known.task.parent / f"{task}.yaml" for known in self.scorers)
+        return next((read_definition(path) for path in paths if path.is_file()), scorer.definition)
 
     def published_scores(self) -> dict[str, dict[str, float]]:
         """Model -> metric -> fraction. The file holds percentages, as printed."""

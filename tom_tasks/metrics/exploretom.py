@@ -1,10 +1,11 @@
 """ExploreToM: its file's columns, the likelihood form of its questions, and the paper's table."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
-from tom_tasks.metrics.benchmark import Benchmark
+from tom_tasks.metrics.benchmark import Benchmark, Scored
 from tom_tasks.metrics.scorer import Scorer, chosen
-from tom_tasks.metrics.statistics import Items, Judgement
+from tom_tasks.metrics.statistics import Estimate, Items, Judgement
 from tom_tasks.utils.columns import name, text
 from tom_tasks.utils.question import Question
 from tom_tasks.utils.releases import DataFile
@@ -49,10 +50,19 @@ def likelihood_items(judgement: Judgement) -> Items:
     return utils.items(judgement | {"right_robust": judgement["right"]})
 
 
-GENERATED = Scorer("exploretom", FOLDER / "exploretom.yaml", verdict, utils.items, "acc")
-FRESH = FOLDER.with_name("exploretom_fresh")
+def breakdowns(run: Scored) -> Iterator[tuple[str, dict[str, Estimate]]]:
+    yield "by story type", run.score_by("story_type", "acc")
+    if run.scorer.headline != "acc":
+        yield "interesting questions by story type", run.score_by("story_type", run.scorer.headline)
+
+
+INTERESTING = {"headline": "acc_interesting"}
+GENERATED = Scorer(
+    "exploretom", FOLDER / "exploretom.yaml", verdict, utils.items, "acc", when_generated=INTERESTING
+)
+FRESH_MC = FOLDER.with_name("exploretom_fresh") / "exploretom_fresh_mc.yaml"
 LIKELIHOOD = Scorer(
-    "exploretom_mc", FRESH / "exploretom_fresh_mc.yaml", likelihood_verdict, likelihood_items, "acc"
+    "exploretom_mc", FRESH_MC, likelihood_verdict, likelihood_items, "acc", when_generated=INTERESTING
 )
 BENCHMARK = Benchmark(
     "exploretom",
@@ -66,5 +76,5 @@ BENCHMARK = Benchmark(
     },
     readers=("decision", "labels", "places", "ranks", "text", "views", "yes_no"),
     policies={"Echo": lambda question: question["ask"]},
-    breakdowns=lambda run: [("by story type", run.headline_by("story_type"))],
+    breakdowns=breakdowns,
 )  # fmt: skip

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from importlib import import_module
 from pathlib import Path
@@ -29,6 +29,12 @@ class Scorer:
     # Under our reading, `pick` gets each X_robust field as X. These replace it, and aggregates, if that won't do.
     robust_pick: Callable[[Judgement], Items] | None = None
     robust_aggregates: Mapping[str, Aggregate] = field(default_factory=dict)
+    when_generated: Mapping[str, Any] = field(
+        default_factory=dict
+    )  # the fields that differ on generated stories
+
+    def for_data(self, origin: str) -> "Scorer":
+        return replace(self, **self.when_generated) if origin == "generated" and self.when_generated else self
 
     @cached_property
     def definition(self) -> dict[str, Any]:

@@ -46,7 +46,10 @@ def items(judgement: Judgement) -> Items:
 
 def breakdowns(run: Scored) -> Iterator[tuple[str, dict[str, Estimate]]]:
     for label in run.questions[0]["labels"] if run.is_measured else ():
-        yield f"by {label.removeprefix('metadata.').replace('_', ' ')}", run.headline_by(label)
+        yield (
+            f"by {label.removeprefix('metadata.').replace('_', ' ')}",
+            run.score_by(label, run.scorer.headline),
+        )
 
 
 TOKENIZER = Instrument("tokenizer", count_tokens, ("acc_token_norm", *BY_DIFFICULTY), recount_tokens)

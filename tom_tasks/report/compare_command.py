@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from tom_tasks.metrics.statistics import Difference
-from tom_tasks.report.command import add_scoring_arguments
-from tom_tasks.report.comparison import Comparison, compare, pair_up
-from tom_tasks.report.runs import load_runs
-from tom_tasks.report.tables import flags_of
+from tom_tasks.report.command import add_scoring_arguments, name_list
+from tom_tasks.report.comparison import Comparison, compare, differing_settings, pair_up
+from tom_tasks.report.marks import flags_of
+from tom_tasks.report.runs import Run, load_runs
 from tom_tasks.report.text_formats import REPORT_FORMAT
 from tom_tasks.utils.errors import TomTasksError
 from tom_tasks.utils.tables import markdown_grid, markdown_text
@@ -19,19 +19,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("first", type=Path, metavar="A", help="an lm-eval output folder or results file")
     parser.add_argument("second", type=Path, metavar="B", help="likewise; differences are B less A")
     parser.add_argument(
-        "--tasks", metavar="TASK[,TASK]", help="the task to take from both, or from A and from B"
+        "--tasks",
+        type=name_list,
+        default=[],
+        metavar="TASK[,TASK]",
+        help="the task to take from both, or from A and from B",
     )
     parser.add_argument("--format", choices=("markdown", "json"), default="markdown")
     add_scoring_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    tasks = args.tasks.split(",") if args.tasks else [None]
+    tasks = args.tasks
     if len(tasks) > 2:
         raise TomTasksError("--tasks takes one task for both runs, or two: A's and B's.")
     firsts, seconds = (
-        load_runs([args.first], args.embedder, tasks[0], args.reading),
-        load_runs([args.second], args.embedder, tasks[-1], args.reading),
+        load_runs([args.first], args.embedder, tasks[:1], args.reading),
+        load_runs([args.second], args.embedder, tasks[-1:], args.reading),
     )
     comparisons = [compare(first, second) for first, second in pair_up(firsts, seconds)]
     if args.format == "json":
@@ -43,8 +47,11 @@ def run(args: argparse.Namespace) -> None:
 def _record(comparison: Comparison) -> dict[str, Any]:
     first, second, questions, differences = comparison
     return {
-        "first": {"model": first.label, "signature": first.provenance.signature},
-        "second": {"model": second.label, "signature": second.provenance.signature},
+        "settings": differing_settings(first, second),
+        **{
+            side: {"model": run.label, "signature": run.provenance.signature, "flags": flags_of(run)}
+            for side, run in (("first", first), ("second", second))
+        },
         "questions": questions,
         "differences": {
             name: found and {**found._asdict(), "gain": found.gain} for name, found in differences.items()
@@ -58,6 +65,15 @@ def _change(difference: Difference | None) -> str:
     ends = difference.interval
     return f"{100 * difference.gain:+.1f}" + (
         f" [{100 * ends[0]:+.1f}, {100 * ends[1]:+.1f}]" if ends else ""
+    )
+
+
+def _settings(first: Run, second: Run) -> str:
+    lines = [markdown_text(f"{name}: {a}, {b}") for name, (a, b) in differing_settings(first, second).items()]
+    return (
+        "\n- ".join(["Settings that differ, in A and B:\n", *lines])
+        if lines
+        else "The settings are the same."
     )
 
 
@@ -86,5 +102,10 @@ def _markdown(comparison: Comparison) -> str:
     ]
     about = f"Percentages on the {questions} questions that both runs hold; whole stories are resampled."
     return "\n\n".join(
-        [f"### {markdown_text(first.task)}", *map(markdown_text, [*sides, about]), markdown_grid(grid)]
+        [
+            f"### {markdown_text(first.task)}",
+            _settings(first, second),
+            *map(markdown_text, [*sides, about]),
+            markdown_grid(grid),
+        ]
     )

@@ -7,6 +7,7 @@ from tom_tasks.metrics.statistics import Difference, paired_difference
 from tom_tasks.report.runs import Run
 from tom_tasks.utils.errors import TomTasksError
 from tom_tasks.utils.question import story_of
+from tom_tasks.utils.settings import SETTINGS, UNKNOWN
 from tom_tasks.utils.signature import digest
 
 
@@ -42,6 +43,25 @@ def _only(runs: Sequence[Run], task: str, filter_name: str, side: str) -> Run:
     return fitting[0]
 
 
+def differing_settings(first: Run, second: Run) -> dict[str, tuple[str, str]]:
+    """Those that a run did not record may differ too."""
+    a, b = (
+        {
+            "task": run.task,
+            "method": run.provenance.method,
+            "filter": run.filter,
+            "own hooks": " and ".join(run.provenance.changed) or "none",
+            **run.settings,
+            "tom-tasks": run.provenance.pack_version,
+        }
+        for run in (first, second)
+    )
+    idle = {
+        s.name for key, s in SETTINGS.items() if key.startswith("shots-") and "0" in (a["shots"], b["shots"])
+    }
+    return {key: (a[key], b[key]) for key in a if (a[key] != b[key] or a[key] == UNKNOWN) and key not in idle}
+
+
 def compare(first: Run, second: Run) -> Comparison:
     _check_alike(first, second)
     a, b = ({j["question_id"]: j for j in run.judgements} for run in (first, second))
@@ -71,7 +91,11 @@ def _check_alike(first: Run, second: Run) -> None:
             {q["question_id"]: f"{story_of(q)}|{q['gold']}" for q in run.questions} for run in (first, second)
         ]
         checksums = [digest(side[key] for key in sorted(told[0].keys() & told[1].keys())) for side in told]
-    aspects = [("data", checksums[0][:12], checksums[1][:12], "Run both on the same files.")]
+    same_data = "Run both on the same files."
+    if a.data_origin == b.data_origin == "generated":
+        seeds, sizes = (f"{a.settings[key]} and {b.settings[key]}" for key in ("story-seed", "stories"))
+        same_data = f"Run both with one tom_seed ({seeds} here) and one tom_stories ({sizes})."
+    aspects = [("data", checksums[0][:12], checksums[1][:12], same_data)]
     if first.scorer.output_type == second.scorer.output_type:  # the likelihood tasks count theirs apart
         aspects.append(("scoring version", a.version, b.version, "Repeat the older run with this tom-tasks."))
     if first.scorer.uses_embedder and second.scorer.uses_embedder:

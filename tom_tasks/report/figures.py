@@ -22,6 +22,7 @@ STYLE: Any = {
     "axes.spines.top": False,
     "axes.spines.right": False,
 }
+LEGEND_CHARACTERS = 150
 STEP = re.compile(r"(?:step|checkpoint|ckpt|iter)[-_]?(\d+)", re.I)
 
 
@@ -57,9 +58,15 @@ def scores(table: Table) -> str:
 
     models = [row for row in table.rows if row.kind == "model"]
     for number, row in enumerate(models):
+        is_sound = not any(cell.is_damaged for cell in row.cells.values())
         shifted = at + 0.7 * ((number + 0.5) / len(models) - 0.5)
         axes.errorbar(
-            shifted, _percent(cells(row)), _error_bars(cells(row)), fmt="o", ms=4, label=_label(row.name)
+            shifted,
+            _percent(cells(row)),
+            _error_bars(cells(row)),
+            fmt="o" if is_sound else "x",
+            ms=4,
+            label=_label(row.name + " (see its notes)" * (not is_sound)),
         )
     guesses = np.fmax.reduce(
         [_percent(cells(row)) for row in table.rows if row.kind == "baseline"] or [at * np.nan]
@@ -70,7 +77,8 @@ def scores(table: Table) -> str:
             axes.hlines(_percent(cells(row)), at - 0.42, at + 0.42, "black", label="Humans (published)")
     axes.set_xticks(at, [heading.replace(" ", "\n", 1) for heading in table.columns.values()], fontsize=8)
     axes.set(ylim=(-3, 103), ylabel="%")
-    axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3, frameon=False)
+    across = max(1, min(3, LEGEND_CHARACTERS // max(len(row.name) + 8 for row in models)))
+    axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=across, frameon=False)
     return _data_url(figure)
 
 

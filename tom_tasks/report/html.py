@@ -28,7 +28,7 @@ def _pictures(table: Table, runs: Sequence[Run]) -> dict[str, str]:
     if table.is_breakdown:
         return {"Heat map of constructs": figures.heat_map(table)} if table.title == "by construct" else {}
     pictures = {"Scores against baselines and humans": figures.scores(table)}
-    if table.title != "control task" and (curve := figures.checkpoints(table, runs)):
+    if runs and table.title != "control task" and (curve := figures.checkpoints(table, runs)):
         pictures["Curve over checkpoints"] = curve
     return pictures
 

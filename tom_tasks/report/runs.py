@@ -2,25 +2,35 @@
 
 import json
 import logging
-import re
+import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
+from gzip import BadGzipFile
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
+from tom_tasks.legacy.settings import told_by_results
 from tom_tasks.metrics.benchmark import Benchmark, Scored, benchmarks
 from tom_tasks.metrics.instruments import load_instrument
 from tom_tasks.metrics.reasoning import inside_block, shows_opened_block
 from tom_tasks.metrics.replies import response_of
+from tom_tasks.report import files
+from tom_tasks.report.files import BOTH_FLAGS
+from tom_tasks.report.names import label_runs
 from tom_tasks.utils.errors import TomTasksError
-from tom_tasks.utils.options import Options
+from tom_tasks.utils.names import unknown_name
+from tom_tasks.utils.options import Options, read_options
 from tom_tasks.utils.question import FIELDS
+from tom_tasks.utils.settings import SETTINGS, in_order
 from tom_tasks.utils.signature import RUN_FORMAT, Provenance
 
 logger = logging.getLogger(__name__)
-DATED = re.compile(r"_(\d{4}-\d\d-\d\dT[\d.-]+)\.json$")
-BOTH_FLAGS = "Run lm_eval with --output_path DIR and --log_samples."
+DAMAGED = (ValueError, LookupError, TypeError, AttributeError, EOFError, BadGzipFile, zlib.error)
+STORED_OPTIONS = (
+    "tom_seed", "tom_stories", "tom_tokenizer", "tokenizer", "pretrained", "model", "tokenizer_revision", "revision",
+    "subfolder", "enable_thinking",
+)  # fmt: skip
 
 
 @dataclass(kw_only=True)
@@ -31,7 +41,9 @@ class Run(Scored):
     date: str
     model: str
     revision: str
-    settings: dict[str, str]  # what else may tell two runs of a model apart
+    name: str  # the model at its revision, or what the user renamed it to
+    settings: dict[str, str]  # all that may tell two runs of a model apart, by the names that reports use
+    options: Options
     provenance: Provenance
     benchmark: Benchmark
     asked: int
@@ -44,60 +56,61 @@ class Run(Scored):
         """The task without its prompting method: runs that share it ask the same questions."""
         return self.task.removesuffix(f"_{self.scorer.method}")
 
+    @property
+    def lacks_counts(self) -> bool:
+        """Whether its scores need token counts that it did not store, though it names a tokenizer."""
+        needs = self.scorer.instrument is not None and self.scorer.instrument.role == "tokenizer"
+        return needs and self.provenance.tokenizer is None and self.options.tokenizer is not None
+
 
 def load_runs(
-    paths: Sequence[Path], embedder: str | None = None, task: str | None = None, reading: str = "own"
+    paths: Sequence[Path], embedder: str | None = None, tasks: Sequence[str] = (), reading: str = "own"
 ) -> list[Run]:
-    files = dict.fromkeys(file.resolve() for path in paths for file in _results_files(path))
+    """Without `tasks`, all."""
+    found = [run for file in files.results_files(paths) for run in _runs_in(file)]
+    for task in (task for task in tasks if found and all(run.task != task for run in found)):
+        raise unknown_name(
+            f"--tasks, in {', '.join(map(str, paths))}", "run of", task, {run.task for run in found}
+        )
     runs: list[Run] = []
     left_out = []
-    for run in (found for file in files for found in _runs_in(file) if task in (None, found.task)):
-        samples = run.path.with_name(f"samples_{run.task}_{run.date}.jsonl")
+    for run in (run for run in found if run.task in tasks or not tasks):
+        samples = files.samples_file(run.path, run.task)
         if not run.provenance.scorer:
             left_out.append(
                 f"{run.task} in {run.path} has its own process_results, which cannot be run again."
             )
-        elif not samples.is_file():
+        elif samples is None:
+            name = files.samples_name(run.path, run.task)
             left_out.append(
-                f"{run.path} has no {samples.name} beside it: it was run without --log_samples. {BOTH_FLAGS}"
+                f"{run.path} has no {name} beside it: it was run without --log_samples. {BOTH_FLAGS}"
             )
         else:
             runs += _judged(replace(run, reading=reading), samples, embedder)
     if not runs:
-        nothing = (
-            f"No results of {task or 'a tom-tasks task'} are in {', '.join(map(str, paths))}. {BOTH_FLAGS}"
-        )
+        nothing = f"No results of a tom-tasks task are in {', '.join(map(str, paths))}. {BOTH_FLAGS}"
         raise TomTasksError(left_out[0] if left_out else nothing)
     for message in left_out:
         logger.warning(f"Left out: {message}")
-    _label(runs)
+    label_runs(runs)
     return runs
-
-
-def _results_files(path: Path) -> list[Path]:
-    if not path.exists():
-        raise TomTasksError(f"{path} does not exist. {BOTH_FLAGS}")
-    if path.is_dir():
-        return sorted(file for file in path.rglob("*.json") if DATED.search(file.name))
-    if not DATED.search(path.name):
-        raise TomTasksError(f"{path} is not an lm-eval results file. Name results_DATE.json, or its folder.")
-    return [path]
 
 
 def _runs_in(path: Path) -> Iterator[Run]:
     exported = {task: b.scorers[0].name for b in benchmarks().values() for task in b.exported}
     try:
-        results = json.loads(path.read_bytes())
+        with files.opened(path) as file:
+            results = json.load(file)
         for name, config in results["configs"].items():
             record = config.get("metadata", {}).get("provenance")
             if isinstance(record, dict) and "pack_version" in record:
                 yield _run(path, results, name, record)
             elif name in exported and config.get("doc_to_text") == "prompt":
                 record = Provenance(name, str(results["versions"][name]), exported[name], "", "exported")
-                yield _run(path, results, name, asdict(record))
+                yield _run(path, results, name, asdict(record) | {"format": 1})
     except TomTasksError:
         raise
-    except (ValueError, KeyError, TypeError, AttributeError) as error:
+    except DAMAGED as error:
         raise TomTasksError(
             f"{path} is cut off or is not an lm-eval results file ({type(error).__name__}: {error}). "
             "Restore it, or move it out of the folder."
@@ -113,28 +126,31 @@ def _run(path: Path, results: dict[str, Any], name: str, record: dict[str, Any])
         )
     benchmark, scorer = known[record["scorer"] or min(known)]  # a run with no scorer is only named
     # --model_args may hold secrets, so only named keys are read.
-    config, task_config = results["config"], results["configs"][name]
-    arguments = task_config["metadata"]
-    settings = {
-        "dtype": arguments.get("dtype", "auto"),
-        "shots": task_config.get("num_fewshot", 0),
-        "chat template": bool(results.get("chat_template_sha")),
-        "system instruction": (results.get("system_instruction_sha") or "none")[:6],
-        "max_gen_toks": task_config.get("generation_kwargs", {}).get("max_gen_toks"),
-        "limit": config.get("limit") or "none",
-        "backend": config["model"],
-    }
+    config, arguments = results["config"], results["configs"][name]["metadata"]
+    # Only a user's own flag may let a tokenizer run its code, never a file.
+    options = read_options({k: v for k, v in arguments.items() if k in STORED_OPTIONS})
+    provenance, protocol = Provenance(**{**record, "task": name}), benchmark.protocol(name, scorer)
+    if provenance.format == 1:
+        provenance.settings = told_by_results(results, provenance, protocol, options)
+    provenance.settings = in_order(provenance.settings)
+    standard = {key: setting.standard for key, setting in SETTINGS.items()}
+    standard["budget"] = str(protocol.get("generation_kwargs", {}).get("max_gen_toks", "none"))
+    settings = {SETTINGS[key].name: value for key, value in (standard | provenance.settings).items()}
     named = any(key in arguments for key in ("peft", "delta", "pretrained", "model", "path", "engine"))
+    model = str(results.get("model_name") if named and results.get("model_name") else config["model"])
+    revision = str(arguments.get("revision") or "")
     return Run(
         task=name,
         path=path,
-        date=DATED.findall(path.name)[0],
-        model=str(results.get("model_name") if named and results.get("model_name") else config["model"]),
-        revision=str(arguments.get("revision") or ""),
-        settings={key: str(value) for key, value in settings.items()},
-        provenance=Provenance(**{**record, "task": name}),
+        date=files.date_of(path),
+        model=model,
+        revision=revision,
+        name=model + f"@{revision}" * bool(revision),
+        settings={"dtype": str(arguments.get("dtype", "auto")), **settings, "backend": str(config["model"])},
+        options=options,
+        provenance=provenance,
         benchmark=benchmark,
-        scorer=scorer,
+        scorer=scorer.for_data(provenance.data_origin),
         asked=results["n-samples"][name]["effective"],
         total=results["n-samples"][name]["original"],
     )
@@ -143,35 +159,29 @@ def _run(path: Path, results: dict[str, Any], name: str, record: dict[str, Any])
 def _judged(run: Run, path: Path, embedder: str | None) -> Iterator[Run]:
     """The run under each of its filters."""
     way_out = "Restore the file, or repeat the run; with --use_cache that costs no inference."
-    instrument, output_type = run.scorer.instrument, run.scorer.output_type
-    by_filter: dict[str, list[tuple[Any, Any, Any]]] = {}
-    with path.open("rb") as lines:
-        for number, line in filter(lambda entry: entry[1].strip(), enumerate(lines, 1)):
-            try:
-                sample = json.loads(line)
-                measured = sample.get("judgement", {}).get("measured")
-                if instrument and run.provenance.data_origin == "exported":
-                    name, measured = instrument.recover(sample)
-                    setattr(run.provenance, instrument.role, name or None)
-                response = response_of(output_type, sample["filtered_resps"])
-                if isinstance(first := sample["filtered_resps"][0], list) and str(response).startswith("{'"):
-                    raise TypeError(f"{len(first)} parts of a reply, of which lm-eval kept only the repr")
-                itemgetter(*FIELDS)(sample["doc"])  # raises if one is missing
-                by_filter.setdefault(sample["filter"], []).append((sample["doc"], response, measured))
-            except (ValueError, LookupError, TypeError, AttributeError) as error:
-                raise TomTasksError(f"{path}, line {number} is cut off or damaged. {way_out}") from error
+    instrument, number = run.scorer.instrument, 0
+    by_filter: dict[str, list[Any]] = {}
+    with files.opened(path) as lines:
+        try:
+            for line in lines:
+                if line.strip():
+                    sample = json.loads(line)
+                    by_filter.setdefault(sample["filter"], []).append(_logged(run, sample))
+                number += 1
+        except DAMAGED as error:
+            raise TomTasksError(f"{path}, line {number + 1} is cut off or damaged. {way_out}") from error
+    model = _instrument_to_add(run, embedder)
     for name, rows in (by_filter or {"none": []}).items():
-        distinct = len({question["question_id"] for question, _, _ in rows})
+        distinct = len({row[0]["question_id"] for row in rows})
         if not distinct == len(rows) == run.asked:
             raise TomTasksError(
                 f"{path} holds {len(rows)} samples of {distinct} questions, but the run asked {run.asked}. {way_out}"
             )
-        questions, responses, measurements = map(list, zip(*rows, strict=True))
-        if output_type == "generate_until" and shows_opened_block(responses):
+        questions, responses, measurements, requests = map(list, zip(*rows, strict=True))
+        if run.scorer.output_type == "generate_until" and shows_opened_block(responses):
             responses = list(map(inside_block, responses))
-        if embedder and instrument and run.scorer.uses_embedder:
-            run.provenance.embedder, model = load_instrument("embedder", Options(embedder=embedder))
-            measurements = instrument.measure(model, questions, responses, [])
+        if instrument and model is not None:
+            measurements = instrument.measure(model, questions, responses, requests)
         yield replace(
             run,
             filter=name,
@@ -182,19 +192,30 @@ def _judged(run: Run, path: Path, embedder: str | None) -> Iterator[Run]:
         )
 
 
-def _label(runs: list[Run]) -> None:
-    """The model's name, and as much more as it takes to tell the runs of one table apart."""
-    twins: dict[tuple[str, str], list[Run]] = {}
-    for run in runs:
-        method = run.provenance.method + (" in one call" if run.scorer.method == "cot" else "")
-        run.label = run.model + (f"@{run.revision}" if run.revision else "")
-        run.label += f" + {method}" * (method != "direct") + f" (filter: {run.filter})" * (
-            run.filter != "none"
-        )
-        twins.setdefault((run.base_task, run.label), []).append(run)
-    for alike in twins.values():
-        differing = [key for key in alike[0].settings if len({run.settings[key] for run in alike}) > 1]
-        details = [[f"{key}: {run.settings[key]}" for key in differing] for run in alike]
-        for run, told_by in zip(alike, details, strict=True):
-            extra = [*told_by, run.date] if details.count(told_by) > 1 else told_by
-            run.label += f" ({', '.join(extra)})" if extra else ""
+def _logged(run: Run, sample: dict[str, Any]) -> tuple[Any, Any, Any, Any]:
+    """Its question, response, measurement and, where they must be measured again, requests."""
+    instrument, measured = run.scorer.instrument, sample.get("judgement", {}).get("measured")
+    if instrument and run.provenance.data_origin == "exported":
+        name, measured = instrument.recover(sample)
+        setattr(run.provenance, instrument.role, name or None)
+    response = response_of(run.scorer.output_type, sample["filtered_resps"])
+    if isinstance(first := sample["filtered_resps"][0], list) and str(response).startswith("{'"):
+        raise TypeError(f"{len(first)} parts of a reply, of which lm-eval kept only the repr")
+    itemgetter(*FIELDS)(sample["doc"])  # raises if one is missing
+    requests = (
+        [list(request.values()) for request in sample["arguments"].values()] if run.lacks_counts else []
+    )
+    return sample["doc"], response, measured, requests
+
+
+def _instrument_to_add(run: Run, embedder: str | None) -> Any:
+    """The embedder that the user names, or the run's own tokenizer if it counted no tokens."""
+    model = None
+    if embedder and run.scorer.uses_embedder:
+        run.provenance.embedder, model = load_instrument("embedder", Options(embedder=embedder))
+    elif run.lacks_counts:
+        try:
+            run.provenance.tokenizer, model = load_instrument("tokenizer", run.options)
+        except TomTasksError as error:
+            logger.warning(f"{run.task} in {run.path} has no {run.scorer.headline}, because {error}.")
+    return model

@@ -1,24 +1,25 @@
 """Runs -> tables, in a form that every output format can print."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from tom_tasks.metrics.benchmark import Benchmark
+from tom_tasks.metrics.diagnosis import faults, percent
 from tom_tasks.metrics.statistics import Estimate
 from tom_tasks.report.baselines import Scores, baselines
+from tom_tasks.report.marks import damage_of, flags_of
+from tom_tasks.report.names import natural_order
 from tom_tasks.report.runs import Run
 from tom_tasks.utils.options import PUBLISHED_EMBEDDER
 
-NO_BETTER, OTHER_RULE = "†", "‡"
+SUMMARY = "summary"  # stands for the task, in a table of several
+MOST_RUNS_IN_A_NOTE = 5
+NO_BETTER, OTHER_RULE, FLAGGED = "†", "‡", "*"
 MARKS = {
     NO_BETTER: "Does not beat the best trivial baseline on the same questions.",
     OTHER_RULE: "Made by other rules and, for fine location, older labels: not comparable with the rows above.",
-}
-ORIGIN_FLAGS = {
-    "local": "not the release's data",
-    "sample": "bundled sample, not the release's data",
-    "exported": "exported task, data not verified",
+    FLAGGED: "One of the row's notes names this task.",
 }
 
 
@@ -28,6 +29,8 @@ class Cell:
     stderr: float | None = None
     interval: tuple[float, float] | None = None
     mark: str = ""
+    is_damaged: bool = False  # by the run's replies or cut prompts
+    is_best: bool = False
 
     def __str__(self) -> str:
         if self.value is None or isinstance(self.value, int):
@@ -43,11 +46,16 @@ class Row:
     cells: dict[str, Cell]
     flags: list[str] = field(default_factory=list)
     source: str = ""  # a model's signature, or a published row's citation
+    flagged_columns: dict[str, list[str]] = field(default_factory=dict)  # of a flag that is not for all
 
     @property
     def title(self) -> str:
         flags = [self.kind] * (self.kind != "model") + self.flags
         return f"{self.name} [{'; '.join(flags)}]" if flags else self.name
+
+    def keyed(self, keys: Mapping[str, str]) -> str:
+        """Its name, with the letters of its flags."""
+        return self.name + f" ({', '.join(keys[flag] for flag in self.flags)})" * bool(self.flags)
 
 
 @dataclass(frozen=True)
@@ -59,67 +67,104 @@ class Table:
     notes: list[str] = field(default_factory=list)
     is_breakdown: bool = False
 
-    def grid(self) -> list[list[str]]:
+    def flag_keys(self) -> dict[str, str]:
+        """A letter for each flag, where they are too long to stand in the rows."""
+        flags = dict.fromkeys(flag for row in self.rows for flag in row.flags)
+        return {flag: chr(ord("a") + at) if at < 26 else str(at + 1) for at, flag in enumerate(flags)}
+
+    def footnotes(self, keys: Mapping[str, str]) -> list[str]:
+        return [
+            f"({key}) {flag}." for flag, key in keys.items() if any(flag in row.flags for row in self.rows)
+        ]
+
+    def part(self, rows: list[Row], names: list[str]) -> "Table":
+        """Some of its rows and columns, with only the flags that concern them."""
+        shown = [
+            replace(row, flags=[f for f in row.flags if set(row.flagged_columns.get(f, names)) & set(names)])
+            for row in rows
+            if row.kind == "model" or row.cells.keys() & set(names)
+        ]
+        return replace(self, rows=shown, columns={name: self.columns[name] for name in names})
+
+    def grid(self, keys: Mapping[str, str] | None = None) -> list[list[str]]:
         """The header and the rows as text. A breakdown runs down the page, one model a column."""
         lines = [["Model", *self.columns.values()]]
-        lines += [[row.title, *(str(row.cells.get(name, "–")) for name in self.columns)] for row in self.rows]
+        lines += [
+            [
+                row.keyed(keys) if keys else row.title,
+                *(str(row.cells.get(name, "–")) for name in self.columns),
+            ]
+            for row in self.rows
+        ]
         if self.is_breakdown:
             lines[0][0] = ""
             return [list(line) for line in zip(*lines, strict=True)]
         return lines
 
 
-def build_tables(runs: Sequence[Run]) -> list[Table]:
+def by_task(runs: Sequence[Run]) -> dict[str, list[Run]]:
+    """The tasks in the order of their first runs."""
+    ordered = sorted(runs, key=lambda run: natural_order(run.label))
+    return {run.base_task: [other for other in ordered if other.base_task == run.base_task] for run in runs}
+
+
+def build_tables(runs: Sequence[Run], metrics: Sequence[str] = ()) -> list[Table]:
+    """With `metrics`, one table for each task that has any of them."""
     tables: list[Table] = []
-    for task in sorted({run.base_task for run in runs}):
-        alike = sorted((run for run in runs if run.base_task == task), key=lambda run: run.label)
-        tables += [*_paper_tables(task, alike), *_breakdown_tables(task, alike)]
+    for task, alike in by_task(runs).items():
+        tables += [*_paper_tables(task, alike, metrics), *(() if metrics else _breakdown_tables(task, alike))]
     return tables
 
 
-def _cell(score: Estimate | int, to_beat: float | None = None) -> Cell:
-    if isinstance(score, int):
-        return Cell(score)
-    no_better = score.value is not None and to_beat is not None and score.value <= to_beat + 1e-9
-    return Cell(score.value, score.stderr, score.interval(), NO_BETTER * no_better)
+def _with_best(rows: list[Row], runs: Sequence[Run]) -> list[Row]:
+    """Marks each column's best models, as printed. A damaged run beats no sound one."""
+    entries = (entry for run in runs for entry in run.scorer.definition["metric_list"])
+    signs = {entry["metric"]: -1 for entry in entries if entry.get("higher_is_better") is False}
+    for name in {name for row in rows for name in row.cells}:
+        ranks = [
+            ((not cell.is_damaged, signs.get(name, 1) * round(100 * cell.value, 1)), row)
+            for row in rows
+            if (cell := row.cells.get(name)) and isinstance(cell.value, float)
+        ]
+        for rank, row in ranks if len(ranks) > 1 else ():
+            row.cells[name] = replace(row.cells[name], is_best=rank == max(rank for rank, _ in ranks))
+    return rows
 
 
-def flags_of(run: Run) -> list[str]:
-    """Why this run's scores are not the benchmark's."""
-    record, flags = run.provenance, []
-    if run.asked < run.total:
-        flags.append(f"limited: {run.asked} of {run.total}")
-    if record.stories_left_out:
-        flags.append(f"limited: {record.stories_left_out} tuning stories left out")
-    if record.data_origin in ORIGIN_FLAGS:
-        flags.append(ORIGIN_FLAGS[record.data_origin])
-    if record.version != run.scorer.version:
-        flags.append(f"run at version {record.version}, scored again by the rules of {run.scorer.version}")
-    return flags + [
-        f"its own {key}" + " is not applied" * key.startswith("aggregation") for key in record.changed
-    ]
+def _model_row(
+    run: Run, neighbours: Sequence[Run], scores: Mapping[str, Estimate | int], to_beat: Mapping[str, float]
+) -> Row:
+    cells, is_damaged = {}, bool(damage_of(run))
+    for name, score in scores.items():
+        if isinstance(score, int):
+            cells[name] = Cell(score)
+            continue
+        no_better = score.value is not None and name in to_beat and score.value <= to_beat[name] + 1e-9
+        cells[name] = Cell(score.value, score.stderr, score.interval(), NO_BETTER * no_better, is_damaged)
+    return Row(run.label, "model", cells, flags_of(run, neighbours), run.provenance.signature)
 
 
-def _model_row(run: Run, cells: dict[str, Cell]) -> Row:
-    return Row(run.label, "model", cells, flags_of(run), run.provenance.signature)
-
-
-def _paper_tables(task: str, runs: list[Run]) -> Iterator[Table]:
-    rows = [*_scored_rows(runs), *_published_rows(task, runs[0].benchmark)]
+def _paper_tables(task: str, runs: list[Run], metrics: Sequence[str]) -> Iterator[Table]:
+    if metrics and not any(name in run.scorer.listed for run in runs for name in metrics):
+        return
+    rows = [*scored_rows(runs), *_published_rows(task, runs[0].benchmark)]
     scored = list(dict.fromkeys(name for row in rows if row.kind == "model" for name in row.cells))
     layout = runs[0].benchmark.columns
     main = {name: heading for name, heading in layout.items() if name in scored}
     control = {f"control_{name}": heading for name, heading in layout.items() if f"control_{name}" in scored}
     others = {name: name for name in scored if name not in main | control}
     titled = [("main task", main), ("control task", control)] if control else [("scores", main)]
-    for title, columns in titled:
-        shown = [row for row in rows if row.cells.keys() & columns.keys()]
-        yield Table(task, title, columns, shown, list(_notes(task, runs, shown, columns)))
+    if metrics:
+        headings = main | {name: f"Control {heading}" for name, heading in control.items()} | others
+        titled, others = [("scores", {name: headings[name] for name in metrics if name in headings})], {}
+    for title, columns in (pair for pair in titled if pair[1]):
+        shown = [row for row in rows if row.kind == "model" or row.cells.keys() & columns.keys()]
+        yield Table(task, title, columns, shown, list(notes_on(runs, shown, columns)))
     if others:
         yield Table(task, "other scores", others, rows[: len(runs)], is_breakdown=True)
 
 
-def _scored_rows(runs: list[Run]) -> list[Row]:
+def scored_rows(runs: list[Run]) -> list[Row]:
     """The models, then the baselines on each distinct set of questions that they were asked."""
     models = []
     guessed: dict[tuple[str, frozenset[str]], dict[str, Scores]] = {}
@@ -130,10 +175,9 @@ def _scored_rows(runs: list[Run]) -> list[Row]:
         best: Scores = {}
         for name, value in (item for scores in guessed[asked].values() for item in scores.items()):
             best[name] = max(value, best.get(name, 0.0))
-        found = run.scores()
-        models.append(_model_row(run, {name: _cell(score, best.get(name)) for name, score in found.items()}))
+        models.append(_model_row(run, runs, run.scores(), best))
     several_files = len({sha256 for sha256, _ in guessed}) > 1
-    return models + [
+    return _with_best(models, runs) + [
         Row(
             name,
             "baseline",
@@ -154,21 +198,30 @@ def _published_rows(task: str, benchmark: Benchmark) -> Iterator[Row]:
             yield Row(model, "published", cells, source=benchmark.published)
 
 
-def _notes(task: str, runs: list[Run], rows: list[Row], columns: Mapping[str, str]) -> Iterator[str]:
-    scorer, is_ours = runs[0].scorer, runs[0].reading == "robust"
+def notes_on(
+    runs: list[Run], rows: list[Row], columns: Mapping[str, str], several_tasks: bool = False
+) -> Iterator[str]:
+    is_ours, has_two_readings = runs[0].reading == "robust", any(run.scorer.robust_names for run in runs)
     whose = "our reading of replies" if is_ours else "the benchmark's own rule where it has a usable one"
-    yield "Percentages, with 95% intervals clustered by story" + (
-        f"; {whose}." if scorer.robust_names else "."
-    )
-    used = {row.cells[name].mark for row in rows for name in columns if name in row.cells}
+    yield "Percentages, with 95% intervals clustered by story" + (f"; {whose}." if has_two_readings else ".")
+    used = "".join(row.cells[name].mark for row in rows for name in columns if name in row.cells)
     yield from (f"{mark} {meaning}" for mark, meaning in MARKS.items() if mark in used)
     if sources := {row.source for row in rows if row.kind == "published"}:
-        caveat = " They were scored on generated replies, not by likelihood." if task.endswith("_mc") else ""
-        caveat += " They use the benchmark's own rule." if is_ours and scorer.robust_names else ""
+        by_likelihood = runs[0].base_task.endswith("_mc")
+        caveat = " They were scored on generated replies, not by likelihood." if by_likelihood else ""
+        caveat += " They use the benchmark's own rule." if is_ours and has_two_readings else ""
+        if any(run.scorer.bare_text and run.provenance.settings.get("chat") == "yes" for run in runs):
+            caveat += " They used no chat template, unlike a model above."
         yield f"Published rows: {min(sources)}.{caveat}"
-    if scorer.uses_embedder:
-        embedders = sorted({run.provenance.embedder or "none (add one with --embedder)" for run in runs})
+    if embedded := [run for run in runs if run.scorer.uses_embedder]:
+        embedders = sorted({run.provenance.embedder or "none (add one with --embedder)" for run in embedded})
         yield f"Embedder: {', '.join(embedders)}. The published rows used {PUBLISHED_EMBEDDER.partition('/')[2]}."
+    disputes = ((run, faults(run.judgements).get("disputed")) for run in runs if run.scorer.robust_names)
+    if told := [
+        f"{run.label}{f' on {run.base_task}' * several_tasks} {percent(s)}" for run, s in disputes if s
+    ]:
+        listed = "; ".join(told[:MOST_RUNS_IN_A_NOTE]) + "; and more" * (len(told) > MOST_RUNS_IN_A_NOTE)
+        yield f"The answer format sways these scores. The two readings differ on many replies: {listed}."
 
 
 def _breakdown_tables(task: str, runs: list[Run]) -> Iterator[Table]:
@@ -176,8 +229,12 @@ def _breakdown_tables(task: str, runs: list[Run]) -> Iterator[Table]:
     for run in runs:
         for title, scores in run.benchmark.breakdowns(run):
             if scores:
-                rows.setdefault(title, []).append(_model_row(run, {n: _cell(s) for n, s in scores.items()}))
+                rows.setdefault(title, []).append(_model_row(run, runs, scores, {}))
     for title, scored in rows.items():
         yield Table(
-            task, title, {name: name for row in scored for name in row.cells}, scored, is_breakdown=True
+            task,
+            title,
+            {name: name for row in scored for name in row.cells},
+            _with_best(scored, runs),
+            is_breakdown=True,
         )

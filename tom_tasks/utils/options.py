@@ -11,10 +11,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from tom_tasks.utils.errors import TomTasksError
+from tom_tasks.utils.settings import Settings
 
 DATA_VARIABLE = "TOM_TASKS_DATA"
 PUBLISHED_EMBEDDER = "sentence-transformers/all-roberta-large-v1"
-MAX_STORIES = 50_000
+DEFAULT_STORIES, MAX_STORIES = 360, 50_000  # by default, twenty of each type
 OPTION_TYPES: dict[str, type] = {
     "tom_data": str,
     "tom_demos": str,
@@ -40,14 +41,23 @@ class Options:
     data: str | None = None
     demos: str | None = None
     embedder: str = PUBLISHED_EMBEDDER
-    seed: int | None = None
-    stories: int | None = None
+    seed: int = 0
+    stories: int = DEFAULT_STORIES
     tokenizer: Checkpoint | None = None
     model: Checkpoint | None = None
     window: int | None = None
     reply_budget: int | None = None  # from --model_args, where a task's own beats it
     add_bos_token: bool | None = None
     backend_strips_reasoning: bool = False
+    thinking: bool | None = None
+
+    def as_settings(self, data_origin: str, chat: bool) -> Settings:
+        found = (
+            {"stories": str(self.stories), "story-seed": str(self.seed)} if data_origin == "generated" else {}
+        )
+        return found | (
+            {"thinking": "on" if self.thinking else "off"} if chat and self.thinking is not None else {}
+        )
 
 
 def read_options(metadata: Mapping[str, Any]) -> Options:
@@ -59,8 +69,8 @@ def read_options(metadata: Mapping[str, Any]) -> Options:
         data=ours.get("tom_data") or os.environ.get(DATA_VARIABLE) or None,
         demos=ours.get("tom_demos"),
         embedder=ours.get("tom_embedder") or PUBLISHED_EMBEDDER,
-        seed=ours.get("tom_seed"),
-        stories=ours.get("tom_stories"),
+        seed=ours.get("tom_seed") or 0,
+        stories=ours.get("tom_stories") or DEFAULT_STORIES,
         tokenizer=Checkpoint(named_tokenizer, trust_remote_code=_trusts_remote_code(metadata))
         if named_tokenizer
         else _checkpoint(metadata, ("tokenizer", "pretrained", "model"), ("tokenizer_revision", "revision")),
@@ -69,6 +79,7 @@ def read_options(metadata: Mapping[str, Any]) -> Options:
         reply_budget=_first_number(metadata, "max_gen_toks"),
         add_bos_token=metadata.get("add_bos_token"),
         backend_strips_reasoning=metadata.get("think_end_token") is not None,
+        thinking=metadata.get("enable_thinking"),
     )
 
 

@@ -6,8 +6,10 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from tom_tasks import __version__
+from tom_tasks.utils.settings import Settings, in_order
 
-RUN_FORMAT = 1  # of this record, and of the documents and judgements in logged samples
+# Of this record, and of the documents and judgements in logged samples. Format 1 has no settings.
+RUN_FORMAT = 2
 ORIGIN_MARKS = {
     "release": "release",
     "local": "NOT-THE-RELEASE",
@@ -29,6 +31,8 @@ class Provenance:
     embedder: str | None = None
     tokenizer: str | None = None
     changed: list[str] = field(default_factory=list)  # the hooks that are the user's own
+    settings: Settings = field(default_factory=dict)
+    cut_prompts: float = 0.0  # the share of questions whose prompt lost its beginning
     pack_version: str = __version__
     format: int = RUN_FORMAT
 
@@ -44,11 +48,15 @@ class Provenance:
             **({"tokenizer": self.tokenizer} if self.tokenizer else {}),
             "tom-tasks": self.pack_version,
             **({"changed": ",".join(self.changed)} if self.changed else {}),
+            **in_order(self.settings),
         }
         return "|".join(f"{key}:{value}" for key, value in parts.items())
 
     def as_metadata(self) -> dict[str, Any]:
-        return {"signature": self.signature, "provenance": asdict(self)}
+        return {
+            "signature": self.signature,
+            "provenance": asdict(self) | {"settings": in_order(self.settings)},
+        }
 
 
 def digest(texts: Iterable[str]) -> str:
