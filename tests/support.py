@@ -17,6 +17,15 @@ from tom_tasks.utils.releases import SAMPLE_FOLDER
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 REAL_MODEL = "HuggingFaceTB/SmolLM2-135M"
+SHEETS = [
+    "fantom_short",
+    "fantom_full",
+    "opentom",
+    "opentom_long",
+    "mmtom_qa",
+    "exploretom",
+    "exploretom_infilled",
+]
 
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="no benchmark data in ../shared")
 

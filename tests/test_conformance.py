@@ -6,6 +6,7 @@ import pytest
 
 from tests.support import (
     SHARED,
+    SHEETS,
     conformance_sheet,
     evaluate,
     load_task,
@@ -19,15 +20,6 @@ from tom_tasks.metrics import fantom_analyses
 from tom_tasks.report.runs import load_runs
 
 pytestmark = needs_shared
-SHEETS = [
-    "fantom_short",
-    "fantom_full",
-    "opentom",
-    "opentom_long",
-    "mmtom_qa",
-    "exploretom",
-    "exploretom_infilled",
-]
 
 
 @pytest.mark.parametrize("task", SHEETS)

@@ -27,6 +27,16 @@ COMMANDS = {
         "the paired difference between two logged runs",
         "runs/base runs/tuned",
     ),
+    "prompts": (
+        "outside.prompts_command",
+        "write a task's prompts, for any pipeline",
+        "mmtom_qa --output prompts.jsonl",
+    ),
+    "score": (
+        "outside.score_command",
+        "score replies from any pipeline",
+        "mmtom_qa replies.jsonl --output_path runs --model my-agent",
+    ),
     "export": ("export.command", "write each benchmark as a folder for upstream", "lm_eval/tasks fantom"),
     "run": (
         "methods.run_command",

@@ -12,7 +12,7 @@ from tom_tasks.harness.models import ModelSpec
 from tom_tasks.harness.preflight import require_room
 from tom_tasks.harness.saving import require_writable
 from tom_tasks.metrics.diagnosis import LARGER_BUDGET
-from tom_tasks.metrics.replies import reply_state, response_of
+from tom_tasks.metrics.replies import reply_state
 from tom_tasks.utils.question import Question
 
 
@@ -50,7 +50,7 @@ class Asker:
         if task.OUTPUT_TYPE == "generate_until":
             return task.encounter.whole_replies([request.args[0] for request in requests], responses)
         answers = iter(responses)
-        return [response_of(task.OUTPUT_TYPE, [next(answers) for _ in group]) for group in grouped]
+        return [task.response([next(answers) for _ in group]) for group in grouped]
 
     def ask(self, task: Any, prompts: Sequence[str], first_budget: int | None = None) -> list[str]:
         """One reply for each prompt. A repeated prompt is sent once."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from tom_tasks.metrics.instruments import from_pretrained
+from tom_tasks.metrics.instruments import from_pretrained, load_instrument
 from tom_tasks.utils.options import Checkpoint, Options
 
 WINDOW_FIELDS = ("n_positions", "max_position_embeddings", "n_ctx")  # as lm-eval's `hf` tries them
@@ -99,6 +99,12 @@ class Backend:
         if self.is_a("TemplateLM"):
             return getattr(self.model, "tokenizer", None)
         return _cached("AutoTokenizer", self.options.tokenizer)
+
+    def instrument(self, role: str) -> tuple[str, Any]:
+        """Its name, and the model. A model that came as an object brings its own tokenizer."""
+        if role == "tokenizer" and self.options.tokenizer is None and self.is_a("HFLM"):
+            return self.tokenizer.name_or_path or type(self.tokenizer).__name__, self.tokenizer
+        return load_instrument(role, self.options)
 
     def encode(self, text: str) -> list[int]:
         """Needs a `tokenizer`."""

@@ -1,11 +1,15 @@
 """Our own tasks, loaded without the seconds that indexing lm-eval's built-in ones takes."""
 
 import logging
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from lm_eval.tasks import TaskManager
 
 from tom_tasks import include_path
+from tom_tasks.utils.errors import TomTasksError
+from tom_tasks.utils.names import unknown_name
 from tom_tasks.utils.options import read_options
 
 logger = logging.getLogger(__name__)
@@ -13,6 +17,30 @@ logger = logging.getLogger(__name__)
 
 def task_manager(metadata: dict[str, Any] | None = None) -> Any:
     return TaskManager(include_path=include_path(), include_defaults=False, metadata=metadata)
+
+
+def load_tasks(names: Sequence[str], metadata: dict[str, Any], folder: str | None = None) -> Any:
+    """Tasks, tags and groups: ours, those of other installed benchmarks, and those in the user's folder."""
+    from tom_tasks.metrics.benchmark import benchmarks
+
+    if folder and not Path(folder).is_dir():
+        raise TomTasksError(f"--include_path names {folder}, which is not a folder.")
+    others = [b.folder for b in benchmarks().values() if not b.folder.is_relative_to(include_path())]
+    paths = [include_path(), *others, *filter(None, [folder])]
+    manager = TaskManager(include_path=paths, include_defaults=False, metadata=metadata)
+    for name in (name for name in names or [""] if name not in manager.all_tasks):
+        raise unknown_name("Among our tasks", "task", str(name), manager.all_tasks)
+    loaded = manager.load(list(names))
+    for name in (name for name, task in loaded["tasks"].items() if not hasattr(task, "provenance")):
+        raise TomTasksError(f"{name} is not a tom-tasks task. Run it with lm_eval.")
+    return loaded
+
+
+def load_task(name: str, metadata: dict[str, Any], folder: str | None = None) -> Any:
+    tasks = load_tasks([name], metadata, folder)["tasks"]
+    if name not in tasks:
+        raise TomTasksError(f"{name} stands for several tasks. Name one at a time: {', '.join(tasks)}.")
+    return tasks[name]
 
 
 def restore_tags(manager: Any) -> None:

@@ -35,6 +35,10 @@ class Encounter:
 
     def __init__(self, task: str, options: Options) -> None:
         self._task, self.backend = task, Backend(None, options)
+        self.forget()
+
+    def forget(self) -> None:
+        """The next replies are another model's."""
         self._warned: set[str] = set()
         self._server_opens = self._any_closed = False
 
@@ -43,7 +47,8 @@ class Encounter:
     ) -> None:
         backend = Backend(model, self.backend.options, chat_template)
         if backend != self.backend:
-            self.backend, self._warned, self._server_opens, self._any_closed = backend, set(), False, False
+            self.backend = backend
+            self.forget()
         if generation is None:
             preflight.require_likelihoods(self._task, self.backend)
         else:

@@ -1,13 +1,15 @@
 """A task whose documents each bring their own list of log-likelihood requests."""
 
+import logging
 from typing import Any
 
 from lm_eval.api.instance import Instance
 
 from tom_tasks.harness.keys import refusal
-from tom_tasks.harness.task import TomTask, logger
+from tom_tasks.harness.task import TomTask
 from tom_tasks.utils.question import Question
 
+logger = logging.getLogger(__name__)
 FIXED = {
     "doc_to_text": "prompt",
     "doc_to_target": "target",

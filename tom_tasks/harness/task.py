@@ -6,8 +6,9 @@ reading, error bars, the signature and the warnings. Under a user's own `process
 
 import logging
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
-from itertools import groupby
+from itertools import islice
 from typing import Any
 
 import datasets
@@ -18,23 +19,21 @@ from tom_tasks.harness import keys, loading, record
 from tom_tasks.harness.backend import evaluated_model
 from tom_tasks.harness.demos import with_demos
 from tom_tasks.harness.encounter import Encounter
+from tom_tasks.harness.measurer import Measurer
 from tom_tasks.harness.results import JUDGEMENT
 from tom_tasks.legacy.keys import upgraded
-from tom_tasks.metrics.instruments import load_instrument
+from tom_tasks.metrics.overall import TOM_SCORE
 from tom_tasks.metrics.replies import response_of
 from tom_tasks.metrics.scorer import Scorer, identify
 from tom_tasks.metrics.statistics import MEAN, Aggregate, Judgement
 from tom_tasks.utils.errors import TomTasksError
 from tom_tasks.utils.options import read_options
 from tom_tasks.utils.question import Question
-from tom_tasks.utils.settings import NO_STOP
+from tom_tasks.utils.settings import NO_STOP, Settings
 from tom_tasks.utils.signature import Provenance
-
-logger = logging.getLogger(__name__)
 
 
 class TomTask(ConfigurableTask):
-    _iterated: tuple[Any, list[Any]] = None, []
     _fewshot_seed: int | None = None
 
     def __init__(self, config: dict[str, Any]) -> None:
@@ -67,12 +66,12 @@ class TomTask(ConfigurableTask):
         super().__init__(config=config)
         if self.scorer:
             keys.check_answers(self, self.scorer)
-        self.provenance.settings["prompts"] = record.prompts_of(self, self.questions)
+        self._survey(self.questions)
+        self.declared: Settings = {}  # what a caller knows better than the task
         stops = main.definition.get("generation_kwargs", {}).get("until")
         self._our_stops = stops if stops == (self.config.generation_kwargs or {}).get("until") else None
         self.encounter = Encounter(config["task"], self.options)
-        self._predict_only, self._instrument = False, None
-        self._measurements: dict[tuple[str, str], Any] = {}
+        self.measurer, self._predict_only = Measurer(self), False
         self._cut: set[str] = set()  # the questions whose prompts lose their beginning
 
     def _adopt_metrics(self, config: dict[str, Any]) -> None:
@@ -80,6 +79,11 @@ class TomTask(ConfigurableTask):
         if self.scorer:
             config["metric_list"] = config.get("metric_list") or [{"metric": name} for name in declared]
             keys.check_scoring(config, self.scorer)
+            if self.options.headline_only:
+                kept = (self.scorer.headline, TOM_SCORE, "unanswered")
+                config["metric_list"] = [e for e in config["metric_list"] if e["metric"] in kept] or config[
+                    "metric_list"
+                ]
             config["process_results"] = "process_results"  # keeps lm-eval from looking the metrics up
             for split, docs in self.dataset.items():  # only utils.process_results needs these columns
                 self.dataset[split] = docs.remove_columns([c for c in docs.column_names if c[:4] == "tom_"])
@@ -93,6 +97,15 @@ class TomTask(ConfigurableTask):
                 self.halves[name], entry["aggregation"] = declared[name], "bypass"
             elif self.scorer:
                 self.provenance.changed.append(f"aggregation of {name}")
+
+    def _survey(self, questions: list[Question]) -> None:
+        """Notes what depends on all the questions, whatever the limit."""
+        self.provenance.settings["prompts"] = record.prompts_of(self, questions)
+        if self.scorer:
+            self.provenance.floor = self.benchmark.floor(self.scorer, questions)
+            self.scorer = replace(self.scorer, floor=self.provenance.floor)
+            if TOM_SCORE in self.halves:
+                self.halves[TOM_SCORE] = self.scorer.aggregates()[TOM_SCORE]
 
     def download(self, *_: Any, **__: Any) -> None:
         """The questions are loaded already, since they decide how the task is scored."""
@@ -116,6 +129,19 @@ class TomTask(ConfigurableTask):
     def judges(self) -> bool:
         return bool(self.scorer) and not self._predict_only
 
+    @property
+    def asks_several_times(self) -> bool:
+        return (self.scorer or self.benchmark.scorers[0]).several and self.OUTPUT_TYPE == "generate_until"
+
+    def times_asked(self, doc: Question) -> int:
+        made = self.construct_requests(
+            doc=doc, ctx=self.fewshot_context(doc, 0), metadata=(self.config.task, 0, 1)
+        )
+        return len(made) if isinstance(made, list) else 1
+
+    def response(self, results: list[Any]) -> Any:
+        return response_of(self.OUTPUT_TYPE, results, self.asks_several_times)
+
     def wording(self, doc: Question) -> list[Any]:
         """The texts that this question's requests are made of."""
         parts = [
@@ -135,10 +161,12 @@ class TomTask(ConfigurableTask):
         return docs.to_list() if isinstance(docs, datasets.Dataset) else docs
 
     def doc_iterator(self, **which: Any) -> Any:
-        """lm-eval asks again for each filter, and decoding the rows costs more than scoring them."""
-        if which != self._iterated[0]:
-            self._iterated = which, list(super().doc_iterator(**which))
-        return iter(self._iterated[1])
+        """lm-eval decodes row by row, and again for each filter, which costs more than scoring."""
+        if which.get("samples"):
+            return super().doc_iterator(**which)
+        limit = int(which.get("limit") or len(self.eval_docs))
+        docs = self.eval_docs.with_format("arrow")[:limit].to_pylist()
+        return islice(enumerate(docs), which.get("rank", 0), None, which.get("world_size", 1))
 
     def use_method(self, method: str, questions: list[Question]) -> None:
         """Ask the same questions with the prompts that a two-call method made for them."""
@@ -149,6 +177,9 @@ class TomTask(ConfigurableTask):
         """lm-eval calls this for --predict_only."""
         super().override_metric(metric_name)
         self._predict_only = True
+        # An embedder can be added afterwards, but the model's tokenizer may be gone by then.
+        if self.scorer and self.scorer.uses_embedder:
+            self.measurer.instrument = None
 
     def set_config(self, key: str, value: Any, update: bool = False) -> None:
         super().set_config(key, value, update)
@@ -166,33 +197,15 @@ class TomTask(ConfigurableTask):
     def build_all_requests(self, **arguments: Any) -> None:
         if self.options.demos and self.config.num_fewshot:
             raise TomTasksError("tom_demos brings its own examples. Drop --num_fewshot, or tom_demos.")
-        self._iterated = None, []
         self.meet(evaluated_model(), arguments.get("chat_template"))
         # lm-eval's request cache ignores data and options, and would score old prompts as new ones.
         super().build_all_requests(**{**arguments, "cache_requests": False, "rewrite_requests_cache": False})
-        self.provenance.settings |= record.settings_of(self, arguments, self._fewshot_seed)
-        self._load_instrument()
+        self.provenance.settings |= record.settings_of(self, arguments, self._fewshot_seed) | self.declared
+        if evaluated_model() is not None:
+            self.measurer.load()
         cut = self.encounter.check(self.instances, self.benchmark.scorers[0].bare_text, afresh=True)
         self._cut = {request.doc["question_id"] for request in self.instances if request.args[0] in cut}
         self._note_cut(len(self._cut) / len({request.doc_id for request in self.instances}))
-
-    def _load_instrument(self) -> None:
-        # An embedder can be added afterwards, but the model's tokenizer may be gone by then.
-        if not self.scorer or not (instrument := self.scorer.instrument):
-            return
-        if self._predict_only and self.scorer.uses_embedder:
-            return
-        try:
-            name, self._instrument = load_instrument(instrument.role, self.options)
-            setattr(self.provenance, instrument.role, name)
-        except TomTasksError as error:
-            # Loggers look each listed metric up in the results.
-            self.config.metric_list = [
-                e for e in self.config.metric_list if e["metric"] not in instrument.metrics
-            ]
-            logger.warning(
-                f"{self.config.task}: leaving out {', '.join(instrument.metrics)}, because {error}."
-            )
 
     def _note_cut(self, share: float) -> None:
         window = share and self.encounter.backend.window(generating=self.OUTPUT_TYPE == "generate_until")
@@ -205,25 +218,17 @@ class TomTask(ConfigurableTask):
             for request in self.instances:
                 request.resps = [next(replies) for _ in request.resps]
         super().apply_filters()
-        if self._instrument is None or not (self.scorer and self.scorer.instrument):
-            return
-        grouped = [list(group) for _, group in groupby(self.instances, key=lambda request: request.doc_id)]
-        questions, requests = [g[0].doc for g in grouped], [[r.args for r in g] for g in grouped]
-        for name in self.instances[0].filtered_resps:
-            responses = [response_of(self.OUTPUT_TYPE, [r.filtered_resps[name] for r in g]) for g in grouped]
-            measured = self.scorer.instrument.measure(self._instrument, questions, responses, requests)
-            for question, response, measurement in zip(questions, responses, measured, strict=True):
-                self._measurements[question["question_id"], repr(response)] = measurement
+        self.measurer.measure_run(self.instances)
 
     def process_results(self, doc: Question, results: list[Any]) -> dict[str, Any]:
-        if self._predict_only and self._instrument is None:
+        if self._predict_only and self.measurer.model is None:
             return {"bypass": None}
         cut = {"prompt_cut": True} if doc["question_id"] in self._cut else {}
         if self.scorer is None:
-            reply = response_of(self.OUTPUT_TYPE, results) if self.OUTPUT_TYPE == "generate_until" else []
+            reply = self.response(results) if self.OUTPUT_TYPE == "generate_until" else []
             return {**super().process_results(doc, results), JUDGEMENT: identify(doc, reply) | cut}
-        response = response_of(self.OUTPUT_TYPE, results)
-        measured = self._measurements.get((doc["question_id"], repr(response)))
+        response = self.response(results)
+        measured = self.measurer.measurement(doc, response)
         if self._predict_only:
             return {"bypass": None, JUDGEMENT: identify(doc, response) | {"measured": measured} | cut}
         judgement = self.scorer.judge(doc, response, measured) | cut

@@ -13,6 +13,7 @@ from random import Random
 from typing import Any
 
 from tom_tasks.metrics import readers
+from tom_tasks.metrics.overall import TOM_SCORE, floor_of
 from tom_tasks.metrics.scorer import Scorer
 from tom_tasks.metrics.statistics import Aggregate, Estimate, Judgement, estimates
 from tom_tasks.utils.definitions import read_definition
@@ -37,6 +38,7 @@ class Scored:
 
     def aggregates(self) -> dict[str, Aggregate]:
         lacking = () if self.is_measured or not self.scorer.instrument else self.scorer.instrument.metrics
+        lacking += (TOM_SCORE,) * (self.scorer.floor is None)
         return {
             name: how for name, how in self.scorer.aggregates(self.reading).items() if name not in lacking
         }
@@ -73,6 +75,8 @@ class Benchmark:
     guesses: Callable[[Question, Random], list[tuple[str, Any]]] = each_choice
     # More baselines: a question -> an option's index, a reply, or None where the policy does not apply.
     policies: Mapping[str, Callable[[Question], int | str | None]] = field(default_factory=dict)
+    # For tom_score's floor: each trivial policy's chance on a question, where the usual two do not say it all.
+    chances: Callable[[Question], Mapping[str, float]] = lambda _: {}
     no_baseline: tuple[str, ...] = ()  # endings of the metrics on which guessing means nothing
     breakdowns: Callable[[Scored], Iterable[tuple[str, Mapping[str, Estimate | int]]]] = lambda _: ()
     # (what the user's process_docs kept, all questions) -> those kept, told of what is gone
@@ -90,6 +94,10 @@ class Benchmark:
         code = getattr(getattr(hook, "func", hook), "__code__", None)
         source = Path(code.co_filename if code else "")
         return source.is_file() and source.read_bytes() == (self.folder / "utils.py").read_bytes()
+
+    def floor(self, scorer: Scorer, questions: Sequence[Question]) -> float:
+        counted = [q for q in questions if scorer.in_tom_score({"kind": q["kind"], **q["labels"]})]
+        return floor_of(counted, self.chances)
 
     def protocol(self, task: str, scorer: Scorer) -> dict[str, Any]:
         """The definition that a run is held against: that of our task of this name, or else its scorer's."""

@@ -32,8 +32,8 @@ def percent(share: float) -> str:
 
 def faults(judgements: Sequence[Judgement]) -> dict[str, float]:
     """The shares that are past their limit."""
-    states = Counter(judgement["state"] for judgement in judgements)
-    shares = {state: count / len(judgements) for state, count in states.items()}
+    states = Counter(state for j in judgements for state in j.get("states", [j["state"]]))
+    shares = {state: count / states.total() for state, count in states.items()}
     shares |= {field: _share(judgements, field) for field in ("unanswered", "disputed")}
     return {fault: shares[fault] for fault, limit in LIMITS.items() if shares.get(fault, 0) > limit}
 

@@ -1,6 +1,7 @@
 """ExploreToM: its file's columns, the likelihood form of its questions, and the paper's table."""
 
 from collections.abc import Iterator
+from operator import itemgetter
 from pathlib import Path
 
 from tom_tasks.metrics.benchmark import Benchmark, Scored
@@ -56,7 +57,7 @@ def breakdowns(run: Scored) -> Iterator[tuple[str, dict[str, Estimate]]]:
         yield "interesting questions by story type", run.score_by("story_type", run.scorer.headline)
 
 
-INTERESTING = {"headline": "acc_interesting"}
+INTERESTING = {"headline": "acc_interesting", "in_tom_score": itemgetter("interesting")}
 GENERATED = Scorer(
     "exploretom", FOLDER / "exploretom.yaml", verdict, utils.items, "acc", when_generated=INTERESTING
 )

@@ -1,6 +1,7 @@
 """FANToM: our reading, the likelihood variant, baselines and the paper's table."""
 
 from collections import Counter, defaultdict
+from collections.abc import Mapping
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -70,6 +71,12 @@ def after_selection(kept: list[Question], everything: list[Question]) -> list[Qu
     return kept
 
 
+def sides(question: Question) -> tuple[list[str], list[str]]:
+    """One released list has `and Cindy` as aware and `Cindy` as unaware, which no reply can satisfy."""
+    aware = [person.strip().removeprefix("and ") for person in question["extra"]["aware"]]
+    return aware, [person.strip() for person in question["extra"]["unaware"] if person.strip() not in aware]
+
+
 def verdict(question: Question, answer: str, margin: float | None) -> Judgement:
     published, kind = utils.judge(question, answer, margin), question["kind"]
     if kind == "fact":
@@ -84,9 +91,7 @@ def verdict(question: Question, answer: str, margin: float | None) -> Judgement:
         return with_our_reading(published, read_letter(answer, question["choices"]))
     if kind.endswith("_yn"):
         return with_our_reading(published, read_yes_no(answer, question["ask"]))
-    # One released list has `and Cindy` as aware and `Cindy` as unaware, which no reply can satisfy.
-    aware = [person.strip().removeprefix("and ") for person in question["extra"]["aware"]]
-    unaware = [person.strip() for person in question["extra"]["unaware"] if person.strip() not in aware]
+    aware, unaware = sides(question)
     ours = utils.judge_list(aware, unaware, read_names(answer, sorted({*aware, *unaware})))
     robust = {f"{key}_robust": value for key, value in ours.items()}
     return published | robust | {"disputed": ours["read"] != published["read"]}
@@ -138,9 +143,30 @@ def guesses(question: Question, generator: Random) -> list[tuple[str, Any]]:
     return [("(a)", None), ("(b)", None)] if kind == "belief_choice" else each_choice(question, generator)
 
 
+def chances(question: Question) -> dict[str, float]:
+    if not question["kind"].endswith("_list"):
+        return {}
+    aware, unaware = sides(question)
+    return {"Random": 0.5 ** len({*aware, *unaware}), "Majority": not unaware}
+
+
+def is_closed(labels: Mapping[str, Any]) -> bool:
+    return labels["kind"] not in ("fact", "belief_dist")
+
+
 NEED_EMBEDDER = tuple(prefix + metric for prefix in ("", "control_") for metric in utils.NEED_EMBEDDER)
-EMBEDDER = Instrument("embedder", measure_beliefs, NEED_EMBEDDER, recover_margin)
-GENERATED = Scorer("fantom", FOLDER / "fantom_short.yaml", verdict, items, "all_star", instrument=EMBEDDER)
+EMBEDDER = Instrument(
+    "embedder", measure_beliefs, NEED_EMBEDDER, recover_margin, lambda q: q["kind"] == "belief_dist"
+)
+GENERATED = Scorer(
+    "fantom",
+    FOLDER / "fantom_short.yaml",
+    verdict,
+    items,
+    "all_star",
+    instrument=EMBEDDER,
+    in_tom_score=is_closed,
+)
 LIKELIHOOD = Scorer("fantom_mc", FOLDER / "fantom_short_mc.yaml", likelihood_verdict, items, "all_closed")
 BENCHMARK = Benchmark(
     "fantom",
@@ -158,6 +184,7 @@ BENCHMARK = Benchmark(
     },
     published="Kim et al. 2023, the README of github.com/skywalker023/fantom",
     guesses=guesses,
+    chances=chances,
     policies={"Majority": lambda q: ", ".join(people(q)) if q["kind"].endswith("_list") else None},  # most do know
     no_baseline=("token_f1", "chrf"),
     breakdowns=breakdowns,

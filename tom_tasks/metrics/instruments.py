@@ -17,6 +17,7 @@ class Instrument:
     metrics: tuple[str, ...]  # those that need it
     # A sample logged by the exported task -> the model's name, and the measurement
     recover: Callable[[dict[str, Any]], tuple[str, Any]]
+    applies: Callable[[dict[str, Any]], bool] = lambda _: True  # to a question
 
 
 @lru_cache(maxsize=2)

@@ -64,5 +64,6 @@ BENCHMARK = Benchmark(
     ),
     published="Jin et al. 2024, the authors' text-only leaderboard",
     policies={"Affirmative": affirmative},
+    chances=lambda question: {"Affirmative": affirmative(question) == question["gold"]},
     open_prompt=lambda prompt: prompt.removesuffix("Answer:"),
 )

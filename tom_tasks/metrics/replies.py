@@ -25,8 +25,9 @@ def reply_state(reply: Any) -> str:
     return "unfinished" if answer is None else "given" if answer else "empty"
 
 
-def response_of(output_type: str, results: list[Any]) -> Any:
+def response_of(output_type: str, results: list[Any], several: bool = False) -> Any:
     """A document's filtered responses, live or logged, as a judge takes them."""
     if output_type == "generate_until":  # a filter may leave a list of one reply
-        return reply_text(results[0][:1] if isinstance(results[0], list) else results[0])
+        replies = tuple(reply_text(result[:1] if isinstance(result, list) else result) for result in results)
+        return replies if several else replies[0]
     return [float(result[0]) for result in results]

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from tom_tasks.metrics.instruments import Instrument
+from tom_tasks.metrics.overall import TOM_SCORE, AboveFloor
 from tom_tasks.metrics.replies import answer_text, reply_state
 from tom_tasks.metrics.statistics import MEAN, Aggregate, Items, Judgement
 from tom_tasks.utils.definitions import read_definition, utils_in
@@ -32,6 +33,12 @@ class Scorer:
     when_generated: Mapping[str, Any] = field(
         default_factory=dict
     )  # the fields that differ on generated stories
+    # It asks each question several times. `verdict` gets a tuple of the replies, with None for one not given.
+    several: bool = False
+    # For tom_score: whether a question counts, by its kind and labels; the field that says it is right, if not ours.
+    in_tom_score: Callable[[Mapping[str, Any]], bool] = lambda _: True
+    right_field: str = ""
+    floor: float | None = None  # set for each task, from its questions
 
     def for_data(self, origin: str) -> "Scorer":
         return replace(self, **self.when_generated) if origin == "generated" and self.when_generated else self
@@ -69,11 +76,15 @@ class Scorer:
             return getattr(utils_in(self.task.parent) if module == "utils" else import_module(module), hook)
 
         found = {metric: resolved(name) for metric, name in self.listed.items()}
+        found |= {TOM_SCORE: AboveFloor(self.floor or 0.0)} if TOM_SCORE in found else {}
         return found | dict(self.robust_aggregates if reading == "robust" else {})
 
     def judge(self, question: Question, response: Any, measured: Any = None) -> Judgement:
         judgement = {**identify(question, response), **question["labels"]}
-        response = response if isinstance(response, list) else answer_text(response)
+        if isinstance(response, tuple):
+            response = tuple(None if reply is None else answer_text(reply) for reply in response)
+        elif not isinstance(response, list):
+            response = answer_text(response)
         if self.instrument is None:
             return judgement | self.verdict(question, response)
         return judgement | self.verdict(question, response, measured) | {"measured": measured}
@@ -88,18 +99,30 @@ class Scorer:
             **{name: ours[name.removesuffix("_robust")] for name in self.robust_names},
             **{key: judgement[key] for key in ("question_id", "story_id")},
             "unanswered": float(judgement["unanswered"]) if "unanswered" in judgement else None,
+            "gold_prob": judgement.get("gold_prob"),
+            TOM_SCORE: self._above_floor(judgement),
         }
+
+    def _above_floor(self, judgement: Judgement) -> float | None:
+        right = judgement.get(self.right_field or "right_robust", judgement.get("right"))
+        if self.floor is None or right is None or not self.in_tom_score(judgement):
+            return None
+        return AboveFloor(self.floor).item(right and judgement["state"] not in ("empty", "unfinished"))
 
 
 def identify(question: Question, response: Any) -> Judgement:
     """What a judgement says before any rule reads the response."""
-    if not isinstance(response, list):
+    several = {}
+    if isinstance(response, tuple):
+        several = {"states": [reply_state(reply) for reply in response if reply is not None]}
+        state = "given" if "given" in several["states"] else several["states"][0]
+    elif not isinstance(response, list):
         state = reply_state(response)
     elif any(map(math.isnan, response)):
         state = "not_a_number"
     else:
         state = "tied" if len(response) > len(set(response)) == 1 else "given"
-    return {**{key: question[key] for key in ("question_id", "story_id", "kind")}, "state": state}
+    return {**{key: question[key] for key in ("question_id", "story_id", "kind")}, "state": state, **several}
 
 
 def with_our_reading(published: Judgement, ours: str | None) -> Judgement:
@@ -118,7 +141,21 @@ def chosen(
     """The verdict on a likelihood question. A tie goes to the first option."""
     each = [score / len(per_character[at] if per_character else "x") for at, score in enumerate(scores)]
     winner = each.index(max(each)) if are_usable(each) else None
-    return {"gold": names[gold], "read": None if winner is None else names[winner], "right": winner == gold}
+    read = None if winner is None else names[winner]
+    return {
+        "gold": names[gold],
+        "read": read,
+        "right": winner == gold,
+        "gold_prob": gold_probability(each, gold),
+    }
+
+
+def gold_probability(scores: list[float], gold: int) -> float:
+    """The right option's share, from the numbers that pick the winner."""
+    if not are_usable(scores):
+        return 0.0
+    weights = [1.0 if score == max(scores) else math.exp(score - max(scores)) for score in scores]
+    return weights[gold] / sum(weights)
 
 
 def are_usable(log_likelihoods: list[float]) -> bool:

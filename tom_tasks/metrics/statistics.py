@@ -38,17 +38,20 @@ class Estimate(NamedTuple):
     value: float | None  # None if nothing could be scored
     stderr: float | None  # None under two stories
     stories: int
+    lowest: float = 0.0  # that the metric can be; the highest is 1
 
     def interval(self) -> tuple[float, float] | None:
         """A 95% Wilson interval on the effective sample size, which holds near 0 and 1 too."""
         if self.value is None or self.stderr is None:
             return None
-        share = min(max(self.value, 0.0), 1.0)
+        span = 1 - self.lowest
+        share, stderr = min(max((self.value - self.lowest) / span, 0.0), 1.0), self.stderr / span
         # With no spread to measure, each story counts as one observation.
-        size = share * (1 - share) / self.stderr**2 if self.stderr > 1e-9 and 0 < share < 1 else self.stories
+        size = share * (1 - share) / stderr**2 if stderr > 1e-9 and 0 < share < 1 else self.stories
         reach = _student_t(self.stories) ** 2 / size
         centre, half = share + reach / 2, (reach * share * (1 - share) + reach**2 / 4) ** 0.5
-        return max(0.0, (centre - half) / (1 + reach)), min(1.0, (centre + half) / (1 + reach))
+        low, high = max(0.0, (centre - half) / (1 + reach)), min(1.0, (centre + half) / (1 + reach))
+        return self.lowest + span * low, self.lowest + span * high
 
 
 class Difference(NamedTuple):
@@ -94,7 +97,9 @@ def estimate(metric: Aggregate, name: str, stories: list[list[Items]]) -> Estima
     left_out = metric.score(total - rows)
     if count < 2 or np.isnan(left_out).any():
         return Estimate(value, None, count)
-    return Estimate(value, float(np.sqrt((count - 1) * left_out.var())), count)
+    return Estimate(
+        value, float(np.sqrt((count - 1) * left_out.var())), count, getattr(metric, "lowest", 0.0)
+    )
 
 
 def estimates(metrics: Mapping[str, Aggregate], rows: Iterable[Items]) -> dict[str, Estimate]:
@@ -130,8 +135,9 @@ def paired_difference(
     chance = np.concatenate(chance_gains)
     as_large = np.isnan(chance) | (np.abs(chance) >= abs(score_b - score_a) - 1e-12)
     p_value = (1 + int(as_large.sum())) / (1 + resamples)
-    gain, reach = score_b - score_a, _reach(float(np.nanstd(np.concatenate(gains))), count)
-    return Difference(score_a, score_b, (max(-1.0, gain - reach), min(1.0, gain + reach)), p_value, count)
+    span = max(1 - getattr(metric, "lowest", 0.0), abs(gain := score_b - score_a))
+    reach = span * _reach(float(np.nanstd(np.concatenate(gains))) / span, count)
+    return Difference(score_a, score_b, (max(-span, gain - reach), min(span, gain + reach)), p_value, count)
 
 
 def _reach(spread: float, stories: int) -> float:

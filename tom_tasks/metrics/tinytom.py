@@ -6,9 +6,10 @@ from typing import Any
 
 from tom_tasks.metrics.benchmark import Benchmark, Scored
 from tom_tasks.metrics.instruments import Instrument
-from tom_tasks.metrics.scorer import Scorer
+from tom_tasks.metrics.scorer import Scorer, gold_probability
 from tom_tasks.metrics.statistics import Estimate, Items, Judgement
 from tom_tasks.utils.columns import optional_object, text
+from tom_tasks.utils.question import Question
 from tom_tasks.utils.releases import DataFile
 from tom_tasks.yaml.tinytom import utils
 
@@ -37,6 +38,13 @@ def recount_tokens(sample: dict[str, Any]) -> tuple[str, list[int] | None]:
     ]
 
 
+def verdict(question: Question, scores: list[float], tokens: list[int] | None) -> Judgement:
+    per_character = [score / len(ending) for score, ending in zip(scores, question["choices"], strict=True)]
+    return utils.judge(question, scores, tokens) | {
+        "gold_prob": gold_probability(per_character, question["gold"])
+    }
+
+
 def items(judgement: Judgement) -> Items:
     found, difficulty = utils.items(judgement), judgement["difficulty"]
     return found | {
@@ -56,11 +64,12 @@ TOKENIZER = Instrument("tokenizer", count_tokens, ("acc_token_norm", *BY_DIFFICU
 LIKELIHOOD = Scorer(
     "tinytom",
     FOLDER / "tinytom.yaml",
-    utils.judge,
+    verdict,
     items,
     "acc_token_norm",
     instrument=TOKENIZER,
     bare_text=True,
+    right_field="right_per_character",  # it needs no tokenizer
 )
 BENCHMARK = Benchmark(
     "tinytom",

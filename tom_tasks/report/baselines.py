@@ -1,11 +1,11 @@
 """What a policy that reads no story scores, on a run's own questions and by the same scorer."""
 
 import random
-from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from statistics import fmean
 
 from tom_tasks.metrics.benchmark import Benchmark
+from tom_tasks.metrics.overall import majority_options
 from tom_tasks.metrics.scorer import Scorer
 from tom_tasks.metrics.statistics import Aggregate, Items, estimate
 from tom_tasks.utils.question import Question
@@ -13,6 +13,7 @@ from tom_tasks.utils.question import Question
 # A round gives every one of up to four options equally often, so that accuracies come out exact.
 ROUND = 12
 QUESTIONS_A_ROUND_SUFFICES_FOR, MAX_ROUNDS = 2000, 10
+NO_BASELINE = ("unanswered", "tom_score", "gold_prob")
 
 Scores = dict[str, float]
 
@@ -24,7 +25,7 @@ def baselines(
     scorer = scorer if scorer.method == "direct" else benchmark.scorers[0]
     by_likelihood = scorer.output_type != "generate_until"
     metrics = scorer.aggregates(reading)
-    metrics = {n: how for n, how in metrics.items() if not n.endswith(("unanswered", *benchmark.no_baseline))}
+    metrics = {n: how for n, how in metrics.items() if not n.endswith((*NO_BASELINE, *benchmark.no_baseline))}
     generator, questions = random.Random(0), sorted(questions, key=lambda question: question["question_id"])
 
     def guessed(question: Question) -> list[Items]:
@@ -40,7 +41,7 @@ def baselines(
         draws += [_scores(metrics, [order[turn % len(order)] for order in orders]) for turn in range(ROUND)]
     found = {"Random": {name: fmean(draw[name] for draw in draws) for name in draws[0]}}
 
-    majority = _majority_options(questions)
+    majority = majority_options(questions)
     for name, policy in {"Majority": lambda _: None, **benchmark.policies}.items():
         answered, skipped = [], []
         for question, judged, commonest in zip(questions, options, majority, strict=True):
@@ -60,12 +61,3 @@ def baselines(
 def _scores(metrics: Mapping[str, Aggregate], items: list[Items]) -> Scores:
     values = {name: estimate(how, name, [items]).value for name, how in metrics.items()}
     return {name: value for name, value in values.items() if value is not None}
-
-
-def _majority_options(questions: Sequence[Question]) -> list[int]:
-    """For each question, the commonest right option among those of its kind and order."""
-    golds: dict[tuple[str, str], Counter[int]] = defaultdict(Counter)
-    kinds = [(question["kind"], question["labels"].get("order", "")) for question in questions]
-    for kind, question in zip(kinds, questions, strict=True):
-        golds[kind][max(question["gold"], 0)] += 1
-    return [max(sorted(golds[kind]), key=golds[kind].__getitem__) for kind in kinds]

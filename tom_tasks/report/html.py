@@ -43,7 +43,10 @@ def _wrong_answers(runs: Sequence[Run]) -> dict[str, Any]:
             ours = judgement.get("right_robust", own)
             if False not in (own, ours):
                 continue
-            reply = response if isinstance(response, str) else "(scored by likelihood)"
+            reply = "(scored by likelihood)" if isinstance(response, list) else response
+            reply = (
+                reply if isinstance(reply, str) else "\n".join(f"{n}: {r}" for n, r in enumerate(reply, 1))
+            )
             answers.append(
                 {
                     "run": number,

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from tom_tasks.metrics.diagnosis import FINDINGS, faults, percent
+from tom_tasks.metrics.diagnosis import FINDINGS, LIMITS, faults, percent
 from tom_tasks.report.runs import Run
 from tom_tasks.utils.options import Options
 from tom_tasks.utils.settings import REWORDED, SETTINGS, UNKNOWN
@@ -29,6 +29,8 @@ def flags_of(run: Run, neighbours: Sequence[Run] = ()) -> list[str]:
     flags += ["reworded prompts"] * record.settings["prompts"].endswith(REWORDED)
     told = {key: value for key, value in record.settings.items() if value != UNKNOWN}
     flags += [SETTINGS[key].mark.format(value) for key, value in told.items() if SETTINGS[key].mark]
+    if record.cut_replies > LIMITS["unfinished"]:
+        flags.append(f"{percent(record.cut_replies)} of replies were cut off by their budget")
     return flags + _other_stories(run, neighbours) + damage_of(run)
 
 

@@ -178,18 +178,31 @@ def _judged(run: Run, path: Path, embedder: str | None) -> Iterator[Run]:
                 f"{path} holds {len(rows)} samples of {distinct} questions, but the run asked {run.asked}. {way_out}"
             )
         questions, responses, measurements, requests = map(list, zip(*rows, strict=True))
-        if run.scorer.output_type == "generate_until" and shows_opened_block(responses):
-            responses = list(map(inside_block, responses))
+        if run.scorer.output_type == "generate_until":
+            responses = _whole(responses)
+        floor = run.provenance.floor
+        if floor is None and run.asked == run.total:  # an older run's, which takes all of its questions
+            floor = run.benchmark.floor(run.scorer, questions)
         if instrument and model is not None:
             measurements = instrument.measure(model, questions, responses, requests)
         yield replace(
             run,
             filter=name,
+            scorer=replace(run.scorer, floor=floor),
             is_measured=not instrument or getattr(run.provenance, instrument.role) is not None,
             questions=questions,
             responses=responses,
             judgements=list(map(run.scorer.judge, questions, responses, measurements)),
         )
+
+
+def _whole(responses: list[Any]) -> list[Any]:
+    """The replies, marked as unfinished where the others show that the chat template opened a block."""
+    if not shows_opened_block(
+        [r for found in responses for r in ([found] if isinstance(found, str) else found)]
+    ):
+        return responses
+    return [inside_block(r) if isinstance(r, str) else tuple(map(inside_block, r)) for r in responses]
 
 
 def _logged(run: Run, sample: dict[str, Any]) -> tuple[Any, Any, Any, Any]:
@@ -198,7 +211,7 @@ def _logged(run: Run, sample: dict[str, Any]) -> tuple[Any, Any, Any, Any]:
     if instrument and run.provenance.data_origin == "exported":
         name, measured = instrument.recover(sample)
         setattr(run.provenance, instrument.role, name or None)
-    response = response_of(run.scorer.output_type, sample["filtered_resps"])
+    response = response_of(run.scorer.output_type, sample["filtered_resps"], run.scorer.several)
     if isinstance(first := sample["filtered_resps"][0], list) and str(response).startswith("{'"):
         raise TypeError(f"{len(first)} parts of a reply, of which lm-eval kept only the repr")
     itemgetter(*FIELDS)(sample["doc"])  # raises if one is missing

@@ -23,7 +23,13 @@ Located = tuple[str, Any]  # where a record stands, and the record
 def parse(content: bytes, file: DataFile, source: str) -> Any:
     """A list of rows or, for the format `json_by_id`, a dict of them."""
     text = decode(content, source)
-    rows = list(_csv_rows(text, file, source) if "csv" in file.format else _json_rows(text, source))
+    if "csv" in file.format:
+        rows = list(csv_rows(text, list(file.columns), file.format == "csv", source))
+    else:
+        rows = list(json_rows(text, source))
+    for where, row in rows if SURROGATE_ESCAPE.search(text) else ():
+        if re.search("[\ud800-\udfff]", json.dumps(row, ensure_ascii=False)):
+            raise DataError(f"{where}: a \\u escape holds half a character")
     if not any(row for _, row in rows):
         raise DataError(f"{source}: it holds no records")
     records: dict[Any, Any] = {}
@@ -52,17 +58,14 @@ def decode(content: bytes, source: str) -> str:
     return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _json_rows(text: str, source: str) -> Iterator[Located]:
+def json_rows(text: str, source: str) -> Iterator[Located]:
     try:
         values = _json_values(text)
     except (json.JSONDecodeError, jsonlines.InvalidLineError) as error:
         raise DataError(f"{source}, line {error.lineno}: not valid JSON; it may be cut short") from error
     except (RecursionError, ValueError) as error:
         raise DataError(f"{source}: not usable JSON ({error})") from error
-    has_escapes = SURROGATE_ESCAPE.search(text)
     for number, value in enumerate(values, 1):
-        if has_escapes and re.search("[\ud800-\udfff]", json.dumps(value, ensure_ascii=False)):
-            raise DataError(f"{source}, row {number}: a \\u escape holds half a character")
         yield f"{source}, row {number}", value
 
 
@@ -78,9 +81,8 @@ def _json_values(text: str) -> list[Any]:
     return whole if isinstance(whole, list) else [whole]
 
 
-def _csv_rows(text: str, file: DataFile, source: str) -> Iterator[Located]:
+def csv_rows(text: str, names: list[str], has_header: bool, source: str) -> Iterator[Located]:
     """The table starts at the row that holds the declared columns' names or, with no header, their number."""
-    names, has_header = list(file.columns), file.format == "csv"
     for delimiter in ",;\t|":
         padded = has_header and any(f"{delimiter} {name}" in text[:10_000].lower() for name in names[1:])
         reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=padded)

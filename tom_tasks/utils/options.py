@@ -20,6 +20,7 @@ OPTION_TYPES: dict[str, type] = {
     "tom_data": str,
     "tom_demos": str,
     "tom_embedder": str,
+    "tom_metrics": str,
     "tom_seed": int,
     "tom_stories": int,
     "tom_tokenizer": str,
@@ -41,6 +42,7 @@ class Options:
     data: str | None = None
     demos: str | None = None
     embedder: str = PUBLISHED_EMBEDDER
+    headline_only: bool = False
     seed: int = 0
     stories: int = DEFAULT_STORIES
     tokenizer: Checkpoint | None = None
@@ -69,6 +71,7 @@ def read_options(metadata: Mapping[str, Any]) -> Options:
         data=ours.get("tom_data") or os.environ.get(DATA_VARIABLE) or None,
         demos=ours.get("tom_demos"),
         embedder=ours.get("tom_embedder") or PUBLISHED_EMBEDDER,
+        headline_only=ours.get("tom_metrics") == "headline",
         seed=ours.get("tom_seed") or 0,
         stories=ours.get("tom_stories") or DEFAULT_STORIES,
         tokenizer=Checkpoint(named_tokenizer, trust_remote_code=_trusts_remote_code(metadata))
@@ -83,9 +86,17 @@ def read_options(metadata: Mapping[str, Any]) -> Options:
     )
 
 
+def as_metadata(keywords: Mapping[str, Any]) -> dict[str, Any]:
+    """Options that were given in Python, with or without their prefix."""
+    named = {f"tom_{key.removeprefix('tom_')}": value for key, value in keywords.items()}
+    return {key: _checked(key, value) for key, value in named.items()}
+
+
 def _checked(key: str, value: Any) -> Any:
     if key not in OPTION_TYPES:
         raise TomTasksError(f"Unknown option {key!r}. The tom-tasks options are: {', '.join(OPTION_TYPES)}.")
+    if key == "tom_metrics" and value not in (None, "all", "headline"):
+        raise TomTasksError(f'The option tom_metrics must be "all" or "headline"; it is {value!r:.60}.')
     if isinstance(value, os.PathLike):
         value = os.fspath(value)
     if value is not None and (type(value) is not OPTION_TYPES[key] or value == ""):

@@ -33,6 +33,8 @@ class Provenance:
     changed: list[str] = field(default_factory=list)  # the hooks that are the user's own
     settings: Settings = field(default_factory=dict)
     cut_prompts: float = 0.0  # the share of questions whose prompt lost its beginning
+    cut_replies: float = 0.0  # the share that ran out of tokens, where a server said so
+    floor: float | None = None  # of tom_score
     pack_version: str = __version__
     format: int = RUN_FORMAT
 

@@ -92,7 +92,10 @@ def _trial_obstacle(lm: HFLM) -> str | None:
         return f"the model failed on packed tokens ({type(error).__name__}: {' '.join(str(error).split())})"
     prompts = torch.as_tensor(np.stack([tokens[left], tokens[right]]), device=lm.device)
     stock = lm._model_call(prompts)[:, stem:].flatten(0, 1)
-    precision = max(torch.finfo(dtype).eps for dtype in (stock.dtype, lm.model.dtype))
+    precision = max(
+        torch.finfo(dtype).eps
+        for dtype in (stock.dtype, lm.mixed_precision_dtype or lm.model.dtype, lm.model.dtype)
+    )
     ours, stock = (logits.float() - logits.float().mean(dim=-1, keepdim=True) for logits in (ours, stock))
     difference = float((ours - stock).norm() / stock.norm())
     if difference <= max(1e-4, 10 * precision):

@@ -16,5 +16,6 @@ metric_list:
   - {metric: acc_interesting, aggregation: mean, higher_is_better: true}
   - {metric: acc_substring, aggregation: mean, higher_is_better: true}
   - {metric: unanswered, aggregation: mean, higher_is_better: false}
+  - {metric: tom_score, aggregation: mean, higher_is_better: true}
 metadata:
   version: 2.0

@@ -12,3 +12,5 @@ metric_list:
   - {metric: acc_2nd, aggregation: mean, higher_is_better: true}
   - {metric: acc_factual, aggregation: mean, higher_is_better: true}
   - {metric: acc_interesting, aggregation: mean, higher_is_better: true}
+  - {metric: tom_score, aggregation: mean, higher_is_better: true}
+  - {metric: gold_prob, aggregation: mean, higher_is_better: true}

@@ -18,3 +18,4 @@ metric_list:
   - {metric: acc_type_2_3, aggregation: !function utils.mean, higher_is_better: true}
   - {metric: acc_type_2_4, aggregation: !function utils.mean, higher_is_better: true}
   - {metric: unanswered, aggregation: !function utils.mean, higher_is_better: false}
+  - {metric: tom_score, aggregation: mean, higher_is_better: true}

@@ -16,3 +16,5 @@ metric_list:
   - {metric: acc_type_2_2, aggregation: !function utils.mean, higher_is_better: true}
   - {metric: acc_type_2_3, aggregation: !function utils.mean, higher_is_better: true}
   - {metric: acc_type_2_4, aggregation: !function utils.mean, higher_is_better: true}
+  - {metric: tom_score, aggregation: mean, higher_is_better: true}
+  - {metric: gold_prob, aggregation: mean, higher_is_better: true}

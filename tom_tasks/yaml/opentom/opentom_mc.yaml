@@ -16,3 +16,5 @@ metric_list:
   - {metric: multihop_2nd, aggregation: !function utils.multihop_2nd, higher_is_better: true}
   - {metric: attitude, aggregation: !function utils.attitude, higher_is_better: true}
   - {metric: macro_f1, aggregation: !function utils.macro_f1, higher_is_better: true}
+  - {metric: tom_score, aggregation: mean, higher_is_better: true}
+  - {metric: gold_prob, aggregation: mean, higher_is_better: true}

@@ -14,5 +14,7 @@ metric_list:
   - {metric: acc_token_norm, aggregation: mean, higher_is_better: true}
   - {metric: acc_token_norm_easy, aggregation: mean, higher_is_better: true}  # pack only
   - {metric: acc_token_norm_medium, aggregation: mean, higher_is_better: true}  # pack only
+  - {metric: tom_score, aggregation: mean, higher_is_better: true}  # pack only
+  - {metric: gold_prob, aggregation: mean, higher_is_better: true}  # pack only
 metadata:
   version: 1.0

@@ -1,0 +1,1 @@
+"""The Python interface: what `tom_tasks` imports when it is first asked for it."""

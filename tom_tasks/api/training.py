@@ -1,0 +1,71 @@
+"""`tom_tasks.evaluate`: scores for a model that is being trained."""
+
+import json
+import os
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import Any
+
+from lm_eval import evaluator
+
+from tom_tasks.api.borrowed import borrowed
+from tom_tasks.harness.catalog import load_tasks
+from tom_tasks.outside.requests import FEWSHOT_SEED, checked_limit, configure
+from tom_tasks.utils.options import DATA_VARIABLE, as_metadata
+
+
+def evaluate(
+    model: Any,
+    tokenizer: Any,
+    tasks: str | Sequence[str],
+    *,
+    limit: float | None = None,
+    apply_chat_template: bool = False,
+    num_fewshot: int | None = None,
+    system_instruction: str | None = None,
+    gen_kwargs: Mapping[str, Any] | None = None,
+    batch_size: int = 8,
+    model_args: Mapping[str, Any] | None = None,
+    **options: Any,
+) -> dict[str, float]:
+    """Scores by `task/metric`. One with nothing to score is left out.
+
+    `model_args` go to `hf-prefix`. `options` are the `tom_` options, with or without that prefix.
+    """
+    with borrowed(model, tokenizer, **{"batch_size": batch_size, **(model_args or {})}) as lm:
+        results = evaluator.evaluate(
+            lm=lm,
+            task_dict=prepared(tasks, num_fewshot, gen_kwargs, options),
+            limit=checked_limit(limit),
+            log_samples=False,
+            system_instruction=system_instruction,
+            apply_chat_template=apply_chat_template,
+            fewshot_as_multiturn=True,
+        )
+    return {
+        f"{task}/{key.removesuffix(',none')}": float(value)
+        for task, scores in results["results"].items()
+        for key, value in scores.items()
+        if "," in key and "_stderr," not in key and isinstance(value, int | float)
+    }
+
+
+def prepared(
+    tasks: str | Sequence[str],
+    num_fewshot: int | None,
+    gen_kwargs: Mapping[str, Any] | None,
+    options: Mapping[str, Any],
+) -> Any:
+    """Loaded once for the same arguments, since that takes far longer than a short evaluation."""
+    metadata = {"tom_data": os.environ.get(DATA_VARIABLE) or None} | as_metadata(options)
+    names = [name.strip() for name in tasks.split(",")] if isinstance(tasks, str) else list(tasks)
+    return _load(json.dumps([names, metadata, num_fewshot, dict(gen_kwargs or {})], default=os.fspath))
+
+
+@lru_cache(maxsize=8)
+def _load(arguments: str) -> Any:
+    names, metadata, num_fewshot, gen_kwargs = json.loads(arguments)
+    loaded = load_tasks(names, metadata)
+    for task in loaded["tasks"].values():
+        configure(task, num_fewshot, gen_kwargs, FEWSHOT_SEED)
+    return loaded

@@ -1,0 +1,1 @@
+"""Prompts for any pipeline, and the scores of its replies."""

@@ -1,0 +1,57 @@
+"""`tom-tasks prompts`, and the flags that it shares with `score`."""
+
+import argparse
+import json
+from pathlib import Path
+from typing import Any
+
+from tom_tasks.harness.catalog import load_task
+from tom_tasks.harness.models import key_values
+from tom_tasks.outside import batch
+from tom_tasks.outside.requests import FEWSHOT_SEED, configure, requests_of, require_replies
+from tom_tasks.utils.errors import TomTasksError
+
+
+def add_task_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("task", metavar="TASK", help="one generative task")
+    flags = parser.add_argument_group("as for lm_eval; give `prompts` and `score` the same")
+    flags.add_argument("--limit", "-L", type=float, help="questions, or a fraction below 1")
+    flags.add_argument("--metadata", metavar="JSON")
+    flags.add_argument("--num_fewshot", "-f", type=int)
+    flags.add_argument("--seed", type=int, default=FEWSHOT_SEED, help="of the few-shot examples")
+    flags.add_argument("--system_instruction")
+    flags.add_argument("--gen_kwargs", action="append", metavar="KEY=VALUE,...")
+    flags.add_argument("--include_path", metavar="DIR")
+
+
+def task_of(args: argparse.Namespace, **metadata: Any) -> Any:
+    task = load_task(args.task, key_values("metadata", args.metadata) | metadata, args.include_path)
+    require_replies(task)
+    configure(task, args.num_fewshot, key_values("gen_kwargs", args.gen_kwargs), args.seed)
+    return task
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_task_arguments(parser)
+    parser.add_argument("--output", "-o", type=Path, required=True, metavar="FILE")
+    parser.add_argument("--format", choices=("jsonl", "openai-batch"), default="jsonl")
+    parser.add_argument("--model", metavar="NAME", help="for a batch's requests")
+
+
+def run(args: argparse.Namespace) -> None:
+    is_batch = args.format == "openai-batch"
+    if is_batch and not args.model:
+        raise TomTasksError("--format openai-batch needs --model NAME, since each request names its model.")
+    requests = requests_of(task_of(args), args.limit, args.system_instruction)
+    # OpenAI's reasoning models take only the newer name, and some other providers only the older.
+    budget_name = (
+        "max_tokens" if "max_tokens" in key_values("gen_kwargs", args.gen_kwargs) else "max_completion_tokens"
+    )
+    rows = (batch.request_line(r, args.model, budget_name) if is_batch else r.as_row() for r in requests)
+    lines = [json.dumps(row).encode() + b"\n" for row in rows]
+    parts = list(batch.split(lines)) if is_batch else [lines]
+    args.output.parent.mkdir(parents=True, exist_ok=True)
+    for number, part in enumerate(parts, 1):
+        path = args.output.with_stem(f"{args.output.stem}-{number}") if len(parts) > 1 else args.output
+        path.write_bytes(b"".join(part))
+        print(f"{path}: {len(part)} requests")
