@@ -68,7 +68,9 @@ def test_opentoms_gold_places_are_right_as_the_release_spells_them():
 
 @pytest.mark.parametrize("task", ["fantom_short_mc", "fantom_full_mc", "opentom_mc", "mmtom_qa_mc"])
 def test_a_slight_preference_for_gold_gets_full_marks(task):
-    assert set(scores(evaluate(task, data=SHARED / "data", log_samples=False), task).values()) == {1.0}
+    found = scores(evaluate(task, data=SHARED / "data", log_samples=False), task)
+    assert found.pop("gold_prob") < 0.6
+    assert found == pytest.approx(dict.fromkeys(found, 1.0))
 
 
 def test_no_echoed_exploretom_question_is_an_answer():

@@ -97,7 +97,10 @@ def test_two_processes_equal_one_on_both_backends(tmp_path, request):
         assert done.returncode == 0, done.stderr[-3000:]
         assert "stock hf path" not in done.stderr
     one, two = (json.loads((tmp_path / name).read_text()) for name in ("one", "two"))
-    assert one["hf"] == two["hf"] == one["hf-prefix"] == two["hf-prefix"]
+    for other in (two["hf"], one["hf-prefix"], two["hf-prefix"]):
+        assert other[1:] == one["hf"][1:]
+        for task, found in one["hf"][0].items():  # gold_prob shows the rounding of each batch's shape
+            assert other[0][task] == pytest.approx(found, abs=1e-5)
 
 
 def test_flan_t5_gets_a_warning_exactly_when_lm_eval_spoils_it_and_the_way_out_works():

@@ -25,11 +25,10 @@ def sometimes_right(request):
 @pytest.mark.parametrize("task", GENERATIVE + LIKELIHOOD[1:])
 def test_gold_answers_get_every_score_in_full_with_an_error_bar(task):
     results = evaluate(task)
-    assert scores(results, task) == {
-        name: 0.0 if name in ("unanswered", "dropped") else pytest.approx(1.0)
-        for name in scores(results, task)
-    }
-    assert all(error == pytest.approx(0.0) for error in scores(results, task, errors=True).values())
+    found, errors = scores(results, task), scores(results, task, errors=True)
+    found.pop("gold_prob", None)  # the preference is slight
+    assert found == {name: 0.0 if name in ("unanswered", "dropped") else pytest.approx(1.0) for name in found}
+    assert all(errors[name] == pytest.approx(0.0) for name in found)
     json.dumps(results["results"], allow_nan=False)
 
 
@@ -143,11 +142,11 @@ def test_predict_only_scores_nothing_and_loads_no_embedder(monkeypatch):
 
 
 def test_tinytom_without_a_tokenizer_says_how_to_name_one(caplog):
-    assert list(scores(evaluate("tinytom"), "tinytom")) == ["acc", "acc_norm"]
+    assert list(scores(evaluate("tinytom"), "tinytom")) == ["acc", "acc_norm", "tom_score", "gold_prob"]
     assert "tom_tokenizer" in caplog.text
     named = evaluate("tinytom", metadata={"tom_tokenizer": REAL_MODEL})
     assert all(isinstance(value, float) for value in scores(named, "tinytom").values())
-    assert len(scores(named, "tinytom")) == 5
+    assert len(scores(named, "tinytom")) == 7
 
 
 @pytest.mark.parametrize(

@@ -98,7 +98,7 @@ def test_a_selection_of_questions_gets_the_scores_that_it_holds_whole(mine, tmp_
     whole = scores(evaluate("fantom_short", guesser(0.8, 3)), "fantom_short")
     kept = scores(mine("process_docs: !function hooks.answerability", guesser(0.8, 3), FANTOM), "mine")
     assert 0 < whole["answerability_all"] + whole["control_answerability_all"] < 2
-    del kept["unanswered"]
+    del kept["unanswered"], kept["tom_score"]
     assert kept == {name: whole[name] if "answerability" in name else "N/A" for name in kept}
     (run,) = load_runs([tmp_path / "runs"])
     assert [run.scores()[name].value for name in ("answerability_all", "all")] == [

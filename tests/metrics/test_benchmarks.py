@@ -117,7 +117,7 @@ def test_sets_of_one_conversation_are_scored_apart():
     built = build_fantom([first, {**first, "set_id": "0-0-7"}], "short")
     replies = ["" if q["question_id"] == "fantom/0-0-7/info_access_list/0" else q["target"] for q in built]
     found = scored(load_task("fantom_short"), replies, built)
-    assert [found[name] for name in ("all", "answerability_all")] == [(0.5, None, 1), (1.0, None, 1)]
+    assert [found[name][:3] for name in ("all", "answerability_all")] == [(0.5, None, 1), (1.0, None, 1)]
 
 
 @pytest.mark.parametrize("name", MODULES)

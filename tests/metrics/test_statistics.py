@@ -89,8 +89,8 @@ def test_a_real_gain_is_found_and_no_gain_is_not():
 
 def test_one_story_has_no_error_bar_and_none_has_no_score():
     story = conversations(np.random.default_rng(5), np.array([1.0]))
-    assert estimate(*ACCURACY, story) == (1.0, None, 1)
-    assert estimate(MEAN, "absent", story) == (None, None, 0)
+    assert estimate(*ACCURACY, story)[:3] == (1.0, None, 1)
+    assert estimate(MEAN, "absent", story)[:3] == (None, None, 0)
 
 
 @pytest.mark.parametrize("seed", range(20))

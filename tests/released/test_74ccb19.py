@@ -15,6 +15,7 @@ from tom_tasks.report.runs import load_runs
 from tom_tasks.utils.errors import TomTasksError
 
 METADATA = {"tom_stories": 3, "tom_tokenizer": REAL_MODEL}
+ADDED_SINCE = ("tom_score", "gold_prob")
 
 
 @pytest.fixture(scope="module")
@@ -39,9 +40,8 @@ def results_in(folder):
 def assert_same_scores(results, released):
     for task in released["results"]:
         for errors in (False, True):
-            assert scores(results, task, errors) == pytest.approx(
-                scores(released, task, errors), abs=1e-12
-            ), task
+            now = {name: x for name, x in scores(results, task, errors).items() if name not in ADDED_SINCE}
+            assert now == pytest.approx(scores(released, task, errors), abs=1e-12), task
 
 
 @pytest.mark.parametrize("name", ["runs", "limited"])
@@ -99,6 +99,7 @@ def test_yaml_gives_the_same_scores_documents_and_judgements(stored, whose, tmp_
         lines = next((stored / "runs").rglob(f"samples_{task}_2*")).read_text().splitlines()
         for old, new in zip(map(json.loads, lines), results["samples"][task], strict=True):
             assert old["doc"] == new["doc"]
+            new["judgement"].pop("gold_prob", None)
             assert leaves(old["judgement"]) == pytest.approx(leaves(new["judgement"]), abs=1e-5)
 
 

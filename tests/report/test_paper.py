@@ -77,7 +77,7 @@ def test_a_split_table_loses_no_score(five, report):
             for row in table["rows"]
             for cell in row["cells"].values()
         ]
-        printed = re.findall(r"& \{\[\}([\d.]+), ([\d.]+)\{\]\}", tex)
+        printed = re.findall(r"& \{\[\}(-?[\d.]+), ([\d.]+)\{\]\}", tex)
         assert sorted(printed) == sorted(
             tuple(f"{100 * end:.1f}" for end in c["interval"]) for c in cells if c["interval"]
         )
