@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from functools import cache
 from pathlib import Path
 
 import lm_eval
@@ -11,21 +12,16 @@ from lm_eval.loggers import EvaluationTracker
 from lm_eval.tasks import TaskManager
 
 from tom_tasks import include_path
+from tom_tasks.metrics.benchmark import benchmarks
 from tom_tasks.metrics.statistics import estimates
+from tom_tasks.report.baselines import baselines
 from tom_tasks.utils.releases import SAMPLE_FOLDER
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 REAL_MODEL = "HuggingFaceTB/SmolLM2-135M"
-SHEETS = [
-    "fantom_short",
-    "fantom_full",
-    "opentom",
-    "opentom_long",
-    "mmtom_qa",
-    "exploretom",
-    "exploretom_infilled",
-]
+EXPORTED = [task for benchmark in benchmarks().values() for task in benchmark.exported]
+SHEETS = [task for task in EXPORTED if task != "tinytom"]
 
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="no benchmark data in ../shared")
 
@@ -73,9 +69,21 @@ def gold_reply(request):
 def prefers_gold(request):
     """Slightly: in sum for labels and letters, per character for sentences and places."""
     doc = request.doc
-    by_length = doc["kind"] in ("belief_choice", "loc_fine", "room", "container", "ending")
+    by_length = doc["kind"] in ("belief_choice", "loc_fine", "room", "container", "ending") or (
+        request.task_name in likelihood_by_length()
+    )
     return (-1.0 if request.idx == doc["gold"] else -1.01) * (
         len(request.args[1].strip()) if by_length else 1
+    )
+
+
+@cache
+def likelihood_by_length():
+    """The likelihood forms whose options are all phrases."""
+    return (
+        task_manager().task_index["tom_more_likelihood"].tags
+        if "tom_more_likelihood" in task_manager().all_tags
+        else ()
     )
 
 
@@ -154,6 +162,13 @@ def scored(task, responses, questions=None, reading="own"):
     """The scores of these responses, without a run."""
     judgements = map(task.scorer.judge, questions or task.questions, responses)
     return estimates(task.scorer.aggregates(reading), (task.scorer.items(j, reading) for j in judgements))
+
+
+def shown_baselines(name):
+    """The report's baseline rows on the real data, as it rounds them."""
+    task = load_task(name, SHARED / "data")
+    found = baselines(task.benchmark, task.scorer, task.questions, "own")
+    return {policy: {metric: round(100 * x, 1) for metric, x in row.items()} for policy, row in found.items()}
 
 
 def our_warnings(caplog):

@@ -22,7 +22,7 @@ def test_a_room_imports_only_from_those_before_it():
         allowed = {"__version__", "include_path", *CORE[: level + 1]} if level else set()
         for path in (PACKAGE / room).rglob("*.py"):
             for parts in imports(path):
-                assert parts[0] != "lm_eval" or room == "harness", path
+                assert parts[0] != "lm_eval" or room == "harness" or path.match("yaml/*/task.py"), path
                 assert parts[0] != "tom_tasks" or parts[1] in allowed, path
 
 

@@ -18,8 +18,11 @@ from tests.support import (
 )
 from tom_tasks.metrics import fantom_analyses
 from tom_tasks.report.runs import load_runs
+from tom_tasks.utils.question import story_of
 
 pytestmark = needs_shared
+FIRST = ("fantom", "opentom", "mmtom_qa", "exploretom")
+MORE = [name for name in SHEETS if not name.startswith(FIRST)]
 
 
 @pytest.mark.parametrize("task", SHEETS)
@@ -31,7 +34,14 @@ def test_sheet_gets_its_expected_scores(task, tmp_path):
     ours = scores(results, task)
     assert {name: ours[name] for name in sheet["expected"]} == pytest.approx(sheet["expected"], abs=1e-5)
     if logged:
-        check_fantoms_analyses(load_runs([tmp_path])[0], sheet["expected_analysis"])
+        (run,) = load_runs([tmp_path])
+        check = check_fantoms_analyses if run.benchmark.name == "fantom" else check_breakdowns
+        check(run, sheet["expected_analysis"])
+
+
+def check_breakdowns(run, expected):
+    found = {name: score.value for _, table in run.benchmark.breakdowns(run) for name, score in table.items()}
+    assert found == pytest.approx(expected, abs=1e-5)
 
 
 def check_fantoms_analyses(run, expected):
@@ -53,6 +63,32 @@ def test_every_gold_answer_is_right_under_our_reading(task):
     scorer, questions = real_task(task)
     closed = [question for question in questions if question["kind"] not in ("fact", "belief_dist")]
     assert [q["question_id"] for q in closed if not scorer.judge(q, q["target"])["right_robust"]] == []
+    if task in MORE:  # the option's own words, with no letter
+        said = (scorer.judge(q, q["choices"][q["gold"]]) for q in closed)
+        assert [judgement["question_id"] for judgement in said if not judgement["right_robust"]] == []
+
+
+def options_of(question):
+    """As the prompt lists them."""
+    prompt = question["prompt"]
+    after = prompt.index(question["ask"], question["story_span"][1]) + len(question["ask"])
+    lines = prompt[after:].splitlines()
+    return "\n".join(line for line in lines if any(text.strip() in line for text in question["choices"]))
+
+
+@pytest.mark.parametrize("task", [name for name in MORE if not name.endswith(("_cot", "_control", "_2019"))])
+def test_an_echo_of_the_prompt_or_its_options_is_no_answer(task):
+    scorer, questions = real_task(task)
+    for question in questions[:600]:
+        whole = f"{question.get('system', '')}\n\n{question['prompt']}"
+        for echo in (
+            whole,
+            " ".join(whole.split("\n")),
+            question["prompt"],
+            story_of(question),
+            options_of(question),
+        ):
+            assert scorer.judge(question, echo)["read_robust"] is None, echo
 
 
 def test_opentoms_gold_places_are_right_as_the_release_spells_them():

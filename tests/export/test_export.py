@@ -15,6 +15,7 @@ from tests.support import (
     EMBEDDER,
     REAL_MODEL,
     SHARED,
+    SHEETS,
     ScriptedLM,
     chance,
     conformance_sheet,
@@ -26,12 +27,14 @@ from tests.support import (
 )
 from tom_tasks import include_path
 from tom_tasks.cli import main
+from tom_tasks.metrics.benchmark import benchmarks
 from tom_tasks.report.runs import load_runs
 from tom_tasks.utils.releases import SAMPLE_FOLDER
 
+# OpenToM and ExploreToM each bring their own readers, so they share a process.
 QUICK_SHEETS = {
-    "include_path": ["fantom_short", "mmtom_qa"],
-    "lm_eval's tree": ["opentom_long", "exploretom"],  # each with its own readers, in one process
+    "include_path": ["fantom_short", "mmtom_qa", "tomi_2019", "tombench_zh"],
+    "lm_eval's tree": ["opentom_long", "exploretom", "hitom_cot", "bigtom_control"],
 }
 WITHOUT_US = """
 import hashlib, json, sys
@@ -84,9 +87,9 @@ def test_the_exported_folders_pass_the_sheets(exported, place, tmp_path):
         for path in exported.glob("*/*.yaml")
         if path.stem != "tinytom"
     }
-    assert len(sheets) == 7
-    if not os.environ.get("TOM_TASKS_ALL_SHEETS"):  # all seven take five minutes a place
-        sheets = {task: sheets[task] for task in QUICK_SHEETS[place]}
+    assert sorted(sheets) == sorted(SHEETS)
+    if not os.environ.get("TOM_TASKS_ALL_SHEETS"):  # all take five minutes a place
+        sheets = {task: sheets[task] for task in sheets if task in QUICK_SHEETS[place]}
     if place != "include_path":
         # Without the built-in tasks' own folders, which only take time to copy and index.
         def built_in_tasks(folder, names):
@@ -121,10 +124,10 @@ def test_exported_tinytom_equals_ours(exported, tmp_path):
 
 def test_the_folders_are_short_copies_that_need_nothing_of_ours(exported):
     limits = {"exploretom": 150, "fantom": 400, "mmtom_qa": 150, "opentom": 300, "tinytom": 150}
-    assert sorted(path.name for path in exported.iterdir()) == list(limits)
+    assert sorted(path.name for path in exported.iterdir()) == sorted(benchmarks())
     for path in exported.glob("*/utils.py"):
         assert path.read_bytes() == Path(include_path(), path.parent.name, "utils.py").read_bytes()
-        assert len(path.read_text().splitlines()) <= limits[path.parent.name]
+        assert len(path.read_text().splitlines()) <= limits.get(path.parent.name, 350)
         imports = [n for n in ast.parse(path.read_text()).body if isinstance(n, ast.Import | ast.ImportFrom)]
         packages = {ast.unparse(node).split()[1].partition(".")[0] for node in imports}
         assert packages - sys.stdlib_module_names <= {"datasets", "huggingface_hub", "numpy"}
@@ -159,6 +162,16 @@ def test_report_reads_exported_runs_as_it_reads_ours(exported, tmp_path, capsys)
     assert main(["report", str(tmp_path / "theirs")]) == 0
     assert "exported task, data not verified" in capsys.readouterr().out
     assert main(["compare", str(tmp_path / "ours"), str(tmp_path / "theirs"), "--tasks", "mmtom_qa"]) == 0
+
+
+@pytest.mark.parametrize("chat", [False, True])
+def test_exported_tasks_send_our_requests(exported, chat):
+    flags = {"apply_chat_template": chat, "system_instruction": "Be brief.", "limit": 3}
+    ours, theirs = ScriptedLM(), ScriptedLM()
+    tasks = [task for task in SHEETS if not task.startswith("fantom")]
+    evaluate(tasks, ours, **flags)
+    evaluate(tasks, theirs, include=exported, **flags)
+    assert theirs.prompts == ours.prompts
 
 
 def test_an_edited_file_is_not_overwritten_unasked(tmp_path, capsys):

@@ -32,10 +32,15 @@ def other_layout(text):
         ]
         csv.writer(saved, delimiter=";").writerows([["Exported rows"], *rows, [""] * len(rows[0])])
         return saved.getvalue()
+    if not text.startswith(("{", "[")):  # with no header, and split by semicolons
+        saved = io.StringIO()
+        csv.writer(saved).writerows([["Exported rows"], *csv.reader(io.StringIO(text), delimiter=";")])
+        return saved.getvalue()
     try:
         whole = json.loads(text)
     except json.JSONDecodeError:
         return json.dumps([json.loads(line) for line in text.splitlines()], indent=1)
+    whole = whole["data"] if list(whole) == ["data"] else whole
     return "\n".join(map(json.dumps, whole if isinstance(whole, list) else [{k: whole[k]} for k in whole]))
 
 

@@ -6,16 +6,26 @@ from itertools import groupby
 
 import pytest
 
-from tests.support import EMBEDDER, REAL_MODEL, ScriptedLM, chance, evaluate, load_task, scores, task_manager
+from tests.support import (
+    EMBEDDER,
+    REAL_MODEL,
+    SHEETS,
+    ScriptedLM,
+    chance,
+    evaluate,
+    load_task,
+    scores,
+    task_manager,
+)
 from tom_tasks import __version__
 from tom_tasks.metrics import instruments
 from tom_tasks.utils.errors import TomTasksError
 
-GENERATIVE = [
-    "fantom_short", "fantom_full", "opentom", "opentom_long", "opentom_cot", "mmtom_qa", "mmtom_qa_cot",
-    "exploretom", "exploretom_infilled",
-]  # fmt: skip
-LIKELIHOOD = ["tinytom", "fantom_short_mc", "fantom_full_mc", "opentom_mc", "mmtom_qa_mc"]
+GENERATIVE = [*SHEETS, "opentom_cot", "mmtom_qa_cot"]
+LIKELIHOOD = [
+    "tinytom",
+    *(task for task in task_manager().all_subtasks if task.removesuffix("_mc") in set(SHEETS) - {task}),
+]
 
 
 def sometimes_right(request):

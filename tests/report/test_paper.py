@@ -7,9 +7,10 @@ import subprocess
 
 import pytest
 
-from tests.support import chance, guesser, log_run, scores
+from tests.support import chance, guesser, log_run, scores, task_manager
 
 TASKS = ["fantom_short", "opentom", "mmtom_qa", "tinytom", "exploretom", "exploretom_fresh"]
+MORE = sorted(getattr(task_manager().task_index.get("tom_more"), "tags", ()))
 MODELS = [
     "HuggingFaceTB/SmolLM2-360M-Instruct",
     "/scratch/sweeps/lr=1e-4/olmo_7b_sft_mixture/checkpoint-1000",
@@ -27,7 +28,7 @@ def five(tmp_path_factory):
         model = guesser(0.4 + 0.15 * at, at)
         if at == 4:
             model.reply = lambda r: "<think>" if chance(r.doc["question_id"]) < 0.3 else r.doc["target"]
-        live.append(log_run(folder, TASKS, model, name, metadata={"tom_stories": 3}))
+        live.append(log_run(folder, TASKS + MORE, model, name, metadata={"tom_stories": 3}))
     return folder, live
 
 

@@ -15,7 +15,6 @@ from types import SimpleNamespace
 import pytest
 
 from tom_tasks import cli
-from tom_tasks.metrics.benchmark import benchmarks
 from tom_tasks.utils import download, files
 from tom_tasks.utils.errors import DataError
 from tom_tasks.utils.files import find_file
@@ -157,7 +156,6 @@ print(find_file(file._replace(sha256="hearsay", sha256_is_certain=False), None).
 
 
 def test_the_data_command_shows_fetches_and_verifies(server, file, monkeypatch, capsys):
-    assert sum(len(benchmark.files) for benchmark in benchmarks().values()) == 13
     monkeypatch.setattr(
         "tom_tasks.metrics.benchmark.benchmarks", lambda: {"tales": SimpleNamespace(files=[file], scorers=[])}
     )

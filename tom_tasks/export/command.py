@@ -38,7 +38,8 @@ def run(args: argparse.Namespace) -> None:
 
 def folder_files(benchmark: Benchmark) -> dict[str, str]:
     files = {}
-    for name in ("README.md", "utils.py", "_template_yaml", *(f"{task}.yaml" for task in benchmark.exported)):
+    tasks = (f"{task}.yaml" for task in benchmark.exported)
+    for name in ("README.md", "utils.py", "task.py", "_template_yaml", *tasks):
         if (path := benchmark.folder / name).exists():
             text = UPSTREAM_ONLY.sub(r"\1", PACK_ONLY.sub("", path.read_text("utf-8")))
             files[name] = text + ZERO_SHOT * ("test_split:" in text)

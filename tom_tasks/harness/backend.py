@@ -52,6 +52,12 @@ class Backend:
         rendered = self.chat_template([{"role": "user", "content": "?"}]) if self.chat_template else ""
         return not isinstance(rendered, str)
 
+    @cached_property
+    def drops_system(self) -> bool:
+        """Where a chat template refuses a system message, lm-eval's `hf` sends the rest without it."""
+        probe = [{"role": "system", "content": "Heed this"}, {"role": "user", "content": "?"}]
+        return self.chat_template is not None and "Heed this" not in str(self.chat_template(probe))
+
     @property
     def strips_reasoning(self) -> bool:
         return (

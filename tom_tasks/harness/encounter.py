@@ -28,6 +28,10 @@ UNMARKED = (
     "answer. Set think_end_token in --model_args to the closing token's number, and make --gen_kwargs "
     "max_gen_toks large enough."
 )
+NO_SYSTEM_ROLE = (
+    "The chat template takes no system message. This benchmark's holds the answer format, so it opens the "
+    "first user message instead."
+)
 
 
 class Encounter:
@@ -53,6 +57,10 @@ class Encounter:
             preflight.require_likelihoods(self._task, self.backend)
         else:
             preflight.require_room(self._task, self.backend, generation)
+
+    def drops_system(self) -> bool:
+        self._warn_once({"system": NO_SYSTEM_ROLE} if self.backend.drops_system else {})
+        return self.backend.drops_system
 
     def check(self, requests: Sequence[Any], bare_text: bool = False, afresh: bool = False) -> set[Any]:
         """Warns, and gives the prompts that will be cut, unless an earlier batch was warned of for that.

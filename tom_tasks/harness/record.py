@@ -4,7 +4,7 @@ import sys
 from typing import Any
 
 from tom_tasks.utils import settings
-from tom_tasks.utils.question import Question
+from tom_tasks.utils.question import Question, frame_of
 from tom_tasks.utils.settings import REWORDED, Settings, fingerprint
 
 
@@ -13,7 +13,8 @@ def prompts_of(task: Any, questions: list[Question]) -> str:
     config, is_choice = task.config.to_dict(keep_callable=True), task.OUTPUT_TYPE == "multiple_choice"
     worded = list(map(task.wording, questions))
     reworded = settings.rewords(config, task.protocol) and worded != [
-        [q["prompt"], *(f" {choice}" for choice in q["choices"] if is_choice)] for q in questions
+        [q["prompt"], *frame_of(q), *(f" {choice}" for choice in q["choices"] if is_choice)]
+        for q in questions
     ]
     return fingerprint(worded) + REWORDED * (reworded or settings.asks_another_variant(config, task.protocol))
 

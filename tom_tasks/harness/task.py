@@ -12,13 +12,13 @@ from itertools import islice
 from typing import Any
 
 import datasets
-from lm_eval.api.task import ConfigurableTask
 
 from tom_tasks import include_path
 from tom_tasks.harness import keys, loading, record
 from tom_tasks.harness.backend import evaluated_model
 from tom_tasks.harness.demos import with_demos
 from tom_tasks.harness.encounter import Encounter
+from tom_tasks.harness.framing import FramedTask
 from tom_tasks.harness.measurer import Measurer
 from tom_tasks.harness.results import JUDGEMENT
 from tom_tasks.legacy.keys import upgraded
@@ -28,12 +28,12 @@ from tom_tasks.metrics.scorer import Scorer, identify
 from tom_tasks.metrics.statistics import MEAN, Aggregate, Judgement
 from tom_tasks.utils.errors import TomTasksError
 from tom_tasks.utils.options import read_options
-from tom_tasks.utils.question import Question
+from tom_tasks.utils.question import Question, frame_of
 from tom_tasks.utils.settings import NO_STOP, Settings
 from tom_tasks.utils.signature import Provenance
 
 
-class TomTask(ConfigurableTask):
+class TomTask(FramedTask):
     _fewshot_seed: int | None = None
 
     def __init__(self, config: dict[str, Any]) -> None:
@@ -133,12 +133,6 @@ class TomTask(ConfigurableTask):
     def asks_several_times(self) -> bool:
         return (self.scorer or self.benchmark.scorers[0]).several and self.OUTPUT_TYPE == "generate_until"
 
-    def times_asked(self, doc: Question) -> int:
-        made = self.construct_requests(
-            doc=doc, ctx=self.fewshot_context(doc, 0), metadata=(self.config.task, 0, 1)
-        )
-        return len(made) if isinstance(made, list) else 1
-
     def response(self, results: list[Any]) -> Any:
         return response_of(self.OUTPUT_TYPE, results, self.asks_several_times)
 
@@ -150,7 +144,8 @@ class TomTask(ConfigurableTask):
             self.doc_to_prefix(doc),
         ]
         choices = self.doc_to_choice(doc) if self.OUTPUT_TYPE == "multiple_choice" else ()
-        return [*filter(None, parts), *(f"{self.config.target_delimiter}{choice}" for choice in choices)]
+        options = (f"{self.config.target_delimiter}{choice}" for choice in choices)
+        return [*filter(None, parts), *frame_of(doc), *options]
 
     def set_fewshot_seed(self, seed: int | None = None) -> None:
         super().set_fewshot_seed(seed)

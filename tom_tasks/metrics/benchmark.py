@@ -51,9 +51,13 @@ class Scored:
         )
         return estimates({n: how for n, how in self.aggregates().items() if n in names or not names}, items)
 
+    def score_where(self, name: str, **labels: Any) -> Estimate:
+        """One metric, on the questions that have these labels."""
+        return self.scores((j for j in self.judgements if labels.items() <= j.items()), name)[name]
+
     def score_by(self, label: str, name: str) -> dict[str, Estimate]:
         values = sorted({j[label] for j in self.judgements} - {""})
-        return {v: self.scores((j for j in self.judgements if j[label] == v), name)[name] for v in values}
+        return {value: self.score_where(name, **{label: value}) for value in values}
 
 
 def each_choice(question: Question, _generator: Random) -> list[tuple[str, Any]]:
@@ -66,7 +70,9 @@ class Benchmark:
     folder: Path
     files: Sequence[DataFile]
     scorers: Sequence[Scorer]  # the first stands behind utils.process_results
-    exported: Sequence[str]  # the authors' own tasks; the first is the one that published.csv reports
+    exported: Sequence[
+        str
+    ]  # the authors' own tasks; published.csv reports the first, unless it has a `task` column
     columns: Mapping[str, str]  # the paper's table: metric -> heading
     published: str = ""  # the source of published.csv
     other_rules: tuple[str, ...] = ()  # published metrics that were not made as ours are
@@ -77,6 +83,8 @@ class Benchmark:
     policies: Mapping[str, Callable[[Question], int | str | None]] = field(default_factory=dict)
     # For tom_score's floor: each trivial policy's chance on a question, where the usual two do not say it all.
     chances: Callable[[Question], Mapping[str, float]] = lambda _: {}
+    # Its metrics are sums and products of the `right…` fields, so their means give Random's exact scores.
+    is_linear: bool = False
     no_baseline: tuple[str, ...] = ()  # endings of the metrics on which guessing means nothing
     breakdowns: Callable[[Scored], Iterable[tuple[str, Mapping[str, Estimate | int]]]] = lambda _: ()
     # (what the user's process_docs kept, all questions) -> those kept, told of what is gone
@@ -104,12 +112,20 @@ class Benchmark:
         paths = (known.task.parent / f"{task}.yaml" for known in self.scorers)
         return next((read_definition(path) for path in paths if path.is_file()), scorer.definition)
 
-    def published_scores(self) -> dict[str, dict[str, float]]:
+    def scorer_of(self, task: str) -> Scorer:
+        """That of one of the tasks in its folder."""
+        module, _, name = read_definition(self.folder / f"{task}.yaml")["process_results"].rpartition(".")
+        return self.scorers[0] if module == "utils" else getattr(importlib.import_module(module), name)
+
+    def published_scores(self, task: str) -> dict[str, dict[str, float]]:
         """Model -> metric -> fraction. The file holds percentages, as printed."""
+        if not self.published:
+            return {}
         with (self.folder / "published.csv").open(encoding="utf-8") as file:
             return {
                 row.pop("model"): {name: round(float(cell) / 100, 4) for name, cell in row.items() if cell}
                 for row in csv.DictReader(file)
+                if row.pop("task", self.exported[0]) == task
             }
 
 

@@ -33,7 +33,7 @@ class Scorer:
     when_generated: Mapping[str, Any] = field(
         default_factory=dict
     )  # the fields that differ on generated stories
-    # It asks each question several times. `verdict` gets a tuple of the replies, with None for one not given.
+    # Its questions have `orders`. `verdict` gets a tuple of the replies, with None for one not given.
     several: bool = False
     # For tom_score: whether a question counts, by its kind and labels; the field that says it is right, if not ours.
     in_tom_score: Callable[[Mapping[str, Any]], bool] = lambda _: True
@@ -80,6 +80,7 @@ class Scorer:
         return found | dict(self.robust_aggregates if reading == "robust" else {})
 
     def judge(self, question: Question, response: Any, measured: Any = None) -> Judgement:
+        response = (response,) if self.several and isinstance(response, str) else response
         judgement = {**identify(question, response), **question["labels"]}
         if isinstance(response, tuple):
             response = tuple(None if reply is None else answer_text(reply) for reply in response)

@@ -7,7 +7,7 @@ from statistics import fmean
 from tom_tasks.metrics.benchmark import Benchmark
 from tom_tasks.metrics.overall import majority_options
 from tom_tasks.metrics.scorer import Scorer
-from tom_tasks.metrics.statistics import Aggregate, Items, estimate
+from tom_tasks.metrics.statistics import Aggregate, Items, Judgement, estimate
 from tom_tasks.utils.question import Question
 
 # A round gives every one of up to four options equally often, so that accuracies come out exact.
@@ -28,18 +28,19 @@ def baselines(
     metrics = {n: how for n, how in metrics.items() if not n.endswith((*NO_BASELINE, *benchmark.no_baseline))}
     generator, questions = random.Random(0), sorted(questions, key=lambda question: question["question_id"])
 
-    def guessed(question: Question) -> list[Items]:
+    def guessed(question: Question) -> list[Judgement]:
         options = range(len(question["choices"]))
         # Token counts cannot move a score of zero.
         preferences = [([-float(at != chosen) for at in options], [1] * len(options)) for chosen in options]
         answers = preferences if by_likelihood else benchmark.guesses(question, generator)
-        return [scorer.items(scorer.judge(question, *answer), reading) for answer in answers]
+        return [scorer.judge(question, *answer) for answer in answers]
 
-    options, draws = list(map(guessed, questions)), []
-    for _ in range(min(MAX_ROUNDS, 1 + QUESTIONS_A_ROUND_SUFFICES_FOR // len(questions))):
-        orders = [generator.sample(judged, len(judged)) for judged in options]
-        draws += [_scores(metrics, [order[turn % len(order)] for order in orders]) for turn in range(ROUND)]
-    found = {"Random": {name: fmean(draw[name] for draw in draws) for name in draws[0]}}
+    judgements = list(map(guessed, questions))
+    options = [[scorer.items(judgement, reading) for judgement in judged] for judged in judgements]
+    if benchmark.is_linear:
+        found = {"Random": _scores(metrics, [scorer.items(_expected(j), reading) for j in judgements])}
+    else:
+        found = {"Random": _drawn(metrics, options, generator)}
 
     majority = majority_options(questions)
     for name, policy in {"Majority": lambda _: None, **benchmark.policies}.items():
@@ -56,6 +57,19 @@ def baselines(
         if scores := _scores(covered, answered):
             found[name] = scores
     return found
+
+
+def _expected(judged: list[Judgement]) -> Judgement:
+    rights = (key for key, value in judged[0].items() if key.startswith("right") and value is not None)
+    return judged[0] | {key: fmean(judgement[key] for judgement in judged) for key in rights}
+
+
+def _drawn(metrics: Mapping[str, Aggregate], options: list[list[Items]], generator: random.Random) -> Scores:
+    draws = []
+    for _ in range(min(MAX_ROUNDS, 1 + QUESTIONS_A_ROUND_SUFFICES_FOR // len(options))):
+        orders = [generator.sample(judged, len(judged)) for judged in options]
+        draws += [_scores(metrics, [order[turn % len(order)] for order in orders]) for turn in range(ROUND)]
+    return {name: fmean(draw[name] for draw in draws) for name in draws[0]}
 
 
 def _scores(metrics: Mapping[str, Aggregate], items: list[Items]) -> Scores:

@@ -97,7 +97,7 @@ def load_runs(
 
 
 def _runs_in(path: Path) -> Iterator[Run]:
-    exported = {task: b.scorers[0].name for b in benchmarks().values() for task in b.exported}
+    exported = {task: b for b in benchmarks().values() for task in b.exported}
     try:
         with files.opened(path) as file:
             results = json.load(file)
@@ -106,7 +106,8 @@ def _runs_in(path: Path) -> Iterator[Run]:
             if isinstance(record, dict) and "pack_version" in record:
                 yield _run(path, results, name, record)
             elif name in exported and config.get("doc_to_text") == "prompt":
-                record = Provenance(name, str(results["versions"][name]), exported[name], "", "exported")
+                scorer, version = exported[name].scorer_of(name), str(results["versions"][name])
+                record = Provenance(name, version, scorer.name, "", "exported", scorer.method)
                 yield _run(path, results, name, asdict(record) | {"format": 1})
     except TomTasksError:
         raise

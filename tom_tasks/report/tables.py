@@ -190,12 +190,11 @@ def scored_rows(runs: list[Run]) -> list[Row]:
 
 
 def _published_rows(task: str, benchmark: Benchmark) -> Iterator[Row]:
-    if benchmark.published and task.removesuffix("_mc") == benchmark.exported[0]:
-        for model, scores in benchmark.published_scores().items():
-            cells = {
-                name: Cell(x, mark=OTHER_RULE * (name in benchmark.other_rules)) for name, x in scores.items()
-            }
-            yield Row(model, "published", cells, source=benchmark.published)
+    for model, scores in benchmark.published_scores(task.removesuffix("_mc")).items():
+        cells = {
+            name: Cell(x, mark=OTHER_RULE * (name in benchmark.other_rules)) for name, x in scores.items()
+        }
+        yield Row(model, "published", cells, source=benchmark.published)
 
 
 def notes_on(
@@ -231,10 +230,9 @@ def _breakdown_tables(task: str, runs: list[Run]) -> Iterator[Table]:
             if scores:
                 rows.setdefault(title, []).append(_model_row(run, runs, scores, {}))
     for title, scored in rows.items():
-        yield Table(
-            task,
-            title,
-            {name: name for row in scored for name in row.cells},
-            _with_best(scored, runs),
-            is_breakdown=True,
-        )
+        columns = {name: name for row in scored for name in row.cells}
+        # A breakdown may reuse a metric's name for a slice of it, which no paper reports.
+        own_names = columns.keys() - runs[0].scorer.listed.keys()
+        published = [r for r in _published_rows(task, runs[0].benchmark) if r.cells.keys() & own_names]
+        notes = [f"Published rows: {row.source}." for row in published[:1]]
+        yield Table(task, title, columns, _with_best(scored, runs) + published, notes, is_breakdown=True)

@@ -16,6 +16,11 @@ def text(value: Any) -> str:
     return value
 
 
+def optional_text(value: Any) -> str | None:
+    """A gap may be null, empty, or the NaN that pandas writes."""
+    return None if value in (None, "") or value != value else text(value)
+
+
 def name(value: Any) -> str:
     """An identifier, which files hold as text or as a number."""
     return (str(value) if type(value) in (int, float) else text(value).strip()).removesuffix(".0")

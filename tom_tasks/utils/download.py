@@ -68,7 +68,7 @@ def _url_cache_path(file: DataFile) -> Path:
 
     root = Path(os.environ.get(CACHE_VARIABLE) or pooch.os_cache("tom-tasks")).expanduser()
     # The checksum in the path lets packs with different pins share one cache.
-    return root / "v1" / file.folder / str(_pinned_sha256(file))[:12] / file.url.rpartition("/")[2]
+    return root / "v1" / file.folder / str(_pinned_sha256(file))[:12] / file.downloaded_name
 
 
 def _fetch(url: str, temporary: str, _pooch: Any) -> None:

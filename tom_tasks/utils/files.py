@@ -5,6 +5,7 @@ import hashlib
 import io
 import itertools
 import tarfile
+import zipfile
 import zlib
 from pathlib import Path, PurePosixPath
 from typing import Literal, NamedTuple
@@ -21,6 +22,8 @@ IMPOSTORS = {
     b"PAR1": "a Parquet file, as the Hub's converted copies are, and not the format that its name says",
     b"version https://git-lfs": "a Git LFS pointer and not the data, which `git lfs pull` fetches",
 }
+# zipfile raises a RuntimeError for a password, or a compression that it lacks.
+UNREADABLE = (OSError, EOFError, RuntimeError, tarfile.TarError, zipfile.BadZipFile, zlib.error, DataError)
 
 Origin = Literal["release", "local", "sample"]
 
@@ -45,7 +48,7 @@ def local_path(file: DataFile, data: str | None) -> Path | None:
             f"TOM_TASKS_DATA (or tom_data) names {root}, which is not a folder. Name a folder that holds "
             f"{file.path} ({file.source}), or `sample`, or unset it to download the release."
         )
-    names = [file.name, file.url.rpartition("/")[2]] if file.archive_sha256 else [file.name]
+    names = [file.name, file.downloaded_name] if file.archive_sha256 else [file.name]
     places = (folder / name for folder in (root / file.folder, root) for name in names)
     return next((path for path in places if path.exists() or path.is_symlink()), None)
 
@@ -57,8 +60,8 @@ def find_file(file: DataFile, data: str | None) -> FoundFile:
         content = _read(path)
         is_release = local is None or _sha256(content) == file.archive_sha256
         if path.name != file.name:
-            content = _unpack(content, file.name)
-    except (OSError, EOFError, tarfile.TarError, zlib.error, DataError) as error:
+            content = (_unzip if path.suffix == ".zip" else _unpack)(content, file.name)
+    except UNREADABLE as error:
         raise DataError(f"{path} cannot be read: {error}. {way_out(file)}") from error
     sha256 = _sha256(content)
     origin: Origin = "release" if is_release or sha256 == file.sha256 else "local"
@@ -93,4 +96,14 @@ def _unpack(archive: bytes, name: str) -> bytes:
                     raise DataError(f"its {name} {TOO_LARGE}")
                 if stream := tar.extractfile(member):
                     return stream.read()
+    raise DataError(f"it holds no {name}")
+
+
+def _unzip(archive: bytes, name: str) -> bytes:
+    with zipfile.ZipFile(io.BytesIO(archive)) as zipped:
+        for member in zipped.infolist():
+            if PurePosixPath(member.filename).name == name:
+                if member.file_size > MAX_BYTES:
+                    raise DataError(f"its {name} {TOO_LARGE}")
+                return zipped.open(member).read(MAX_BYTES)
     raise DataError(f"it holds no {name}")

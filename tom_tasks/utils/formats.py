@@ -25,8 +25,10 @@ def parse(content: bytes, file: DataFile, source: str) -> Any:
     text = decode(content, source)
     if "csv" in file.format:
         rows = list(csv_rows(text, list(file.columns), file.format == "csv", source))
+    elif file.format == "lines":
+        rows = [(f"{source}, line {at}", line) for at, line in enumerate(text.split("\n"), 1) if line.strip()]
     else:
-        rows = list(json_rows(text, source))
+        rows = list(json_rows(text, source, file.inside))
     for where, row in rows if SURROGATE_ESCAPE.search(text) else ():
         if re.search("[\ud800-\udfff]", json.dumps(row, ensure_ascii=False)):
             raise DataError(f"{where}: a \\u escape holds half a character")
@@ -58,13 +60,15 @@ def decode(content: bytes, source: str) -> str:
     return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
-def json_rows(text: str, source: str) -> Iterator[Located]:
+def json_rows(text: str, source: str, inside: str = "") -> Iterator[Located]:
     try:
         values = _json_values(text)
     except (json.JSONDecodeError, jsonlines.InvalidLineError) as error:
         raise DataError(f"{source}, line {error.lineno}: not valid JSON; it may be cut short") from error
     except (RecursionError, ValueError) as error:
         raise DataError(f"{source}: not usable JSON ({error})") from error
+    if inside and len(values) == 1 and isinstance(values[0], dict) and inside in values[0]:
+        values = checked(values[0][inside], [lambda row: row], source, inside)
     for number, value in enumerate(values, 1):
         yield f"{source}, row {number}", value
 
@@ -83,7 +87,11 @@ def _json_values(text: str) -> list[Any]:
 
 def csv_rows(text: str, names: list[str], has_header: bool, source: str) -> Iterator[Located]:
     """The table starts at the row that holds the declared columns' names or, with no header, their number."""
-    for delimiter in ",;\t|":
+    delimiters = list(",;\t|")
+    if not has_header:  # a row of prose may hold the right number of commas by chance, but not most rows
+        lines = text[:100_000].split("\n")[:MAX_TITLE_LINES]
+        delimiters.sort(key=lambda mark: -sum(line.count(mark) == len(names) - 1 for line in lines))
+    for delimiter in delimiters:
         padded = has_header and any(f"{delimiter} {name}" in text[:10_000].lower() for name in names[1:])
         reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=padded)
         try:

@@ -7,11 +7,20 @@ import datasets
 
 Question = dict[str, Any]
 FIELDS = ("question_id", "story_id", "kind", "prompt", "story_span", "target", "choices", "gold", "labels")
+FRAME = ("system", "cue", "orders")  # optional; they shape its requests beyond `prompt`
 
 
 def story_of(question: Question) -> str:
     start, end = question["story_span"]
     return question["prompt"][start:end]
+
+
+def frame_of(question: Question) -> list[Any]:
+    return [question[field] for field in FRAME if question.get(field)]
+
+
+def distinct_orders(question: Question) -> list[dict[str, Any]]:
+    return list({order["listing"]: order for order in question["orders"]}.values())
 
 
 def short_hash(text: str) -> str:

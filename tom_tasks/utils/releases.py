@@ -2,6 +2,7 @@
 
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
+from urllib.parse import unquote
 
 MAX_BYTES = 256 * 2**20  # eight times the largest release
 SAMPLE_FOLDER = Path(__file__).parent.parent / "sample"
@@ -11,14 +12,15 @@ class DataFile(NamedTuple):
     path: str  # folder/name, as under TOM_TASKS_DATA
     sha256: str
     columns: Any  # what a record holds; see columns.py
-    format: Literal["json", "json_by_id", "csv", "headerless_csv"] = "json"
+    format: Literal["json", "json_by_id", "csv", "headerless_csv", "lines"] = "json"
     unique: str = ""  # a column in which no value repeats
     url: str = ""
-    archive_sha256: str = ""  # set if `url` is a tar archive that holds the file
+    archive_sha256: str = ""  # set if `url` is a .tar.gz or .zip archive that holds the file
     hub_repo: str = ""
     hub_revision: str = ""
     sha256_is_certain: bool = True  # False where only a third party vouches for it
     sample: Path = SAMPLE_FOLDER  # stands for TOM_TASKS_DATA=sample
+    inside: str = ""  # the key under which a JSON object holds the records
 
     @property
     def folder(self) -> str:
@@ -27,6 +29,10 @@ class DataFile(NamedTuple):
     @property
     def name(self) -> str:
         return self.path.partition("/")[2]
+
+    @property
+    def downloaded_name(self) -> str:
+        return unquote(self.url.rpartition("/")[2])
 
     @property
     def source(self) -> str:

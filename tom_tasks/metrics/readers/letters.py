@@ -1,4 +1,4 @@
-"""Reads a choice of (a) or (b), by its letter or by its words."""
+"""Finds lettered options in a reply, by their letters or their words, and reads a choice of (a) or (b)."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -8,7 +8,8 @@ from .ranks import Mention
 from .text import read_answer, spaced
 
 
-LETTER = re.compile(r"(?<![\w'])(\( )?([abAB])(?![\w'])( \))?")
+ALPHABET = "abcdefghijklmno"
+LETTER = re.compile(r"(?<![\w'])(\( )?([a-oA-O])(?![\w'])( \))?")
 NO_LETTER = re.compile(r"(?i)\bn / a\b|^a : (?=(?:\( )?[ab](?: [.,)]|$))")  # N/A, and A: for Answer:
 NAMED_OPTION = re.compile(r"(?:option|choice|statement|letter) $")
 # What may follow the letter `a`, and never the article.
@@ -19,18 +20,23 @@ AFTER_A_LETTER = re.compile(
 DISCUSSED = re.compile(
     r" (?:is|was|says|states|suggests|claims|describes|indicates|reflects|implies|assumes|would|seems|means|could|might)\b"
 )
+# What may follow `I`, or a later letter in lower case, where it is no pronoun, initial or abbreviation.
+ENDS_ANSWER = re.compile(r"$| [,;:!|)(]| is\b| \.(?! [eg] \.)")
+ABBREVIATED = re.compile(r"\b[ei] \. $")
 ORDINAL = re.compile(
-    r"\bthe (?:(first|former)|second|latter)(?: (?:option|statement|one|choice|answer)\b|(?= \.|$))"
+    r"\bthe (first|former|second|latter|third|fourth)(?: (?:option|statement|one|choice|answer)\b|(?= \.|$))"
 )
+ORDINALS = {"first": "a", "former": "a", "second": "b", "latter": "b", "third": "c", "fourth": "d"}
 
 
 def read_letter(reply: str, statements: Sequence[str] = ()) -> str | None:
     return read_answer(
-        reply, lambda part: _read_letter(part, statements), statements[0] if statements else ""
+        reply, lambda part: decide(*lettered(part, statements, "ab")), statements[0] if statements else ""
     )
 
 
-def _read_letter(part: str, statements: Sequence[str]) -> str | None:
+def lettered(part: str, statements: Sequence[str], alphabet: str) -> tuple[str, list[Mention]]:
+    """The text as `decide` takes it, and where it mentions each letter's option."""
     cased = NO_LETTER.sub("", spaced(part))
     text = "".join(character.lower()[0] for character in cased)  # keeps every offset
     quotes = _quoted_statements(text, statements)
@@ -39,19 +45,25 @@ def _read_letter(part: str, statements: Sequence[str]) -> str | None:
     for quote in quotes:
         characters[quote.start : quote.end] = "x" * (quote.end - quote.start)
     text = "".join(characters)
-    ordinals = [Mention(*found.span(), "a" if found[1] else "b") for found in ORDINAL.finditer(text)]
-    return decide(text, [*quotes, *ordinals, *_letters(text, cased)])
+    # Among many options, `the first one` is more likely a person or a place in the story.
+    counted = ORDINAL.finditer(text) if len(alphabet) <= 4 else ()
+    ordinals = [
+        Mention(*found.span(), ORDINALS[found[1]])
+        for found in counted
+        if len(statements) <= 2 or found[1] not in ("former", "latter")
+    ]
+    return text, [m for m in (*quotes, *ordinals, *_letters(text, cased)) if m.option in alphabet]
 
 
 def _quoted_statements(text: str, statements: Sequence[str]) -> list[Mention]:
     forms = [spaced(statement).lower().rstrip(" .") for statement in statements]
-    if len(set(forms)) != 2 or not all(forms):
+    if len(set(forms)) < 2 or not all(forms):
         return []
     quotes, padded = [], f" {text} "
     for form in sorted(forms, key=len, reverse=True):  # one statement may hold the other
         start = padded.find(f" {form} ")
         while start >= 0:
-            quotes.append(Mention(start, start + len(form), "ab"[forms.index(form)]))
+            quotes.append(Mention(start, start + len(form), ALPHABET[forms.index(form)]))
             start = padded.find(f" {form} ", start + len(form))
         padded = padded.replace(form, "x" * len(form))
     return quotes
@@ -59,11 +71,17 @@ def _quoted_statements(text: str, statements: Sequence[str]) -> list[Mention]:
 
 def _letters(text: str, cased: str) -> Iterator[Mention]:
     for found in LETTER.finditer(text):
-        start, end = found.span()
+        (start, end), letter, written = found.span(), found[2], cased[found.start(2)]
         before = text[max(0, start - 12) : start]
-        mid_sentence_capital = cased[found.start(2)] == "A" and before[-2:].strip() not in ("", *".!?|:-")
         named = NAMED_OPTION.search(before)
-        before_a_name = cased[end + 1 : end + 2].isupper() and cased[end + 2 : end + 3].islower()
-        marked = found[3] or mid_sentence_capital or named or (before_a_name and before.endswith("answer : "))
-        if found[2] == "b" or marked or AFTER_A_LETTER.match(text, end):
-            yield Mention(start, end, found[2], stands_alone=not (named or DISCUSSED.match(text, end)))
+        if letter == "a":
+            mid_sentence_capital = written == "A" and before[-2:].strip() not in ("", *".!?|:-")
+            before_a_name = cased[end + 1 : end + 2].isupper() and cased[end + 2 : end + 3].islower()
+            marked = mid_sentence_capital or (before_a_name and before.endswith("answer : "))
+            is_letter = bool(marked or AFTER_A_LETTER.match(text, end))
+        elif letter == "b" or (written.isupper() and letter != "i"):
+            is_letter = True
+        else:
+            is_letter = bool(ENDS_ANSWER.match(text, end) and not ABBREVIATED.search(before))
+        if found[3] or is_letter or (named and letter != "i"):
+            yield Mention(start, end, letter, stands_alone=not (named or DISCUSSED.match(text, end)))

@@ -54,7 +54,7 @@ def read_place(
 
     def read(part: str) -> str | None:
         text = spaced(OPTION_LETTER.sub("", part)).lower()
-        named = list(_named_places(text, _names((*places, *others))))
+        named = list(named_places(text, names_of((*places, *others))))
         wanted = [mention for mention in named if mention.option in places]
         return decide(text, wanted if any(not m.doubtful for m in wanted) else named, view_of(question))
 
@@ -68,7 +68,7 @@ def _stem(word: str) -> str:
 
 
 @lru_cache(maxsize=256)
-def _names(places: tuple[str, ...]) -> dict[Name, tuple[str, Fit]]:
+def names_of(places: tuple[str, ...]) -> dict[Name, tuple[str, Fit]]:
     whole: dict[Name, tuple[str, Fit]] = {}
     short: dict[Fit, dict[Name, set[str]]] = {"qualifier": {}, "head": {}}
     for place in places:
@@ -102,7 +102,7 @@ def _short_names(words: list[str]) -> Iterator[tuple[Name, Fit]]:
                 yield name, "qualifier"
 
 
-def _named_places(text: str, names: dict[Name, tuple[str, Fit]]) -> Iterator[Mention]:
+def named_places(text: str, names: dict[Name, tuple[str, Fit]]) -> Iterator[Mention]:
     tokens = list(re.finditer(r"\S+", text))
     words = [at for at, token in enumerate(tokens) if token[0] not in DETERMINERS]
     stems = [_stem(tokens[at][0]) for at in words]

@@ -1,0 +1,38 @@
+"""Removes what a reply only copies from its prompt, whose story and examples name options too."""
+
+from collections.abc import Sequence
+
+
+MIN_LINE = 15  # characters; a shorter line may be a heading that marks a run-on, or an answer
+MIN_BROKEN_LINE = 40
+
+
+def without_echo(reply: str, prompt: str, options: Sequence[str] = ()) -> str:
+    """`options` are the prompt's lines that offer one each: copying a single one is an answer."""
+    if len(reply) < MIN_LINE:
+        return reply
+    lines = [line.strip() for line in prompt.split("\n")]
+    offered = [option.strip() for option in options]
+    rest = _without_listing(reply, offered)
+    for line in lines:
+        if len(line) >= MIN_LINE and line not in offered:
+            rest = rest.replace(line, "\n")
+    # The budget may end the copy in the middle of a line.
+    head, _, last = rest.rstrip().rpartition("\n")
+    last = last.strip().rstrip("\ufffd")
+    is_copying = len(last) >= MIN_BROKEN_LINE or (rest != reply and len(last) >= MIN_LINE)
+    is_option = any(line.rstrip(".").endswith(last.rstrip(".")) for line in offered)
+    if is_copying and not is_option and any(line.startswith(last) for line in lines if line not in offered):
+        return head
+    return rest
+
+
+def _without_listing(reply: str, offered: list[str]) -> str:
+    start = end = reply.find(offered[0]) if offered else -1
+    count = 0
+    for line in offered if start >= 0 else ():
+        rest = reply[end:].lstrip()
+        if not (rest.startswith(line) or (rest and line.startswith(rest))):
+            break
+        count, end = count + 1, len(reply) - len(rest) + len(line)
+    return f"{reply[:start]}\n{reply[end:]}" if count > 1 else reply
