@@ -1,0 +1,3 @@
+include: _template_yaml
+task: hitom
+tag: [tom_more]  # pack only

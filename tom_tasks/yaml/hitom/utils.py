@@ -1,0 +1,194 @@
+"""Hi-ToM (He et al. 2023)."""
+
+import hashlib
+import json
+import math
+import os
+import re
+from collections import defaultdict
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import datasets
+import numpy as np
+
+
+FILE = "hitom/Hi-ToM_data.json"
+COMMIT = "56dda76fbbbcd510d51e91837fe19b7df2108562"
+URL = f"https://raw.githubusercontent.com/ying-hui-he/Hi-ToM_dataset/{COMMIT}/Hi-ToM_data.json"
+SHA256 = "1c4077bbcdf815b91dbb791b60dbce3920a98bd63317954ebf94a532d43cd573"
+LETTERS, ORDERS = "ABCDEFGHIJKLMNO", range(5)
+OPENING = "Read the following story and answer the multiple-choice question."
+DIRECT = "Please provide answer without explanations."
+STEP_BY_STEP = "Think step-by-step. Provide the answer first, and then explain it."
+NOTE = (
+    "Note: You should assume the following. (1) An agent witnesses everything and "
+    "every movements before exiting a location. (2) An agent A can infer another agent "
+    "B's mental state only if A and B have been in the same location, or have private "
+    "or public interactions. (3) Note that every agent tend to lie. What a character "
+    "tells others doesn't affect his actual belief. An agent tend to trust a agent "
+    "that exited the room later than himself. The exit order is known to all agents. "
+    "(4) Agents in private communications know that others won't hear them, but they "
+    "know that anyone can hear any public claims."
+)
+# Where the authors' own tracker contradicts the label. By sample_id and story.
+CORRECTED = {
+    (241, "6f673df05f5c"): "blue_treasure_chest",
+    (242, "8b566004eb32"): "blue_cupboard",
+    (261, "6f673df05f5c"): "blue_treasure_chest",
+    (262, "8b566004eb32"): "blue_cupboard",
+    (281, "6f673df05f5c"): "blue_treasure_chest",
+    (285, "e74c5fed2a18"): "red_basket",
+    (292, "21533f1e8ccc"): "green_cupboard",
+    (296, "5e6bbf6b5d1a"): "blue_drawer",
+    (742, "040bee19d4d9"): "red_bottle",
+    (758, "0c41f01ddde3"): "blue_drawer",
+    (762, "040bee19d4d9"): "red_bottle",
+    (774, "ed2a13a46b4f"): "green_bottle",
+    (778, "0c41f01ddde3"): "blue_drawer",
+    (782, "040bee19d4d9"): "red_bottle",
+    (794, "ed2a13a46b4f"): "green_bottle",
+    (857, "c58a49b89c9f"): "green_bucket",
+    (881, "7db40a5fdb4a"): "blue_bottle",
+}
+
+
+def read_file(name: str, folder: str | None) -> list[dict]:
+    path = Path(folder or "", name)
+    if not (folder and path.is_file()):
+        config = datasets.DownloadConfig(use_etag=False)  # the cache serves offline
+        path = Path(datasets.DownloadManager(download_config=config).download(URL))
+        if hashlib.sha256(path.read_bytes()).hexdigest() != SHA256:
+            raise ValueError(f"{path} is not the release. Delete it and run again.")
+    return json.loads(path.read_bytes())["data"]
+
+
+def load(cot: bool = False, read: Callable = read_file, **metadata: Any) -> dict:
+    rows = read(FILE, metadata.get("tom_data") or os.getenv("TOM_TASKS_DATA"))
+    # Each question stands twice, once for each prompt, and not always with one answer.
+    twins = {
+        (story_in(row), row["question"]): row["answer"]
+        for row in rows
+        if row["prompting_type"] == "VP"
+    }
+    docs = [
+        make_doc(row, cot, twins.get((story_in(row), row["question"]), ""))
+        for row in rows
+        if row["prompting_type"] == "CoTP"
+    ]
+    if not docs:
+        raise ValueError("no row has the prompting_type CoTP, whose labels are used")
+    # Shuffled by story, so that --limit takes a fair sample.
+    docs.sort(key=lambda doc: (digest(doc["group"]), digest(doc["question_id"])))
+    return {"test": datasets.Dataset.from_list(docs)}
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:12]
+
+
+def story_in(row: dict) -> str:
+    return "\n".join(line for line in row["story"].splitlines() if line[:1].isdigit())
+
+
+def make_doc(row: dict, cot: bool, vp_answer: str) -> dict:
+    story, ask, answer = story_in(row), row["question"], row["answer"]
+    listed = re.findall(r"(?:^|, )([A-Z])\. ([^,]+)", row["choices"])
+    choices = [name.strip() for _, name in listed]
+    in_order = LETTERS.startswith("".join(letter for letter, _ in listed))
+    if answer not in choices or not in_order:
+        wanted = f"`A. name, B. name` and so on, with {answer!r:.60} among them"
+        raise ValueError(f"sample_id {row['sample_id']}: choices must be {wanted}")
+    head = f"{OPENING} {STEP_BY_STEP if cot else DIRECT}\nStory:\n"
+    people = re.findall(r"(?<= )[A-Z]\w*", ask)
+    return {
+        "question_id": f"hitom/{row['sample_id']}",
+        "story_id": digest(story),
+        "group": digest(story),
+        "kind": "place",
+        "prompt": f"{head}{story}\nQuestion: {ask}\nChoices: {row['choices']}\n\n{NOTE}",
+        "story_span": [len(head), len(head) + len(story)],
+        "ask": ask,
+        "person": people[0] if people else "",
+        "target": f"{LETTERS[choices.index(answer)]}. {answer}",
+        "choices": choices,
+        "gold": choices.index(answer),
+        "labels": {
+            "order": str(row["question_order"]),
+            "deception": str(row["deception"]).lower() == "true",
+            "length": str(row["story_length"]),
+            "corrected": CORRECTED.get((int(row["sample_id"]), digest(story)), answer),
+            "vp_label": vp_answer,
+        },
+        "extra": {"cot": cot},
+    }
+
+
+def judge(doc: dict, answer: str) -> dict:
+    """The authors' notebooks look for the name or, with no colour in sight, the letter."""
+    text = (answer.partition("\n")[0] if doc["extra"]["cot"] else answer).replace(
+        "_", " "
+    )
+    if re.search("red|blue|green", text):
+        lower = text.lower()
+        named = [name for name in doc["choices"] if name.replace("_", " ") in lower]
+    else:
+        named = [name for at, name in enumerate(doc["choices"]) if LETTERS[at] in text]
+    return against_labels(doc, named)
+
+
+def against_labels(doc: dict, named: list[str]) -> dict:
+    gold, labels = doc["choices"][doc["gold"]], doc["labels"]
+    return {
+        "gold": gold,
+        "read": gold if gold in named else next(iter(named), None),
+        "right": gold in named,
+        "right_corrected": labels["corrected"] in named,
+        "right_vp": labels["vp_label"] in named,
+    }
+
+
+def items(judged: dict) -> dict:
+    """Each metric's item, or None where the question does not count."""
+    right, lies = float(judged["right"]), judged["deception"]
+    counts = {"acc": True, "acc_no_deception": not lies, "acc_deception": lies}
+    counts |= {f"acc_order_{order}": judged["order"] == str(order) for order in ORDERS}
+    return {
+        **{name: right if counts[name] else None for name in counts},
+        "acc_joint": [judged["story_id"], len(ORDERS), right],
+        "acc_corrected": float(judged["right_corrected"]),
+        "acc_vp_labels": float(judged["right_vp"]) if judged["vp_label"] else None,
+    }
+
+
+def process_results(doc: dict, results: list[str]) -> dict:
+    answer = results[0].rpartition("</think>")[2].strip()
+    verdict = judge(doc, "" if "<think>" in answer else answer)
+    return items(doc | doc["labels"] | verdict)
+
+
+def mean(values: list[float | None]) -> float | str:
+    counted = [value for value in values if value is not None]
+    return sum(counted) / len(counted) if counted else "N/A"
+
+
+class SetShare:
+    """The share of whole sets with every answer right. An item is [set, size, right]."""
+
+    def tally(self, values: list) -> list[float]:
+        sets = defaultdict(list)
+        for name, size, right in values:
+            sets[name, size].append(right)
+        whole = [math.prod(got) for (_, size), got in sets.items() if len(got) == size]
+        return [sum(whole), len(whole)]
+
+    def score(self, counts: np.ndarray) -> np.ndarray:
+        return counts[..., 0] / np.where(counts[..., 1] > 0, counts[..., 1], np.nan)
+
+    def __call__(self, values: list) -> float | str:
+        right, count = self.tally([value for value in values if value is not None])
+        return right / count if count else "N/A"
+
+
+set_share = SetShare()
