@@ -1,0 +1,22 @@
+include: _template_yaml
+task: bigtom_control
+class: !function tom_tasks.harness.task.TomTask  # pack only
+dataset_kwargs:
+  control: true
+process_results: !function tom_tasks.metrics.bigtom.CONTROL  # pack only
+metric_list:
+  - {metric: acc_tb_and_fb, aggregation: !function utils.set_share, higher_is_better: true}
+  - {metric: acc_forward_belief_no_init_tb_and_fb, aggregation: !function utils.set_share, higher_is_better: true}
+  - {metric: acc_forward_belief_init_tb_and_fb, aggregation: !function utils.set_share, higher_is_better: true}
+  - {metric: acc_forward_action_no_init_tb_and_fb, aggregation: !function utils.set_share, higher_is_better: true}
+  - {metric: acc_forward_action_init_tb_and_fb, aggregation: !function utils.set_share, higher_is_better: true}
+  - {metric: acc_backward_belief_no_init_tb_and_fb, aggregation: !function utils.set_share, higher_is_better: true}
+  - {metric: acc_backward_belief_init_tb_and_fb, aggregation: !function utils.set_share, higher_is_better: true}
+  - {metric: acc, aggregation: !function utils.mean, higher_is_better: true}
+  - {metric: acc_tb, aggregation: !function utils.mean, higher_is_better: true}
+  - {metric: acc_fb, aggregation: !function utils.mean, higher_is_better: true}
+  - {metric: acc_percept_to_belief, aggregation: !function utils.mean, higher_is_better: true}
+  - {metric: acc_tb_and_fb_robust, aggregation: !function utils.set_share, higher_is_better: true}  # pack only
+  - {metric: acc_robust, aggregation: !function utils.mean, higher_is_better: true}  # pack only
+  - {metric: unanswered, aggregation: !function utils.mean, higher_is_better: false}  # pack only
+  - {metric: tom_score, aggregation: mean, higher_is_better: true}  # pack only
