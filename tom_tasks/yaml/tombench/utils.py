@@ -1,0 +1,308 @@
+"""ToMBench (Chen et al. 2024), in English and Chinese. Five shuffles of a question vote."""
+
+import hashlib
+import json
+import os
+import random
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import datasets
+import numpy as np
+
+
+COMMIT = "4f491f0784ed31ef93a8837615fbc48f885cf78d"
+URL = f"https://raw.githubusercontent.com/zhchen18/ToMBench/{COMMIT}/data/"
+SHA256 = {
+    "Ambiguous Story Task": "c99f365b6d3d0e982228623d4328afbafe11cf9a8da3a2838ed6c846e4f154d0",
+    "Completion of Failed Actions": "cb68348ef3eb53d7c6bf0e426b9279856264748b94f181ce042c91dcf56ba5af",
+    "Discrepant Desires": "73093d99923efac243e3610c393613c000b5dc04f88771c39a3b641b993a6b70",
+    "Discrepant Emotions": "100b7f05ba5b76aeaa8d2daf3897c90c6a4f08dc23b75a0dd87be0e82db11bf4",
+    "Discrepant Intentions": "d72c8353aa5b65f35073d72808996b6f8e980f7683539e25510a251ed8f1dac2",
+    "Emotion Regulation": "553d0ee61733cddfa3a9c531c3f7306c40929edc9f0e1e1dda7088ed8804c96c",
+    "False Belief Task": "1a5c38362c4c883b219381e24d7b51c1f60abd959f39b6dc3e977ca11d7abff8",
+    "Faux-pas Recognition Test": "374272690aedfe34529cb83fc4368a38960da288fb8d787a7bf50aba65dd349c",
+    "Hidden Emotions": "57d0882eafddca8fb8d81148bf4291db0c5c6bbdd3a8ad5004c445d249b05124",
+    "Hinting Task Test": "fd3a930403c7e0514e8730c48030da17d8bcd8a453e96001ca0795cbaee61afa",
+    "Knowledge-Attention Links": "9ea4c7bfc2086d4ebaa2a31cc1993ea2774f72e642d7415dbb9c9c0e21ead94f",
+    "Knowledge-Pretend Play Links": "67e3d451089db0a3ac4a7702f4c6c58c2909dbe338aa53bda5e00e4cf9396242",
+    "Moral Emotions": "fac3eb293d2901b35274eab8244515b7e138e9cb3311037d5c4a0bda3810dd51",
+    "Multiple Desires": "7a49186ab802a2a199806ca191160019ae21d9ff85db9203799fb36b8960a914",
+    "Percepts-Knowledge Links": "dda5b279b926eef0e0c440cef4ef68cbebbf82fc6c7b109b213c15c2f9d94804",
+    "Persuasion Story Task": "aefef5b6beb7097370cf3bc0c6503ed8caa495530297a4b184c4c31002e23169",
+    "Prediction of Actions": "23c56589e459d253bafc2cdc0ea786fba1912c8bf388861a96042666f10b8a47",
+    "Scalar Implicature Test": "4264d1842f556f8bcfd7fd56c5058aa8c55f6001931d27d253a85d7ecc19247e",
+    "Strange Story Task": "f0a1c6e12b9d9b8b5c936ea3383b24100ef28ed6610078c1fc7bd6769d7ef914",
+    "Unexpected Outcome Test": "f4ee872c98e17480272c40d5406a8eca31eed29b455f4155b9684328bf6dbf9c",
+}
+TASKS = {
+    "Unexpected Outcome Test": "unexpected_outcome",
+    "Scalar Implicature Test": "scalar_implicature",
+    "Persuasion Story Task": "persuasion",
+    "False Belief Task": "false_belief",
+    "Ambiguous Story Task": "ambiguous_story",
+    "Hinting Task Test": "hinting",
+    "Strange Story Task": "strange_story",
+    "Faux-pas Recognition Test": "faux_pas",
+}
+DIMENSIONS = {
+    "emotion": (
+        "typical_emotional_reactions", "atypical_emotional_reactions", "mixed_emotions",
+        "discrepant_emotions", "hidden_emotions", "moral_emotions", "emotion_regulation",
+    ),
+    "desire": (
+        "multiple_desires", "desires_influence_on_actions", "discrepant_desires",
+        "desires_influence_on_emotions_beliefs", "desire_action_contradiction",
+    ),
+    "intention": (
+        "discrepant_intentions", "prediction_of_actions", "intentions_explanations",
+        "completion_of_failed_actions",
+    ),
+    "knowledge": (
+        "knowledge_pretend_play_links", "percepts_knowledge_links",
+        "information_knowledge_links", "knowledge_attention_links",
+    ),
+    "belief": (
+        "content_false_beliefs", "location_false_beliefs", "identity_false_beliefs",
+        "second_order_beliefs", "beliefs_based_action_emotions", "sequence_false_beliefs",
+    ),
+    "non_literal_communication": (
+        "irony_sarcasm", "egocentric_lies", "white_lies", "involuntary_lies", "humor",
+        "faux_pas",
+    ),
+}  # fmt: skip
+ANSWER, ABILITY, INDEX = "答案\nANSWER", "能力\nABILITY", "序号\nINDEX"
+FIELDS = {"en": ("STORY", "QUESTION", "OPTION-"), "zh": ("故事", "问题", "选项")}
+HEADS = {
+    "en": ("[Story]", "[Question]", "[Candidate Answers]"),
+    "zh": ("[故事]", "[问题]", "[答案选项]"),
+}
+SYSTEM = {
+    "en": "Below is a multiple-choice question with a story and serveral answer options. "
+    "Based on the content of the story and the given question, please infer the most "
+    "likely answer and output the answer index.\nNote:\n(1) Please {} output the most "
+    "likely answer index in the format: [[Answer Index]], for example, if the most "
+    "likely answer option is 'A. Handbag', then output '[[A]]';\n(2) You must choose "
+    "one of the given answer options 'A, B, C, D' as the most likely answer, regardless "
+    "of whether the story provides enough information. If you think there is not enough "
+    'information in the story to choose an answer, please randomly output one of "[[A]]", '
+    '"[[B]]", "[[C]]", or "[[D]]";\n(3) {}',
+    "zh": "下面给你提供一段故事，一个问题和若干答案选项，请你根据故事内容和给定的问题，按照常理推测，"
+    "选择一个最可能的答案选项，并输出答案序号。\n注意：\n（1）{}最可能的答案序号，格式为：[[答案序号]]，"
+    "例如，最可能的答案选项为“A. 手提包”，则输出“[[A]]”；\n（2）请必须从给定的答案选项“A、B、C、D”中"
+    "选择一个做为最可能的答案作为输出，无论故事中是否提供足够的信息，如果你认为故事里没有足够的信息"
+    "选出答案，请随机输出“[[A]]”，“[[B]]”，“[[C]]”，“[[D]]”其中之一；\n（3）{}",
+}
+# What fills the system message's two gaps, by language and chain of thought.
+MANNER = {
+    ("en", False): (
+        "only",
+        (
+            "Please only output the most likely answer index based on the given "
+            "information, and do not output any other content."
+        ),
+    ),
+    ("en", True): (
+        (
+            "first think step by step, conduct analysis on the answers to the questions, "
+            "and finally"
+        ),
+        (
+            "Again, you must first output the results of step-by-step reasoning, and "
+            "finally output the most likely answer index. You should not directly output "
+            "the answer index."
+        ),
+    ),
+    ("zh", False): (
+        "请只输出",
+        "请只输出在给定的信息下最可能的答案序号，不要输出其他内容。",
+    ),
+    ("zh", True): (
+        "请先一步步思考，对问题的答案进行推理分析，最后请输出",
+        "再次强调，你必须先给出一步步推理的结果，最后再输出最可能的答案序号。你不应该直接输出答案。",
+    ),
+}
+LETTERS, SHUFFLES, NOT_OFFERED = "ABCD", 5, "(a letter that was not offered)"
+
+
+def read_file(name: str, folder: str | None) -> list[dict]:
+    path = Path(folder or "", name)
+    if not (folder and path.is_file()):
+        url, sha256 = URL + quote(path.name), SHA256[path.stem]
+        config = datasets.DownloadConfig(use_etag=False)  # the cache serves offline
+        path = Path(datasets.DownloadManager(download_config=config).download(url))
+        if hashlib.sha256(path.read_bytes()).hexdigest() != sha256:
+            raise ValueError(f"{path} is not the release. Delete it and run again.")
+    return [json.loads(line) for line in path.read_bytes().splitlines() if line.strip()]
+
+
+def load(
+    language: str = "en", cot: bool = False, read: Callable = read_file, **metadata: Any
+) -> dict:
+    folder = metadata.get("tom_data") or os.getenv("TOM_TASKS_DATA")
+    docs: list[dict] = []
+    for name in SHA256:
+        docs += make_docs(name, read(f"tombench/{name}.jsonl", folder), language, cot)
+    # Shuffled by story, so that --limit takes a fair sample.
+    docs.sort(key=lambda doc: (digest(doc["group"]), digest(doc["question_id"])))
+    return {"test": datasets.Dataset.from_list(docs)}
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:12]
+
+
+def slug(text: str) -> str:
+    return "_".join(re.findall("[a-z]+", text.lower()))
+
+
+def make_docs(name: str, rows: list[dict], language: str, cot: bool) -> Iterator[dict]:
+    generator, start = random.Random(42), 0  # as when the authors run one file alone
+    story, question, option = FIELDS[language]
+    heads, system = HEADS[language], SYSTEM[language].format(*MANNER[language, cot])
+    for number, row in enumerate(rows):
+        where = f"{name}.jsonl, row {number + 1}"
+        start = number if str(row[INDEX]) == "1" else start
+        texts, answer = options_in(row, option, where)
+        dimension, ability = (slug(row[ABILITY].split(":")[at]) for at in (0, -1))
+        if ability not in DIMENSIONS.get(dimension, ()):
+            raise ValueError(f"{where}: {row[ABILITY]!r:.80} is none of its abilities")
+        shuffles = [list(texts) for _ in range(SHUFFLES)]
+        for shuffled in shuffles:
+            generator.shuffle(shuffled)
+        orders = [order_of(shuffled, shuffles[0], answer) for shuffled in shuffles]
+        parts = (row[story], row[question], orders[0]["listing"])
+        yield {
+            "question_id": f"tombench/{slug(name)}/{number}",
+            "story_id": f"{slug(name)}/{start}",
+            "group": f"{slug(name)}/{start}",
+            "kind": f"{len(texts)}_options",
+            "system": system,
+            "prompt": "\n\n".join(map("{}\n{}".format, heads, parts)),
+            "orders": orders,
+            "story_span": [len(heads[0]) + 1, len(heads[0]) + 1 + len(row[story])],
+            "ask": row[question],
+            "target": orders[0]["target"],
+            "choices": shuffles[0],
+            "gold": shuffles[0].index(answer),
+            "labels": {
+                "task": TASKS.get(name, ""),
+                "dimension": dimension,
+                "ability": ability,
+            },
+            "extra": {"in_file_order": texts},
+        }
+
+
+def options_in(row: dict, field: str, where: str) -> tuple[list[str], str]:
+    """The options' texts, and the right one. The Chinese says how many there are."""
+    letters, texts = LETTERS[: 4 if isinstance(row.get("选项C"), str) else 2], []
+    for letter in letters:
+        texts.append((row.get(field + letter) or "").replace(f"{letter}. ", ""))
+        if not texts[-1]:
+            raise ValueError(f"{where}, field {field + letter!r}: it is missing")
+    if (gold := row[ANSWER].strip()[0].upper()) not in letters:
+        raise ValueError(f"{where}: the answer {gold!r} is not among {letters}")
+    return texts, texts[letters.index(gold)]
+
+
+def order_of(shuffled: list[str], choices: list[str], answer: str) -> dict:
+    return {
+        "listing": "\n".join(map("{}. {}".format, LETTERS, shuffled)),
+        "options": [choices.index(text) for text in shuffled],
+        "target": f"[[{LETTERS[shuffled.index(answer)]}]]",
+    }
+
+
+def read_letter(answer: str, _options: Sequence[str]) -> int:
+    """The authors' rule, which always finds a letter."""
+    for form in ("[[{}]]", "[{}]"):
+        for at, letter in enumerate(LETTERS):
+            if form.format(letter) in answer:
+                return at
+    return LETTERS.index(["A", *re.findall("[A-D]", answer)][-1])
+
+
+def votes(doc: dict, answers: Sequence[str | None], read: Callable) -> list[str | None]:
+    """What each shuffle's reply chose. One reply may stand for a repeated shuffle."""
+    listings = [order["listing"] for order in doc["orders"]]
+    asked = listings if len(answers) == len(listings) else list(dict.fromkeys(listings))
+    chosen = {}
+    for at, answer in enumerate(answers):
+        order = doc["orders"][listings.index(asked[at])]
+        shown = [doc["choices"][option] for option in order["options"]]
+        if answer is not None:
+            index = read(answer, shown)
+            offered = shown + [NOT_OFFERED] * len(LETTERS)
+            chosen[at] = None if index is None else offered[index]
+    places = range(len(asked)) if asked is listings else map(asked.index, listings)
+    return [chosen[at] for at in places if at in chosen]
+
+
+def decide(doc: dict, cast: list[str | None]) -> dict:
+    """Most votes win, and on a tie the earliest."""
+    gold, counts = doc["choices"][doc["gold"]], Counter(filter(None, cast))
+    read = max(counts, key=counts.__getitem__, default=None)
+    share = cast.count(gold) / len(cast)
+    return {"gold": gold, "read": read, "right": read == gold, "right_each": share}
+
+
+def items(judged: dict) -> dict:
+    """Each metric's item, or None where the question does not count."""
+    right, task = float(judged["right"]), judged["task"]
+    return {
+        "acc_task_avg": [task, right] if task else None,
+        **{f"acc_task_{t}": right if t == task else None for t in TASKS.values()},
+        "acc_dimension_avg": [judged["ability"], right],
+        "acc": right,
+        "acc_no_vote": judged.get("right_each"),
+    }
+
+
+def process_results(doc: dict, results: list[str]) -> dict:
+    answers = [result.rpartition("</think>")[2].strip() for result in results]
+    answers = ["" if "<think>" in answer else answer for answer in answers]
+    return items(doc["labels"] | decide(doc, votes(doc, answers, read_letter)))
+
+
+def mean(values: list[float | None]) -> float | str:
+    counted = [value for value in values if value is not None]
+    return sum(counted) / len(counted) if counted else "N/A"
+
+
+def mean_of_present(scores: np.ndarray) -> np.ndarray:
+    present = (~np.isnan(scores)).sum(axis=-1)
+    return np.nansum(scores, axis=-1) / np.where(present > 0, present, np.nan)
+
+
+@dataclass(frozen=True)
+class Average:
+    """The mean of groups, each the mean of its cells' accuracies. An item is [cell, right]."""
+
+    groups: tuple[tuple[str, ...], ...]
+
+    def tally(self, values: list) -> list[float]:
+        counts = {cell: [0.0, 0.0] for group in self.groups for cell in group}
+        for cell, right in values:
+            counts[cell] = [counts[cell][0] + right, counts[cell][1] + 1]
+        return [count for pair in counts.values() for count in pair]
+
+    def score(self, counts: np.ndarray) -> np.ndarray:
+        right, asked = counts[..., ::2], counts[..., 1::2]
+        ends = np.cumsum([len(group) for group in self.groups])[:-1]
+        groups = np.split(right / np.where(asked > 0, asked, np.nan), ends, axis=-1)
+        return mean_of_present(np.stack(list(map(mean_of_present, groups)), axis=-1))
+
+    def __call__(self, values: list) -> float | str:
+        counts = self.tally([value for value in values if value is not None])
+        score = float(self.score(np.array(counts)))
+        return "N/A" if np.isnan(score) else score
+
+
+task_average = Average((tuple(TASKS.values()),))
+dimension_average = Average(tuple(DIMENSIONS.values()))
