@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-from functools import cache
 from pathlib import Path
 
 import lm_eval
@@ -70,20 +69,10 @@ def prefers_gold(request):
     """Slightly: in sum for labels and letters, per character for sentences and places."""
     doc = request.doc
     by_length = doc["kind"] in ("belief_choice", "loc_fine", "room", "container", "ending") or (
-        request.task_name in likelihood_by_length()
+        request.task_name.startswith(("tomi", "hitom", "bigtom", "tombench"))
     )
     return (-1.0 if request.idx == doc["gold"] else -1.01) * (
         len(request.args[1].strip()) if by_length else 1
-    )
-
-
-@cache
-def likelihood_by_length():
-    """The likelihood forms whose options are all phrases."""
-    return (
-        task_manager().task_index["tom_more_likelihood"].tags
-        if "tom_more_likelihood" in task_manager().all_tags
-        else ()
     )
 
 

@@ -58,6 +58,8 @@ def test_tags():
     assert index["tom"].tags == {"fantom_short", "tinytom", "opentom", "mmtom_qa"}
     assert index["tom_generate"].tags == {"fantom_short", "opentom", "mmtom_qa"}
     assert index["tom_likelihood"].tags == {"tinytom", "fantom_short_mc", "opentom_mc", "mmtom_qa_mc"}
+    assert index["tom_more"].tags == {"tomi", "hitom", "bigtom", "tombench"}
+    assert index["tom_more_likelihood"].tags == {f"{task}_mc" for task in index["tom_more"].tags}
 
 
 @pytest.mark.parametrize("task", ["fantom_short_mc", "fantom_full_mc", "opentom_mc"])

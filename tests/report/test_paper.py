@@ -7,10 +7,10 @@ import subprocess
 
 import pytest
 
-from tests.support import chance, guesser, log_run, scores, task_manager
+from tests.support import chance, guesser, log_run, scores
 
 TASKS = ["fantom_short", "opentom", "mmtom_qa", "tinytom", "exploretom", "exploretom_fresh"]
-MORE = sorted(getattr(task_manager().task_index.get("tom_more"), "tags", ()))
+MORE = ["tomi", "hitom", "bigtom", "tombench"]
 MODELS = [
     "HuggingFaceTB/SmolLM2-360M-Instruct",
     "/scratch/sweeps/lr=1e-4/olmo_7b_sft_mixture/checkpoint-1000",
