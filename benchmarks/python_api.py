@@ -60,7 +60,11 @@ def main() -> None:
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M")
     parser.add_argument("--evaluate", nargs="*", default=["opentom_mc", "mmtom_qa_mc", "fantom_short_mc"])
     parser.add_argument("--limit", type=int, default=20)
-    parser.add_argument("--judge", nargs="*", default=["fantom_short", "opentom", "mmtom_qa", "exploretom"])
+    parser.add_argument(
+        "--judge",
+        nargs="*",
+        default=["fantom_short", "opentom", "mmtom_qa", "exploretom", "tomi", "hitom", "bigtom", "tombench"],
+    )
     args = parser.parse_args()
     logging.disable(logging.WARNING)
     for name in args.judge:

@@ -124,6 +124,8 @@ def test_a_chinese_option_that_is_an_everyday_word_must_stand_alone(reply, expec
         "{0}. {1}",
         "{2}",
         "Answer: {0}",
+        "A: {0}.",
+        "A: {0}. {1}",
         "The answer is {0}.",
         "{0}, since she entered last",
     ],

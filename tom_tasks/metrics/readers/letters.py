@@ -10,7 +10,7 @@ from .text import read_answer, spaced
 
 ALPHABET = "abcdefghijklmno"
 LETTER = re.compile(r"(?<![\w'])(\( )?([a-oA-O])(?![\w'])( \))?")
-NO_LETTER = re.compile(r"(?i)\bn / a\b|^a : (?=(?:\( )?[ab](?: [.,)]|$))")  # N/A, and A: for Answer:
+NO_LETTER = r"(?i)\bn / a\b|^a : (?=(?:\( )?[{}](?: [.,)]|$))"  # N/A, and A: for Answer:
 NAMED_OPTION = re.compile(r"(?:option|choice|statement|letter) $")
 # What may follow the letter `a`, and never the article.
 AFTER_A_LETTER = re.compile(
@@ -37,7 +37,7 @@ def read_letter(reply: str, statements: Sequence[str] = ()) -> str | None:
 
 def lettered(part: str, statements: Sequence[str], alphabet: str) -> tuple[str, list[Mention]]:
     """The text as `decide` takes it, and where it mentions each letter's option."""
-    cased = NO_LETTER.sub("", spaced(part))
+    cased = re.sub(NO_LETTER.format(alphabet), "", spaced(part))
     text = "".join(character.lower()[0] for character in cased)  # keeps every offset
     quotes = _quoted_statements(text, statements)
     # An option's own words may hold an `a` or a `not`; blanked, they cannot sway the reading.
