@@ -26,6 +26,7 @@ import transformers
 from lm_eval.api.instance import Instance
 from lm_eval.models.huggingface import HFLM
 from lm_eval.models.utils import postprocess_generated_text
+from lm_eval.utils import simple_parse_args_string
 
 from tom_tasks.harness.catalog import task_manager
 from tom_tasks.harness.prefix.model import PrefixHFLM
@@ -35,11 +36,16 @@ STOCK, PREFIX, CONTINUOUS = "hf", "hf-prefix", "generate_batch"
 REFERENCE_BATCH_SIZE = 8
 BUSY_CORES = 0.1
 SAMPLING_SECONDS = 0.05
+SIZES = (
+    *("vocab_size", "hidden_size", "intermediate_size", "num_hidden_layers", "max_position_embeddings"),
+    *("num_attention_heads", "num_key_value_heads", "head_dim", "bos_token_id", "eos_token_id"),
+)
 
 
 @dataclass(frozen=True)
 class Workload:
     model: str
+    as_gemma3: bool
     dtype: str
     device: str
     threads: int
@@ -69,8 +75,12 @@ def load_workload(options: argparse.Namespace) -> Workload:
             context = f"{number}. {context}"
         if kind == "generate_until" and options.max_gen_toks:
             rest = rest | {"max_gen_toks": options.max_gen_toks}
+        if kind == "generate_until":
+            rest = rest | simple_parse_args_string(options.gen_kwargs)
         requests.append((context, rest))
-    return Workload(options.model, options.dtype, options.device, options.threads, kind, requests)
+    return Workload(
+        options.model, options.as_gemma3, options.dtype, options.device, options.threads, kind, requests
+    )
 
 
 def generate_batch(lm: HFLM, requests: list[Instance]) -> list[str]:
@@ -110,12 +120,31 @@ def resident_bytes() -> Iterator[list[int]]:
         done.set()
 
 
-def measure(workload: Workload, backend: str, batch_size: int) -> Run:
+def random_gemma3(workload: Workload) -> Any:
+    """Five layers with a window of 512 tokens to each full one, as in Gemma 3 270M and 1B."""
+    sizes = transformers.AutoConfig.from_pretrained(workload.model).to_dict()
+    config = transformers.Gemma3TextConfig(
+        **{name: sizes[name] for name in SIZES}, sliding_window=512, tie_word_embeddings=True
+    )
+    torch.manual_seed(0)
+    model = transformers.AutoModelForCausalLM.from_config(config, dtype=workload.dtype)
+    return model.to(workload.device).eval()
+
+
+def load_backend(workload: Workload, backend: str, batch_size: int) -> HFLM:
     torch.set_num_threads(workload.threads)
     transformers.logging.disable_progress_bar()
-    lm = (PrefixHFLM if backend == PREFIX else HFLM)(
-        workload.model, dtype=workload.dtype, device=workload.device, batch_size=batch_size
+    return (PrefixHFLM if backend == PREFIX else HFLM)(
+        random_gemma3(workload) if workload.as_gemma3 else workload.model,
+        tokenizer=workload.model,
+        dtype=workload.dtype,
+        device=workload.device,
+        batch_size=batch_size,
     )
+
+
+def measure(workload: Workload, backend: str, batch_size: int) -> Run:
+    lm = load_backend(workload, backend, batch_size)
     lm.generate_until([Instance("generate_until", {}, ("Warm up", {"max_gen_toks": 2}), 0)], True)
     requests = [Instance(workload.kind, {}, arguments, 0) for arguments in workload.requests]
     others_before, start = others_cpu_seconds(), time.perf_counter()
@@ -176,7 +205,8 @@ def describe_agreement(run: Run, reference: Run) -> str:
 
 def report(task: str, workload: Workload, runs: list[Run]) -> None:
     best = min((run for run in runs if run.backend == STOCK), key=lambda run: run.seconds)
-    print(f"{task}: {len(workload.requests)} {workload.kind} requests, {workload.model} in {workload.dtype}")
+    model = f"a random Gemma 3 of the size of {workload.model}" if workload.as_gemma3 else workload.model
+    print(f"{task}: {len(workload.requests)} {workload.kind} requests, {model} in {workload.dtype}")
     print(f"{workload.device}, {workload.threads} threads, {platform.machine()}; {versions()}")
     print(describe_ceiling(workload, best.answers))
     print("backend         batch  seconds  speed-up  peak MiB  other cores  against the fastest hf")
@@ -206,6 +236,7 @@ def main() -> None:
     parser.add_argument("task", help="one of this pack's tasks")
     parser.add_argument("--limit", type=positive, help="the first N questions (default: all)")
     parser.add_argument("--max-gen-toks", type=positive, help="the reply budget (default: the task's)")
+    parser.add_argument("--gen-kwargs", default="", help="as lm-eval takes them: repetition_penalty=1.1")
     parser.add_argument("--batch-sizes", type=positive, nargs="+", default=[1, 4, 8, 16], help="for hf")
     parser.add_argument("--unshared", action="store_true", help="number the prompts, so none share a prefix")
     parser.add_argument("--continuous-batching", action="store_true", help="also time generate_batch")
@@ -213,6 +244,7 @@ def main() -> None:
         "--keep", type=Path, help="a folder in which to save and reuse all but hf-prefix runs"
     )
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M")
+    parser.add_argument("--as-gemma3", action="store_true", help="a random Gemma 3 of the model's size")
     parser.add_argument("--dtype", default="float32")
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--threads", type=positive, default=torch.get_num_threads())

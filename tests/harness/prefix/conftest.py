@@ -122,3 +122,10 @@ def assert_same_scores() -> Callable[..., None]:
 @pytest.fixture
 def fallback_lines(caplog: pytest.LogCaptureFixture) -> Callable[[], list[str]]:
     return lambda: [line for line in caplog.messages if "stock hf path" in line]
+
+
+@pytest.fixture
+def nothing_falls_back(caplog: pytest.LogCaptureFixture) -> Iterator[None]:
+    """On the stock path, a comparison with it would pass for nothing."""
+    yield
+    assert not [record for record in caplog.get_records("call") if "stock hf path" in record.getMessage()]

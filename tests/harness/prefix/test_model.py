@@ -10,12 +10,7 @@ from peft import LoraConfig, get_peft_model
 from tom_tasks.harness.prefix import attention, scheduler
 from tom_tasks.harness.prefix.model import HF_MAY_RUN_ON, PrefixHFLM
 
-
-@pytest.fixture(autouse=True)
-def nothing_falls_back(caplog):
-    """On the stock path, every comparison here would pass for nothing."""
-    yield
-    assert not [record for record in caplog.get_records("call") if "stock hf path" in record.getMessage()]
+pytestmark = pytest.mark.usefixtures("nothing_falls_back")
 
 
 @pytest.fixture

@@ -35,9 +35,8 @@ def assert_falls_back(backends, prompts, to_generate, to_score, fallback_lines):
         ("mamba", {}, "linear_attention layers"),
         ("rwkv", {}, "does not use transformers' AttentionInterface"),
         ("lfm2", {"layer_types": ["conv", "full_attention"]}, "conv layers"),
-        ("mistral", {"sliding_window": 16}, "sliding_window"),
-        ("gemma2", {"head_dim": 8}, "sliding_attention layers"),
-        ("gemma2", {"head_dim": 8, "layer_types": ["full_attention"] * 2}, "attention takes softcap"),
+        ("llama", {"attention_chunk_size": 16}, "attention_chunk_size"),
+        ("llama", {"sliding_window": 16}, "do not hand their attention the sliding_window"),
         ("llama", {"rope_parameters": {"rope_type": "dynamic", "factor": 2.0}}, "dynamic position"),
         ("llama", {"rope_parameters": {"rope_type": "longrope", "factor": 16.0, **LONGROPE}}, "longrope"),
         ("bloom", {}, "does not use transformers' AttentionInterface"),
@@ -45,10 +44,21 @@ def assert_falls_back(backends, prompts, to_generate, to_score, fallback_lines):
     ],
 )
 def test_architectures(architecture, changes, reason, tiny_model, assert_falls_back):
-    model = tiny_model(architecture, **changes)
-    if architecture == "gemma2":
-        model.set_attn_implementation("eager")
-    assert_falls_back(model, reason)
+    assert_falls_back(tiny_model(architecture, **changes), reason)
+
+
+def test_a_layer_that_asks_for_another_window_than_its_mask_has(tiny_model, assert_falls_back):
+    model = tiny_model("gemma3_text", head_dim=8, sliding_window=16)
+    model.model.layers[1].self_attn.sliding_window = 64
+    assert_falls_back(model, "sliding_window of its config")
+
+
+def test_attention_that_takes_something_unknown(tiny_model, assert_falls_back):
+    model = tiny_model()
+    model.model.layers[0].self_attn.register_forward_pre_hook(
+        lambda _module, args, kwargs: (args, kwargs | {"decay": 0.5}), with_kwargs=True
+    )
+    assert_falls_back(model, "attention takes decay")
 
 
 def test_another_attention_kernel(tiny_model, assert_falls_back):
@@ -96,9 +106,8 @@ def test_prompt_tuning(tiny_model, backends):
         ({"do_sample": True, "temperature": 0.8}, "do_sample=True"),
         ({"temperature": 0.8}, "do_sample=True"),
         ({"num_beams": 2}, "num_beams=2"),
-        ({"repetition_penalty": 1.5}, "repetition_penalty=1.5"),
-        ({"suppress_tokens": [3, 4]}, "suppress_tokens=[3, 4]"),
-        ({"forced_eos_token_id": 0}, "forced_eos_token_id=0"),
+        ({"encoder_repetition_penalty": 1.5}, "encoder_repetition_penalty=1.5"),
+        ({"min_length": 50, "repetition_penalty": 1.5}, "apply min_length=50."),
         ({"max_length": 120}, "max_length=120"),
     ],
 )
@@ -114,19 +123,6 @@ def test_only_the_requests_that_need_it(
     assert ours.generate_until(requests) == expected
     [line] = fallback_lines()
     assert reason in line
-
-
-def test_a_processor_in_the_models_own_settings(tiny_model, backends, to_generate, fallback_lines):
-    model = tiny_model()
-    model.generation_config.repetition_penalty = 2.0
-    stock, ours = backends(model, batch_size=8)
-    switched_off = to_generate(repetition_penalty=1.0)
-    plain = ours.generate_until(switched_off)
-    assert plain == stock.generate_until(switched_off)
-    assert not fallback_lines()
-    assert ours.generate_until(to_generate()) == stock.generate_until(to_generate()) != plain
-    [line] = fallback_lines()
-    assert "repetition_penalty=2.0" in line
 
 
 def test_an_empty_prompt(tiny_model, backends, fallback_lines):

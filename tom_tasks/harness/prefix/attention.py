@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import scaled_dot_product_attention
 from transformers import AttentionInterface, PreTrainedModel
 
 from tom_tasks.harness.prefix.blocks import Span, plan_blocks
+from tom_tasks.harness.prefix.kernel import Kernel
 from tom_tasks.harness.prefix.linear import WeightsFirst
 from tom_tasks.harness.prefix.tree import Integers
 
@@ -38,6 +38,8 @@ class PackedModel:
     ) -> None:
         self.model, self.device, self.autocast, self.capacity = model, device, autocast, capacity
         self._pools: list[tuple[Tensor, Tensor]] = []
+        self.windows: list[tuple[int | None, int | None]] = []
+        """The index of each layer that attended in the last step, and the window that it asked for."""
         # glibc keeps freed memory up to twice the largest block, below 32 MiB, that it has seen freed.
         # Without this one, it may return each layer's activations to the system and fault them in again.
         torch.empty(30 * 2**20, dtype=torch.uint8, device="cpu")
@@ -45,11 +47,12 @@ class PackedModel:
     @torch.no_grad()
     def logits(self, tokens: Integers, spans: Sequence[Span], outputs: Sequence[int]) -> Tensor:
         """Cache `tokens`, which `spans` divide among branches, and give the logits of those at `outputs`."""
-        positions = np.concatenate([np.arange(len(span.path) - span.new, len(span.path)) for span in spans])
+        positions = np.concatenate([span.positions for span in spans])
         kept = _indices(outputs, "cpu")  # these index a tensor on any device
-        step = _Step(spans, self._pools, self.capacity)
+        config = self.model.config.get_text_config()
+        step = _Step(spans, self._pools, self.capacity, config._attn_implementation)
         with (
-            _attending_with(step, self.model.config.get_text_config()),
+            _attending_with(step, config),
             torch.autocast(self.device.type, self.autocast) if self.autocast else nullcontext(),
             WeightsFirst() if self.device.type == "cpu" else nullcontext(),
         ):
@@ -59,6 +62,7 @@ class PackedModel:
                 use_cache=False,
                 logits_to_keep=kept,
             ).logits[0]
+        self.windows = step.windows
         if not step.layers_run:
             raise UnsupportedAttentionError("the model does not use transformers' AttentionInterface")
         return logits if len(logits) == len(kept) else logits[kept]  # some models ignore logits_to_keep
@@ -71,31 +75,33 @@ def _indices(values: Sequence[int] | Integers, device: torch.device | str) -> Te
 class _Step:
     """The attention of one forward pass, layer after layer."""
 
-    def __init__(self, spans: Sequence[Span], pools: list[tuple[Tensor, Tensor]], capacity: int) -> None:
-        self.layers_run = 0
+    def __init__(
+        self, spans: Sequence[Span], pools: list[tuple[Tensor, Tensor]], capacity: int, stock: str
+    ) -> None:
+        self.layers_run, self.stock = 0, stock
+        self.windows: list[tuple[int | None, int | None]] = []
         self._pools, self._capacity = pools, capacity
         self._new_slots = np.concatenate([span.path[-span.new :] for span in spans])
         self._blocks = plan_blocks(spans)
         self._placed: dict[tuple[Any, ...], tuple[Tensor, list[tuple[slice, Tensor, Tensor]]]] = {}
 
-    def attend(self, query: Tensor, key: Tensor, value: Tensor, scale: float | None) -> Tensor:
+    def attend(self, query: Tensor, key: Tensor, value: Tensor, kernel: Kernel, window: int | None) -> Tensor:
         """Takes `[1, heads, tokens, width]` and gives `[1, tokens, heads, width]`, as transformers does."""
         _, heads, tokens, _ = query.shape
         key_heads = key.shape[1]
         group = heads // key_heads
-        new_slots, blocks = self._place(query, group)
+        new_slots, blocks = self._place(query, group, window)
         keys, values = self._next_pools(key, value)
         keys.index_copy_(0, new_slots, key[0].transpose(0, 1))
         values.index_copy_(0, new_slots, value[0].transpose(0, 1))
         # Heads that share a key head become more rows of one product, so that keys are never repeated.
         rows = query[0].unflatten(0, (key_heads, group)).transpose(1, 2).flatten(1, 2)[None]
         attended = [
-            scaled_dot_product_attention(
+            kernel(
                 rows[:, :, queries],
                 keys.index_select(0, slots).transpose(0, 1)[None],
                 values.index_select(0, slots).transpose(0, 1)[None],
-                attn_mask=mask,
-                scale=scale,
+                mask,
             )
             for queries, slots, mask in blocks
         ]
@@ -110,12 +116,14 @@ class _Step:
         self.layers_run += 1
         return self._pools[self.layers_run - 1]
 
-    def _place(self, query: Tensor, group: int) -> tuple[Tensor, list[tuple[slice, Tensor, Tensor]]]:
-        """Indices and masks are made once a step for each device that holds layers."""
-        kind = (query.device, query.dtype, group)
+    def _place(
+        self, query: Tensor, group: int, window: int | None
+    ) -> tuple[Tensor, list[tuple[slice, Tensor, Tensor]]]:
+        """Indices and masks are made once a step for each window, and each device that holds layers."""
+        kind = (query.device, query.dtype, group, window)
         if kind not in self._placed:
             blocks = []
-            for block in self._blocks:
+            for block in (whole.within(window) for whole in self._blocks):
                 hidden = torch.as_tensor(~block.visible, device=query.device)
                 mask = query.new_zeros(hidden.shape).masked_fill_(hidden, -torch.inf)
                 rows = slice(block.queries.start * group, block.queries.stop * group)
@@ -148,6 +156,9 @@ def _attention(
     scaling: float | None = None,
     dropout: float = 0.0,
     is_causal: bool | None = None,
+    sliding_window: int | None = None,
+    softcap: float | None = None,
+    s_aux: Tensor | None = None,
     **arguments: Any,
 ) -> tuple[Tensor, None]:
     arguments.update(attention_mask=attention_mask, dropout=dropout or None)
@@ -156,7 +167,11 @@ def _attention(
         raise UnsupportedAttentionError(f"the model's attention takes {', '.join(sorted(extras))}")
     if not (getattr(module, "is_causal", True) if is_causal is None else is_causal):
         raise UnsupportedAttentionError("the model's attention is not causal")
-    return _current_step.get().attend(query, key, value, scaling), None
+    step, window = _current_step.get(), sliding_window or None
+    step.windows.append((getattr(module, "layer_idx", None), window))
+    # transformers' `sdpa` applies neither a cap nor sinks, and the answers must be the stock path's.
+    kernel = Kernel(scaling, softcap, s_aux) if step.stock == "eager" else Kernel(scaling)
+    return step.attend(query, key, value, kernel, window), None
 
 
 AttentionInterface.register(IMPLEMENTATION, _attention)

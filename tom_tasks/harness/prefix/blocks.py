@@ -1,7 +1,7 @@
 """Splits a step's attention into dense blocks, so that little of it is spent on masked keys."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -22,6 +22,10 @@ class Span:
     path: Integers
     new: int
 
+    @property
+    def positions(self) -> Integers:
+        return np.arange(len(self.path) - self.new, len(self.path))
+
 
 @dataclass(frozen=True)
 class Block:
@@ -30,6 +34,18 @@ class Block:
     queries: slice
     slots: Integers
     visible: NDArray[np.bool_]
+    query_positions: Integers
+    slot_positions: Integers
+
+    def within(self, window: int | None) -> "Block":
+        """Each token sees only itself and the `window - 1` before it. Slots that none sees are dropped."""
+        if window is None:
+            return self
+        visible = self.visible & (self.query_positions[:, None] - self.slot_positions < window)
+        seen = visible.any(axis=0)
+        return replace(
+            self, slots=self.slots[seen], visible=visible[:, seen], slot_positions=self.slot_positions[seen]
+        )
 
 
 def plan_blocks(spans: Sequence[Span]) -> list[Block]:
@@ -78,4 +94,10 @@ def _join(pieces: Sequence[Span], shared: Sequence[int], first_query: int) -> Bl
         visible[row : row + piece.new, columns] = np.tri(piece.new, length, length - piece.new, dtype=bool)
         row += piece.new
         next_column += length - overlap
-    return Block(slice(first_query, first_query + row), slots, visible)
+    return Block(
+        slice(first_query, first_query + row),
+        slots,
+        visible,
+        np.concatenate([piece.positions for piece in pieces]),
+        np.concatenate([np.arange(at, len(piece.path)) for piece, at in zip(pieces, shared, strict=True)]),
+    )

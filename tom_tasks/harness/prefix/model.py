@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -17,8 +17,8 @@ from tqdm import tqdm
 from tom_tasks.harness.prefix.attention import PackedModel
 from tom_tasks.harness.prefix.decoding import Prompt, decode
 from tom_tasks.harness.prefix.scoring import Continuation, score
-from tom_tasks.harness.prefix.support import generation_obstacle, model_obstacle
-from tom_tasks.harness.prefix.tree import Branch
+from tom_tasks.harness.prefix.support import active_settings, generation_obstacle, model_obstacle
+from tom_tasks.harness.prefix.tree import Branch, Integers
 
 logger = logging.getLogger(__name__)
 
@@ -143,7 +143,23 @@ class PrefixHFLM(HFLM):
 
         # In `generate`, a `max_new_tokens` in the model's own settings overrides the limit that `hf` passes.
         max_new_tokens = settings.get("max_new_tokens") or max_gen_toks
-        return Prompt(encoded[0].numpy().astype(np.int32), max_new_tokens, ends), stops
+        tokens = encoded[0].numpy().astype(np.int32)
+        processors = (
+            partial(self._processors, tokens, max_gen_toks, asked) if active_settings(settings) else None
+        )
+        return Prompt(tokens, max_new_tokens, ends, processors), stops
+
+    def _processors(self, tokens: Integers, max_gen_toks: int, asked: dict[str, Any]) -> Any:
+        """`generate` builds them as for this request alone, and hands them over where it would decode."""
+
+        def hand_over(_model: Any, _input_ids: Any, logits_processor: Any, **_: Any) -> Any:
+            return logits_processor
+
+        prompt = torch.as_tensor(tokens, dtype=torch.long, device=self.device)[None]
+        settings = asked | {"attention_mask": torch.ones_like(prompt), "cache_implementation": None}
+        return self._model_generate(
+            prompt, len(tokens) + max_gen_toks, [], custom_generate=hand_over, **settings
+        )
 
     def _batched_hf_cuts_here_too(self, reply: list[int], stops: list[str]) -> bool:
         """It runs on until every row has stopped. Then it drops special tokens and reasoning, and cuts."""

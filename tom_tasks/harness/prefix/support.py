@@ -16,6 +16,23 @@ SETTINGS_WITH_ANY_VALUE = frozenset(
     | {"temperature", "top_k", "top_p", "top_h", "min_p", "typical_p", "epsilon_cutoff", "eta_cutoff"}
     | {"length_penalty", "early_stopping", "use_cache", "transformers_version", "_from_model_config"}
 )
+# Those that give a logits processor which reads only a request's own tokens. `min_length`, the `encoder_` ones and
+# `forced_bos_token_id` are not among them: `hf` counts a batch's padding in these.
+PROCESSOR_SETTINGS = frozenset(
+    {"repetition_penalty", "no_repeat_ngram_size", "sequence_bias", "bad_words_ids", "min_new_tokens"}
+    | {"suppress_tokens", "begin_suppress_tokens", "forced_eos_token_id", "exponential_decay_length_penalty"}
+    | {"remove_invalid_values", "renormalize_logits"}
+)
+# Layouts of one and the same keys and values. Gemma's settings name "hybrid".
+EXACT_CACHES = (
+    "dynamic",
+    "static",
+    "hybrid",
+    "sliding_window",
+    "offloaded",
+    "offloaded_static",
+    "offloaded_hybrid",
+)
 # The values at which other settings do nothing, besides None and False.
 NEUTRAL_SETTINGS = {
     "num_beams": 1,
@@ -29,21 +46,25 @@ NEUTRAL_SETTINGS = {
     "encoder_no_repeat_ngram_size": 0,
     "min_length": 0,
     "min_new_tokens": 0,
-    "cache_implementation": "dynamic",
 }
 
 
-def generation_obstacle(settings: Mapping[str, Any]) -> str | None:
+def active_settings(settings: Mapping[str, Any]) -> set[str]:
     """`settings` are what `generate` would use: the model's own, overridden by the request's."""
-    active = [
-        f"{name}={value!r}"
-        for name, value in sorted(settings.items())
+    return {
+        name
+        for name, value in settings.items()
         if name not in SETTINGS_WITH_ANY_VALUE
         and value is not None
         and value is not False
         and value != NEUTRAL_SETTINGS.get(name)
-    ]
-    return f"it does not apply {', '.join(active)}" if active else None
+        and not (name == "cache_implementation" and value in EXACT_CACHES)
+    }
+
+
+def generation_obstacle(settings: Mapping[str, Any]) -> str | None:
+    others = [f"{name}={settings[name]!r}" for name in sorted(active_settings(settings) - PROCESSOR_SETTINGS)]
+    return f"it does not apply {', '.join(others)}" if others else None
 
 
 def model_obstacle(lm: HFLM) -> str | None:
@@ -56,13 +77,12 @@ def _architecture_obstacle(model: Any) -> str | None:
     """What a short trial could miss, because it shows only in long prompts or after certain tokens."""
     config = model.config.get_text_config()
     layer_types = set(getattr(config, "layer_types", None) or ())
-    if other_layers := layer_types - {"full_attention"}:
+    if other_layers := layer_types - {"full_attention", "sliding_attention"}:
         return f"the model has {', '.join(sorted(other_layers))} layers"
     if getattr(model, "_is_stateful", False):
         return "the model has recurrent layers"
-    for window in ("sliding_window", "attention_chunk_size"):
-        if not layer_types and getattr(config, window, None):
-            return f"the model's attention has a {window}"
+    if not layer_types and getattr(config, "attention_chunk_size", None):
+        return "the model's attention has an attention_chunk_size"
     if config._attn_implementation not in ("sdpa", "eager"):
         return f"it needs attn_implementation=sdpa or eager, not {config._attn_implementation}"
     for module in model.modules():
@@ -75,6 +95,13 @@ def _architecture_obstacle(model: Any) -> str | None:
         if adapter.is_prompt_learning or getattr(adapter, "alora_invocation_tokens", None):
             return "the model's adapter adds to the prompt or depends on it"
     return None
+
+
+def _declared_window(config: Any, layer: int | None) -> int | None:
+    """The stock path masks by this. A trial is too short to show that a layer asks us for another."""
+    types = getattr(config, "layer_types", None) or ["sliding_attention"]
+    slides = "sliding_attention" in (types if layer is None or layer >= len(types) else [types[layer]])
+    return (getattr(config, "sliding_window", None) or None) if slides else None
 
 
 def _trial_obstacle(lm: HFLM) -> str | None:
@@ -90,6 +117,9 @@ def _trial_obstacle(lm: HFLM) -> str | None:
         return str(error)
     except Exception as error:  # foreign model code can fail in any way; the stock path may still work
         return f"the model failed on packed tokens ({type(error).__name__}: {' '.join(str(error).split())})"
+    config = lm.model.config.get_text_config()
+    if any(window != _declared_window(config, layer) for layer, window in packed.windows):
+        return "the model's layers do not hand their attention the sliding_window of its config"
     prompts = torch.as_tensor(np.stack([tokens[left], tokens[right]]), device=lm.device)
     stock = lm._model_call(prompts)[:, stem:].flatten(0, 1)
     precision = max(
