@@ -1,6 +1,7 @@
 import gc
 import random
 import weakref
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -9,8 +10,9 @@ from lm_eval.models.huggingface import HFLM
 from transformers import AutoTokenizer, LlamaConfig, LlamaForCausalLM, Trainer, TrainingArguments
 
 import tom_tasks
-from tests.support import REAL_MODEL, evaluate, scores
+from tests.support import EMBEDDER, REAL_MODEL, evaluate, scores
 from tom_tasks.harness import loading
+from tom_tasks.metrics.embedder import Embedder
 from tom_tasks.utils.errors import TomTasksError
 
 
@@ -142,3 +144,16 @@ def test_mistakes_show_before_training(tokenizer):
         tom_tasks.TomCallback(["tinytom"], limt=3)
     with pytest.raises(TomTasksError, match="as objects"):
         tom_tasks.evaluate(REAL_MODEL, tokenizer, ["tinytom"])
+
+
+def test_an_embedders_failure_costs_one_call_and_ctrl_c_reaches_the_caller(tokenizer, monkeypatch):
+    def call():
+        settings = {"limit": 20, "gen_kwargs": {"max_gen_toks": 1}, "data": "sample", "embedder": EMBEDDER}
+        return tom_tasks.evaluate(tiny_model(), tokenizer, "fantom_short", **settings)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Embedder, "encode", Mock(side_effect=[KeyboardInterrupt, MemoryError]))
+        with pytest.raises(KeyboardInterrupt):
+            call()
+        assert "fantom_short/belief_dist" not in call()
+    assert "fantom_short/belief_dist" in call()

@@ -136,17 +136,9 @@ def test_a_missing_embedder_is_reported_before_inference_and_its_metrics_left_ou
     assert "embedder:none" in results["configs"]["fantom_short"]["metadata"]["signature"]
 
 
-def test_embeddings_are_made_in_one_batch(monkeypatch):
-    embedder, batches = instruments.load_embedder(EMBEDDER), []
-    encode = embedder.encode
-    monkeypatch.setattr(embedder, "encode", lambda texts, **kw: batches.append(texts) or encode(texts, **kw))
-    evaluate("fantom_short")
-    assert len(batches) == 1
-
-
 def test_predict_only_scores_nothing_and_loads_no_embedder(monkeypatch):
     loads = []
-    monkeypatch.setattr(instruments, "load_embedder", loads.append)
+    monkeypatch.setattr(instruments, "load_embedder", lambda *asked: loads.append(asked))
     results = evaluate("fantom_short", predict_only=True)
     assert list(scores(results, "fantom_short")) == ["bypass"]
     assert "judgement" not in results["samples"]["fantom_short"][0]

@@ -68,4 +68,6 @@ def _load(arguments: str) -> Any:
     loaded = load_tasks(names, metadata)
     for task in loaded["tasks"].values():
         configure(task, num_fewshot, gen_kwargs, FEWSHOT_SEED)
+        if hasattr(task, "measurer"):
+            task.measurer.outlives_interrupt = False  # here Ctrl-C is meant for the caller's loop
     return loaded

@@ -26,7 +26,10 @@ def _aggregate_task(task: Any, items: Items, *arguments: Any) -> tuple[dict[str,
     results: dict[str, Any] = {}
     for filter_name, judgements in judged.items():
         task.review(judgements, filter_name)
-        columns = {m: values for (m, name), values in items.items() if name == filter_name and m != JUDGEMENT}
+        dropped = {JUDGEMENT, *task.measurer.left_out}  # other ranks may have given them
+        columns = {
+            m: values for (m, name), values in items.items() if name == filter_name and m not in dropped
+        }
         halves: Mapping[str, Aggregate] = {
             name: how for name, how in task.halves.items() if len(columns.get(name, ())) == len(judgements)
         }

@@ -233,6 +233,7 @@ class TomTask(FramedTask):
     def review(self, judgements: list[Judgement], filter_name: str) -> None:
         """Gets the judgements of all ranks, before they are scored."""
         self._note_cut(sum("prompt_cut" in judgement for judgement in judgements) / len(judgements))
+        self.measurer.review(judgements)
         self.encounter.review(judgements, "" if filter_name == "none" else f"filter {filter_name}")
 
     def dump_config(self) -> dict[str, Any]:

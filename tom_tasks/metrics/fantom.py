@@ -115,6 +115,7 @@ def items(judgement: Judgement) -> Items:
 def measure_beliefs(
     embedder: Any, questions: list[Question], replies: list[str], _requests: Any
 ) -> list[Any]:
+    embedder.references.update(said for q in questions if q["kind"] == "belief_dist" for said in q["choices"])
     return utils.belief_margins(embedder, questions, list(map(answer_text, replies)))
 
 

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass
 from functools import lru_cache
 from typing import Any, Literal
 
+from tom_tasks.metrics.embedder import Embedder
 from tom_tasks.utils.errors import TomTasksError
 from tom_tasks.utils.options import Checkpoint, Options
 
@@ -21,10 +22,8 @@ class Instrument:
 
 
 @lru_cache(maxsize=2)
-def load_embedder(name: str) -> Any:
-    from sentence_transformers import SentenceTransformer
-
-    return SentenceTransformer(name, device="cpu")  # the model under test may hold all GPU memory
+def load_embedder(name: str, device: str) -> Embedder:
+    return Embedder(name, device)
 
 
 def from_pretrained(loader: str, checkpoint: Checkpoint, cached_only: bool = False) -> Any:
@@ -45,9 +44,14 @@ def load_instrument(role: str, options: Options) -> tuple[str, Any]:
     """Its name, and the model."""
     remedy = f'name it with --metadata \'{{"tom_{role}": "NAME"}}\''
     if role == "embedder":
-        name, load = options.embedder, lambda: load_embedder(options.embedder)
+        name, load = options.embedder, lambda: load_embedder(options.embedder, options.embedder_device)
+        device = (
+            ""
+            if options.embedder_device == "cpu"
+            else f"check that tom_embedder_device={options.embedder_device} exists, "
+        )
         remedy = (
-            f"install the `hf` extra and run `tom-tasks data --fetch`, or {remedy}. `tom-tasks report "
+            f"{device}install the `hf` extra and run `tom-tasks data --fetch`, or {remedy}. `tom-tasks report "
             "--embedder NAME` can add its scores afterwards"
         )
     elif tokenizer := options.tokenizer:
@@ -60,5 +64,8 @@ def load_instrument(role: str, options: Options) -> tuple[str, Any]:
     try:
         return name, load()
     except Exception as error:  # a missing package, file or network: each has its own class
-        cause = f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0]:.160}"
-        raise TomTasksError(f"the {role} {name} cannot be loaded ({cause}); {remedy}") from error
+        raise TomTasksError(f"the {role} {name} cannot be loaded ({cause_of(error)}); {remedy}") from error
+
+
+def cause_of(error: Exception) -> str:
+    return f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0]:.160}"

@@ -63,12 +63,15 @@ def _is_intact(file: DataFile, path: Path) -> bool:
     return _pinned_sha256(file) in (None, hashlib.sha256(path.read_bytes()).hexdigest())
 
 
-def _url_cache_path(file: DataFile) -> Path:
+def cache_folder() -> Path:
     import pooch
 
-    root = Path(os.environ.get(CACHE_VARIABLE) or pooch.os_cache("tom-tasks")).expanduser()
+    return Path(os.environ.get(CACHE_VARIABLE) or pooch.os_cache("tom-tasks")).expanduser()
+
+
+def _url_cache_path(file: DataFile) -> Path:
     # The checksum in the path lets packs with different pins share one cache.
-    return root / "v1" / file.folder / str(_pinned_sha256(file))[:12] / file.downloaded_name
+    return cache_folder() / "v1" / file.folder / str(_pinned_sha256(file))[:12] / file.downloaded_name
 
 
 def _fetch(url: str, temporary: str, _pooch: Any) -> None:

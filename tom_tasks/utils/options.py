@@ -20,6 +20,7 @@ OPTION_TYPES: dict[str, type] = {
     "tom_data": str,
     "tom_demos": str,
     "tom_embedder": str,
+    "tom_embedder_device": str,
     "tom_metrics": str,
     "tom_seed": int,
     "tom_stories": int,
@@ -42,6 +43,7 @@ class Options:
     data: str | None = None
     demos: str | None = None
     embedder: str = PUBLISHED_EMBEDDER
+    embedder_device: str = "cpu"  # the model under test may hold all GPU memory
     headline_only: bool = False
     seed: int = 0
     stories: int = DEFAULT_STORIES
@@ -71,6 +73,7 @@ def read_options(metadata: Mapping[str, Any]) -> Options:
         data=ours.get("tom_data") or os.environ.get(DATA_VARIABLE) or None,
         demos=ours.get("tom_demos"),
         embedder=ours.get("tom_embedder") or PUBLISHED_EMBEDDER,
+        embedder_device=ours.get("tom_embedder_device") or Options.embedder_device,
         headline_only=ours.get("tom_metrics") == "headline",
         seed=ours.get("tom_seed") or 0,
         stories=ours.get("tom_stories") or DEFAULT_STORIES,
