@@ -15,7 +15,6 @@ from transformers import AttentionInterface, PreTrainedModel
 
 from tom_tasks.harness.prefix.blocks import Span, plan_blocks
 from tom_tasks.harness.prefix.kernel import Kernel
-from tom_tasks.harness.prefix.linear import WeightsFirst
 from tom_tasks.harness.prefix.tree import Integers
 
 IMPLEMENTATION = "tom_tasks_prefix_tree"
@@ -40,9 +39,6 @@ class PackedModel:
         self._pools: list[tuple[Tensor, Tensor]] = []
         self.windows: list[tuple[int | None, int | None]] = []
         """The index of each layer that attended in the last step, and the window that it asked for."""
-        # glibc keeps freed memory up to twice the largest block, below 32 MiB, that it has seen freed.
-        # Without this one, it may return each layer's activations to the system and fault them in again.
-        torch.empty(30 * 2**20, dtype=torch.uint8, device="cpu")
 
     @torch.no_grad()
     def logits(self, tokens: Integers, spans: Sequence[Span], outputs: Sequence[int]) -> Tensor:
@@ -54,7 +50,6 @@ class PackedModel:
         with (
             _attending_with(step, config),
             torch.autocast(self.device.type, self.autocast) if self.autocast else nullcontext(),
-            WeightsFirst() if self.device.type == "cpu" else nullcontext(),
         ):
             logits = self.model(
                 input_ids=_indices(tokens, self.device)[None],
