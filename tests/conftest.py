@@ -1,7 +1,9 @@
 import os
+from functools import cache
 
 import pytest
 from hypothesis import settings
+from torch.utils import collect_env
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=100)
 settings.load_profile("seeded")
@@ -12,6 +14,12 @@ os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
 def no_user_settings(monkeypatch, tmp_path):
     monkeypatch.delenv("TOM_TASKS_DATA", raising=False)
     monkeypatch.setenv("TOM_TASKS_CACHE", str(tmp_path / "cache"))
+
+
+@pytest.fixture(autouse=True, scope="session")
+def one_look_at_the_environment():
+    """lm-eval describes the machine after each evaluation, and runs `pip list` for it, which takes a second."""
+    collect_env.get_pretty_env_info = cache(collect_env.get_pretty_env_info)
 
 
 def pytest_sessionfinish(session):

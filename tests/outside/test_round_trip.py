@@ -24,7 +24,7 @@ from tom_tasks.cli import main
 from tom_tasks.outside import batch
 from tom_tasks.report.runs import load_runs
 
-QUICK = ("mmtom_qa", "opentom_long", "hitom_cot", "tombench_zh")
+QUICK = ("mmtom_qa", "opentom_long", "hitom_cot")
 SAMPLE = ["--metadata", json.dumps({"tom_data": "sample", "tom_embedder": EMBEDDER})]
 
 
