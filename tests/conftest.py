@@ -1,3 +1,4 @@
+import gc
 import os
 from functools import cache
 
@@ -20,6 +21,12 @@ def no_user_settings(monkeypatch, tmp_path):
 def one_look_at_the_environment():
     """lm-eval describes the machine after each evaluation, and runs `pip list` for it, which takes a second."""
     collect_env.get_pretty_env_info = cache(collect_env.get_pretty_env_info)
+
+
+def pytest_collection_finish():
+    """Otherwise the collector walks all of torch's and transformers' objects again and again."""
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 def pytest_sessionfinish(session):

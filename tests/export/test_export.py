@@ -32,10 +32,7 @@ from tom_tasks.report.runs import load_runs
 from tom_tasks.utils.releases import SAMPLE_FOLDER
 
 # OpenToM and ExploreToM each bring their own readers, so they share a process.
-QUICK_SHEETS = {
-    "include_path": ["fantom_short", "mmtom_qa", "tomi_2019", "tombench_zh"],
-    "lm_eval's tree": ["opentom_long", "exploretom", "hitom_cot", "bigtom_control"],
-}
+QUICK_SHEETS = ["fantom_short", "mmtom_qa", "opentom_long", "exploretom", "hitom_cot"]
 WITHOUT_US = """
 import hashlib, json, sys
 for name in [name for name in sys.modules if name.startswith("tom_tasks")] + ["tom_tasks", "pooch", "jsonlines"]:
@@ -80,16 +77,17 @@ def run_without_us(cwd, data, **job):
 
 
 @needs_shared
-@pytest.mark.parametrize("place", ["include_path", "lm_eval's tree"])
-def test_the_exported_folders_pass_the_sheets(exported, place, tmp_path):
-    sheets = {
-        path.stem: conformance_sheet(path.stem)
-        for path in exported.glob("*/*.yaml")
-        if path.stem != "tinytom"
-    }
-    assert sorted(sheets) == sorted(SHEETS)
-    if not os.environ.get("TOM_TASKS_ALL_SHEETS"):  # all take five minutes a place
-        sheets = {task: sheets[task] for task in sheets if task in QUICK_SHEETS[place]}
+@pytest.mark.parametrize(
+    ("place", "tasks"),
+    [
+        ("lm_eval's tree", QUICK_SHEETS),
+        pytest.param("lm_eval's tree", SHEETS, marks=pytest.mark.slow),
+        pytest.param("include_path", SHEETS, marks=pytest.mark.slow),
+    ],
+)
+def test_the_exported_folders_pass_the_sheets(exported, place, tasks, tmp_path):
+    assert {path.stem for path in exported.glob("*/*.yaml")} == {*SHEETS, "tinytom"}
+    sheets = {task: conformance_sheet(task) for task in tasks}
     if place != "include_path":
         # Without the built-in tasks' own folders, which only take time to copy and index.
         def built_in_tasks(folder, names):

@@ -83,6 +83,7 @@ if found:
 """
 
 
+@pytest.mark.slow
 def test_two_processes_equal_one_on_both_backends(tmp_path, request):
     torch.manual_seed(0)
     config = GPT2Config(n_embd=16, n_layer=1, n_head=2, initializer_range=0.5)  # so that replies vary
