@@ -49,6 +49,12 @@ def test_a_first_row_with_as_many_commas_as_columns_is_still_split_by_semicolons
     assert len(load_task("bigtom", tmp_path).questions) == 48
 
 
+@pytest.mark.parametrize(("old", "new"), [("\n", ";\n"), ("\n", ";;;\n"), (";", "; ")])
+def test_spare_separators_and_spaces_change_no_question(old, new, tmp_path):
+    (tmp_path / "bigtom.csv").write_text(TEXT.replace(old, new))
+    assert load_task("bigtom", tmp_path).questions == load_task("bigtom").questions
+
+
 def test_a_header_is_named(tmp_path):
     (tmp_path / "bigtom.csv").write_text(";".join(map(str, range(19))) + "\n" + TEXT)
     with pytest.raises(DataError, match=r"row 1: expected five sentences first.*no header"):

@@ -60,6 +60,11 @@ def test_the_original_may_come_in_its_archive(tmp_path):
             lambda text: text.replace("\tlocker", "\tmoon"),
             "question 2: 'moon' is not one of",
         ),
+        (
+            "fb_all_test.txt",
+            lambda text: text.replace("6 Where will", "Where will"),
+            "question 2: expected a number, a space, the question",
+        ),
     ],
 )
 def test_a_damaged_original_is_named(name, change, message, tmp_path):

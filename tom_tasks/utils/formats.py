@@ -90,16 +90,16 @@ def csv_rows(text: str, names: list[str], has_header: bool, source: str) -> Iter
     delimiters = list(",;\t|")
     if not has_header:  # a row of prose may hold the right number of commas by chance, but not most rows
         lines = text[:100_000].split("\n")[:MAX_TITLE_LINES]
-        delimiters.sort(key=lambda mark: -sum(line.count(mark) == len(names) - 1 for line in lines))
+        delimiters.sort(key=lambda mark: -sum(_fills(line.split(mark), len(names)) for line in lines))
     for delimiter in delimiters:
-        padded = has_header and any(f"{delimiter} {name}" in text[:10_000].lower() for name in names[1:])
+        padded = not has_header or any(f"{delimiter} {name}" in text[:10_000].lower() for name in names[1:])
         reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=padded)
         try:
             opening = [[cell.strip().lower() for cell in row] for row in islice(reader, MAX_TITLE_LINES)]
         except csv.Error:
             continue
         filled = [sum(map(bool, row)) for row in opening]
-        fits = [set(names) <= set(row) if has_header else len(row) == len(names) for row in opening]
+        fits = [set(names) <= set(row) if has_header else _fills(row, len(names)) for row in opening]
         start = next((at for at, fit in enumerate(fits) if fit and filled[at] >= min(2, len(names))), None)
         if start is not None and (has_header or max(filled[:start], default=0) < 2):
             break
@@ -120,3 +120,8 @@ def csv_rows(text: str, names: list[str], has_header: bool, source: str) -> Iter
         raise DataError(
             f"{source}, line {reader.line_num}: not valid CSV ({error}); it may be cut short"
         ) from error
+
+
+def _fills(cells: list[str], columns: int) -> bool:
+    """A spreadsheet may add empty cells at the end."""
+    return len(cells) >= columns and not any(cells[columns:])

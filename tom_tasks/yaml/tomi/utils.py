@@ -80,7 +80,10 @@ def original_rows(lines: list[str], trace: list[str]) -> list[dict]:
         if "\t" not in line.strip():
             told.append(line.strip())
             continue
-        question, answer = line.partition(" ")[2].split("\t")[:2]
+        if not (asked := re.match(r"\d+ (.+?)\t([^\t]*)", line.strip())):
+            wanted = "a number, a space, the question, a tab and the answer"
+            raise ValueError(f"question {len(rows) + 1}: expected {wanted}")
+        question, answer = asked.groups()
         story, told = "\n".join(told), []
         if not all(places := places_in(story)):
             raise ValueError(f"question {len(rows) + 1}: its story moves no object")
