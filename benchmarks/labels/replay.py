@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks.labels import parsing
+from tom_tasks.explore.stories import parsing
 from tom_tasks.explore.world import wording
 from tom_tasks.explore.world.actions import Fact
 from tom_tasks.explore.world.questions import belief_questions, factual_questions

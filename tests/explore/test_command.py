@@ -12,10 +12,14 @@ import pytest
 from filelock import FileLock
 from lm_eval.api.registry import model_registry
 
+from tests.explore.text_rules import BLIND
 from tests.support import ScriptedLM, chance, evaluate
 from tom_tasks.explore import command
+from tom_tasks.explore.search import learned
+from tom_tasks.explore.stories import matched
 from tom_tasks.explore.stories.export import STORIES_FILE
 from tom_tasks.utils.errors import TomTasksError
+from tom_tasks.yaml.exploretom.utils import make_docs
 
 SHAPE = "--story_type tomi+asymmetric fantom-private --people 3 --moves 3 --stories 4"
 SEARCH = f"{SHAPE} --budget 600 --model guesser --checkpoint_every 50"
@@ -58,6 +62,7 @@ def calls(monkeypatch):
     if "guesser" not in model_registry:
         model_registry.register("guesser", target=Guesser)
     monkeypatch.setattr(Guesser, "calls", [])
+    monkeypatch.setattr(learned, "STORIES_DRAWN", 20)
     return Guesser.calls
 
 
@@ -90,19 +95,55 @@ def requests_in(calls):
     return [repr(request) for call in calls for request in call]
 
 
-@pytest.mark.parametrize("scoring", ["generate", "likelihood"])
-def test_a_search_batches_asks_nothing_twice_and_keeps_to_its_budget(tmp_path, calls, capsys, scoring):
-    summary = summary_of(explore(tmp_path, f"{SEARCH} --scoring {scoring}"))
+@pytest.mark.parametrize(
+    ("flags", "label", "usual_batch"),
+    [
+        ("--scoring generate", "Learned search", 12),
+        ("--scoring likelihood", "Learned search", 12),
+        ("--search astar", "A* search", 20),
+    ],
+)
+def test_a_search_batches_asks_nothing_twice_and_keeps_to_its_budget(
+    tmp_path, calls, capsys, flags, label, usual_batch
+):
+    summary = summary_of(explore(tmp_path, f"{SEARCH} {flags}"))
     requests = requests_in(calls)
     assert len(set(requests)) == len(requests)
     prompts = [len({prompt for prompt, _ in call}) for call in calls]
     assert 400 < sum(prompts) == summary["questions"]["distinct"] <= 600
-    assert max(prompts) == 50 and fmean(prompts) > 20
+    assert max(prompts) == 50 and fmean(prompts) > usual_batch
     assert summary["format_version"] == 1
     printed, progress = capsys.readouterr()
     assert "were chosen against a model (--model guesser" in printed and "95% interval" in printed
-    assert "| A* search " in printed
+    assert f"| {label} " in printed and f"{label} minus hardest of random, renamed: " in printed
     assert "/600" in progress
+
+
+def test_renaming_takes_a_guessers_luck_away(tmp_path):
+    shape = "--story_type tomi-object-state --people 2 --moves 2 --stories 12"
+    summary = summary_of(explore(tmp_path, f"{shape} --budget 1800 --model guesser"))
+    found, renamed = summary["story_accuracy"], summary["renamed"]["story_accuracy"]
+    for name in ("search", "best_of_random"):
+        assert found[name]["questions"] == renamed[name]["questions"]
+        assert found[name]["mean"] < 0.3 and 0.4 < renamed[name]["mean"] < 0.6
+    low, high = summary["renamed"]["search_minus"]["best_of_random"]["interval_95"]
+    assert low < 0 < high
+
+
+def test_a_budget_with_no_room_for_renaming_says_so(tmp_path, capsys):
+    shape = "--story_type tomi-object-state --people 2 --moves 2 --stories 1"
+    summary = summary_of(explore(tmp_path, f"{shape} --budget 16 --model guesser --search astar"))
+    assert summary["renamed"] is None and summary["questions"]["distinct"] <= 16
+    assert "room to rename 0 of the 1 trials" in capsys.readouterr().out
+
+
+def test_a_folder_keeps_its_search_method(tmp_path, calls):
+    explore(tmp_path, f"{SEARCH} --search astar")
+    calls.clear()
+    assert summary_of(explore(tmp_path, SEARCH))["search"] == "astar"
+    assert calls == []
+    with pytest.raises(TomTasksError, match="search was astar, is learned"):
+        explore(tmp_path, f"{SEARCH} --search learned")
 
 
 @pytest.mark.parametrize("chat", [False, True])
@@ -121,11 +162,12 @@ def test_the_unselected_stories_are_those_sampled_with_no_model(tmp_path):
     assert unscored == rows_of(sampled)
 
 
-def test_a_killed_search_resumes_to_the_same_result(tmp_path, calls, monkeypatch):
+@pytest.mark.parametrize("calls_made", [3, 12])
+def test_a_killed_search_resumes_to_the_same_result(tmp_path, calls, monkeypatch, calls_made):
     whole = explore(tmp_path / "whole", SEARCH)
     expected = requests_in(calls)
     calls.clear()
-    monkeypatch.setattr(Guesser, "calls_before_kill", 3)
+    monkeypatch.setattr(Guesser, "calls_before_kill", calls_made)
     with pytest.raises(KeyboardInterrupt):
         explore(tmp_path / "killed", SEARCH)
     with (tmp_path / "killed" / "responses.jsonl").open("a") as checkpoint:
@@ -181,6 +223,28 @@ def test_chat_files_are_split_by_story(tmp_path):
     )
 
 
+def test_balanced_chat_files_have_each_answer_equally_often_in_every_story(tmp_path):
+    folder = explore(
+        tmp_path, "--people 3 --moves 3 --stories 12 --chat_jsonl --balanced --validation_share 0"
+    )
+    assert len((folder / "train.jsonl").read_text().splitlines()) == len(rows_of(folder))
+    documents = make_docs(rows_of(folder))
+    for story in map(str, range(12)):
+        asked = [doc for doc in documents if doc["story_id"] == story]
+        beliefs = [doc for doc in asked if doc["labels"]["interesting"]]
+        assert fmean(doc["gold"] for doc in asked) == 0.5
+        assert fmean(BLIND["name matching"](doc) == doc["target"] for doc in beliefs) == 0.5
+    with pytest.raises(TomTasksError, match="balanced was True"):
+        explore(tmp_path, "--people 3 --moves 3 --stories 12")
+
+
+def test_settings_with_nothing_to_balance_are_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(matched, "_MOST_TRIES", 100)
+    with pytest.raises(TomTasksError, match="Allow more --people"):
+        explore(tmp_path / "out", "--story_type fantom-private --people 2 --balanced")
+    assert not (tmp_path / "out").exists()
+
+
 def test_a_new_split_leaves_nothing_of_the_old_one(tmp_path):
     explore(tmp_path, f"{SHAPE} --chat_jsonl --validation_share 0.5")
     explore(tmp_path, f"{SHAPE} --chat_jsonl --validation_share 0")
@@ -212,6 +276,8 @@ def test_no_secret_is_written_or_logged(tmp_path, capsys, caplog):
         ("--stories 0", "at least 1"),
         ("--chat_jsonl --stories 1", "cannot be split"),
         ("--validation_share nan", "below 1"),
+        ("--search astar", "--search needs --model"),
+        (f"{SEARCH} --balanced", "Drop --balanced or --model"),
         ("--budget 0", "--budget needs --model"),
         ("--model_args pretrained=x", "--model_args needs --model"),
         (f"{SEARCH} --budget 20", "Give at least"),

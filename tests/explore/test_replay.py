@@ -5,11 +5,10 @@ from collections import Counter
 
 import pytest
 
-from benchmarks.labels import parsing
 from benchmarks.labels.replay import replay
 from tests.support import SHARED, needs_shared
 from tom_tasks.explore.fresh import fresh_rows
-from tom_tasks.explore.stories import vocabulary
+from tom_tasks.explore.stories import parsing, vocabulary
 from tom_tasks.explore.stories.export import STORIES_FILE
 from tom_tasks.explore.world.actions import Carry, Change, Put, Tell
 from tom_tasks.explore.world.story import Story

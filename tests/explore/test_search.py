@@ -3,10 +3,20 @@ import re
 
 import pytest
 
-from tom_tasks.explore.search import astar, summary
-from tom_tasks.explore.search.astar import Marked, Verdict
+from benchmarks import explore_search
+from tom_tasks.explore.search import astar, contest, learned, summary
+from tom_tasks.explore.search.effort import Effort, Marked, Verdict
 from tom_tasks.explore.stories import settings
-from tom_tasks.explore.stories.trials import draw_trials
+from tom_tasks.explore.stories.draws import Draws
+from tom_tasks.explore.stories.renaming import renamed
+from tom_tasks.explore.stories.trials import Quiz, draw_trials
+
+SEARCHES = pytest.mark.parametrize("search", ["learned", "astar"])
+
+
+@pytest.fixture
+def few_stories(monkeypatch):
+    monkeypatch.setattr(learned, "STORIES_DRAWN", 20)
 
 
 class Pupil:
@@ -32,25 +42,27 @@ def compared(searched, other):
     return {"caveat": "", "warning": None, **summary.compare(groups)}
 
 
+@SEARCHES
 @pytest.mark.parametrize("times_the_least", [1, 3])
-def test_every_trial_ends_with_a_complete_story_within_its_share(times_the_least):
+def test_every_trial_ends_with_a_complete_story_within_its_share(times_the_least, search, few_stories):
     trials, pupil = draw_trials(settings.grid(people=[3], moves=[3]), 0, 18), Pupil()
     share = times_the_least * max(len(trial.opening.questions) for trial in trials)
-    outcomes = astar.run_trials(trials, 36 * share, pupil)
+    outcomes = contest.run_trials(trials, 36 * share, pupil, search)
     for trial, outcome in zip(trials, outcomes, strict=True):
         for effort in outcome:
             assert effort.spent <= share
             assert effort.hardest.quiz.draft.complete
+            assert effort.hardest == Pupil()([Quiz.on(effort.hardest.quiz.draft)])[0]
             assert effort.hardest.quiz.draft.cast == trial.start.cast
             assert effort.hardest.accuracy == min(story.accuracy for story in effort.stories)
     asked = {(quiz.text, q.text) for call in pupil.calls for quiz in call for q in quiz.questions}
     assert len(asked) <= sum(effort.spent for outcome in outcomes for effort in outcome)
-    assert len(pupil.calls[0]) > 36  # the trials share their batches
+    assert min(map(len, pupil.calls[:2])) >= 18  # the trials share their batches
 
 
-def test_the_search_finds_a_weakness():
+def test_a_star_finds_a_weakness():
     trials = draw_trials(settings.grid(["tomi+asymmetric"], [3], [4]), 0, 12)
-    outcomes = astar.run_trials(trials, 7200, Pupil())
+    outcomes = contest.run_trials(trials, 7200, Pupil(), "astar")
     findings = compared(
         [outcome.search.hardest.verdicts for outcome in outcomes],
         [outcome.random.stories[0].verdicts for outcome in outcomes],
@@ -58,18 +70,48 @@ def test_the_search_finds_a_weakness():
     assert findings["search_minus"]["unselected"]["interval_95"][1] < 0
 
 
+def test_the_learned_search_beats_random_also_under_other_names():
+    trials = draw_trials(settings.grid(people=[3], moves=[3]), 0, 10)
+    _, (_, low, _, covered) = explore_search.gains(trials, explore_search.forgets, "learned")
+    assert low > 0.03 and covered == 10
+
+
+def test_the_learned_search_asks_four_at_a_time_and_drops_a_story_that_cannot_win(few_stories):
+    trials, pupil = draw_trials(settings.grid(["fantom-public"], [4], [2]), 0, 1), Pupil()
+    ((searched, _),) = contest.run_trials(trials, 600, pupil, "learned")
+    asked = [quiz for call in pupil.calls[1:] for quiz in call]
+    assert {len(quiz.questions) for quiz in asked} == {4}
+    assert searched.spent == 4 * len(asked) == len({(quiz.text, q) for quiz in asked for q in quiz.questions})
+    assert len({quiz.text for quiz in asked}) > len(searched.stories) > 0
+
+
+def test_renaming_changes_every_name_and_nothing_else():
+    for trial in draw_trials(settings.grid(people=[4], moves=[4]), 0, 36):
+        old, new = trial.opening, Quiz.on(renamed(trial.opening.draft, Draws(trial.seed)))
+        cast = old.draft.cast
+        names = [*cast.people, *cast.rooms, cast.item, *cast.containers, *cast.topics]
+        assert [name for name in names if name in new.text] == []
+        assert new.draft.complete
+        before, after = (
+            [(q.order, q.relation, q.interesting, q.candidates.index(q.answer)) for q in quiz.questions]
+            for quiz in (old, new)
+        )
+        assert before == after
+
+
 def test_the_hardest_partial_story_is_extended_first():
     (trial,) = draw_trials(settings.grid(["fantom-private"], [4], [4]), 0, 1)
-    method = astar.a_star(trial, astar.Effort(10_000))
+    method = astar.a_star(trial, Effort(10_000))
     children = next(method)
     hard = children[-1]
     following = method.send([Marked(q, [Verdict(q is not hard, True)] * len(q.questions)) for q in children])
     assert following and all(quiz.text.startswith(hard.text) for quiz in following)
 
 
-def test_a_setting_with_few_stories_ends_before_its_budget():
+@SEARCHES
+def test_a_setting_with_few_stories_ends_before_its_budget(search):
     trials = draw_trials(settings.grid(["fantom-public"], [2], [2], max_sentences=4), 0, 1)
-    ((searched, at_random),) = astar.run_trials(trials, 10**6, Pupil())
+    ((searched, at_random),) = contest.run_trials(trials, 10**6, Pupil(), search)
     assert 0 < searched.spent < 1000 and 0 < at_random.spent < 1000
 
 

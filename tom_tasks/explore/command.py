@@ -21,6 +21,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--chat_jsonl", action="store_true", help="also write chat-format files for fine-tuning"
     )
     output.add_argument(
+        "--balanced",
+        action="store_true",
+        help="sample only stories with interesting questions, and keep pairs that name matching cannot tell apart",
+    )
+    output.add_argument(
         "--validation_share",
         type=float,
         default=0.1,
@@ -52,6 +57,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
     add_model_arguments(parser, default=None)
     search = parser.add_argument_group("search", "Without --model, stories are sampled at random.")
+    search.add_argument(
+        "--search",
+        choices=("learned", "astar"),
+        help="learn where the model errs (default), or the paper's A*; a resumed folder keeps its own",
+    )
     search.add_argument(
         "--scoring",
         choices=("generate", "likelihood"),

@@ -16,7 +16,11 @@ from tom_tasks.utils.question import as_splits
 def build(likelihood: bool = False, **metadata: Any) -> dict[str, Any]:
     """The tasks' `custom_dataset`."""
     options = read_options(metadata)
-    questions = utils.make_docs(fresh_rows(options.seed, options.stories))
+    return as_dataset(fresh_rows(options.seed, options.stories), likelihood)
+
+
+def as_dataset(rows: list[Row], likelihood: bool) -> dict[str, Any]:
+    questions = utils.make_docs(rows)
     return as_splits(for_likelihood(questions) if likelihood else questions)
 
 

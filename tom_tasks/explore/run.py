@@ -5,20 +5,25 @@ import json
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from tqdm import tqdm
 
-from tom_tasks.explore.search import astar, summary
-from tom_tasks.explore.search.astar import Marked, Verdict
+from tom_tasks.explore.search import contest, summary
+from tom_tasks.explore.search.effort import Marked, Verdict
 from tom_tasks.explore.search.examiner import Examiner
-from tom_tasks.explore.search.folder import Folder, read_plan
+from tom_tasks.explore.search.folder import METHOD, Folder, method_of, method_plan, read_plan
 from tom_tasks.explore.search.plan import budget_of, check_arguments, model_record
-from tom_tasks.explore.search.summary import ALL_RANDOM, BEST_OF_RANDOM, SEARCH, UNSELECTED
+from tom_tasks.explore.search.summary import ALL_RANDOM, BEST_OF_RANDOM, RENAMED, SEARCH, UNSELECTED
 from tom_tasks.explore.stories import settings
+from tom_tasks.explore.stories.draws import Draws
 from tom_tasks.explore.stories.export import STORIES_FILE, as_chat_files, as_csv
+from tom_tasks.explore.stories.matched import Quota, matched_quizzes
 from tom_tasks.explore.stories.rows import Row, story_rows
+from tom_tasks.explore.stories.sampler import check_feasible
+from tom_tasks.explore.stories.settings import Setting
 from tom_tasks.explore.stories.trials import Trial, draw_trials
 from tom_tasks.harness.models import model_spec
 from tom_tasks.metrics.diagnosis import diagnose
@@ -45,25 +50,29 @@ def explore(args: argparse.Namespace) -> None:
 
 
 def _sample(args: argparse.Namespace) -> None:
-    folder = Folder(args.output_path, _story_plan(args))
-    trials = _trials(args)
+    folder = Folder(args.output_path, _story_plan(args) | ({"balanced": True} if args.balanced else {}))
+    if args.balanced:
+        # Its own draws, so that no seed gives the stories of `exploretom_hard`.
+        endless = matched_quizzes(_settings(args), Quota(), Draws("balanced", args.seed))
+        quizzes = list(islice(endless, args.stories))
+    else:
+        quizzes = [trial.opening for trial in _trials(args)]
     with folder.claimed():
-        rows = [
-            row for index, trial in enumerate(trials) for row in story_rows(trial.opening, index, len(trials))
-        ]
+        rows = [row for index, quiz in enumerate(quizzes) for row in story_rows(quiz, index, len(quizzes))]
         _write_stories(folder, rows, args)
 
 
 def _search(args: argparse.Namespace) -> None:
     started = time.perf_counter()
     trials, budget = _trials(args), budget_of(args)
-    astar.allowance(trials, budget)  # refuses before anything slow is imported
+    contest.allowance(trials, budget)  # refuses before anything slow is imported
     importing = time.perf_counter()
     model = model_record(args)
     started += time.perf_counter() - importing
-    folder = Folder(args.output_path, {**_story_plan(args), "budget": budget, **model})
+    method = method_plan(args.output_path, args.search)
+    folder = Folder(args.output_path, {**_story_plan(args), **method, "budget": budget, **model})
     with _examining(folder, args, budget) as examiner:
-        outcomes = astar.run_trials(trials, budget, examiner.mark)
+        outcomes = contest.run_trials(trials, budget, examiner.mark, method_of(folder.plan))
         kept = {
             SEARCH: [outcome.search.hardest for outcome in outcomes],
             BEST_OF_RANDOM: [outcome.random.hardest for outcome in outcomes],
@@ -73,17 +82,23 @@ def _search(args: argparse.Namespace) -> None:
         for name in (BEST_OF_RANDOM, UNSELECTED):
             folder.write(_STORY_FILES[name], as_csv(_marked_rows(kept[name])))
         groups = {**kept, ALL_RANDOM: [story for outcome in outcomes for story in outcome.random.stories]}
-        findings = {
-            "caveat": summary.caveat(model),
-            **summary.compare({name: [story.verdicts for story in group] for name, group in groups.items()}),
-            "questions": {
-                "budget": budget,
-                SEARCH: sum(outcome.search.spent for outcome in outcomes),
-                BEST_OF_RANDOM: sum(outcome.random.spent for outcome in outcomes),
-                "distinct": len(examiner.judgements),
-            },
+        findings = {"caveat": summary.caveat(model), **_compared(groups)}
+        spent = {
+            SEARCH: sum(outcome.search.spent for outcome in outcomes),
+            BEST_OF_RANDOM: sum(outcome.random.spent for outcome in outcomes),
         }
+        if METHOD in folder.plan:  # else it was stored before renaming, and must resume with no new question
+            asked = len(examiner.judgements)
+            pairs = contest.mark_renamed(trials, outcomes, budget - asked, examiner.mark)
+            renamed = {SEARCH: [ours for ours, _ in pairs], BEST_OF_RANDOM: [theirs for _, theirs in pairs]}
+            findings[RENAMED] = _compared(renamed) if pairs else None
+            spent[RENAMED] = len(examiner.judgements) - asked
+        findings["questions"] = {"budget": budget, **spent, "distinct": len(examiner.judgements)}
         _report(folder, findings, examiner, started)
+
+
+def _compared(groups: Mapping[str, Sequence[Marked]]) -> dict[str, Any]:
+    return summary.compare({name: [story.verdicts for story in group] for name, group in groups.items()})
 
 
 def _transfer(args: argparse.Namespace) -> None:
@@ -110,9 +125,15 @@ def _story_plan(args: argparse.Namespace) -> dict[str, Any]:
     return {flag: getattr(args, flag) for flag in flags}
 
 
-def _trials(args: argparse.Namespace) -> list[Trial]:
+def _settings(args: argparse.Namespace) -> list[Setting]:
     grid = settings.grid(args.story_type, args.people, args.moves, args.rooms, args.max_sentences)
-    return draw_trials(grid, args.seed, args.stories)
+    for setting in grid:
+        check_feasible(setting)
+    return grid
+
+
+def _trials(args: argparse.Namespace) -> list[Trial]:
+    return draw_trials(_settings(args), args.seed, args.stories)
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
-from tom_tasks.explore.search.astar import Marked, Verdict
+from tom_tasks.explore.search.effort import Marked, Verdict
 from tom_tasks.explore.search.folder import Folder
 from tom_tasks.explore.stories.rows import Row, story_rows
 from tom_tasks.explore.stories.trials import Quiz

@@ -14,7 +14,7 @@ from tom_tasks.explore.stories.rows import FORMAT_VERSION
 from tom_tasks.utils.errors import TomTasksError
 
 PLAN, CHECKPOINT, LOCK = "run.json", "responses.jsonl", ".lock"
-SETTINGS = "model_settings"
+SETTINGS, METHOD = "model_settings", "search"
 _UNFINISHED = ".part"
 
 logger = logging.getLogger(__name__)
@@ -97,6 +97,7 @@ class Folder:
         if (self.path / PLAN).exists():
             stored = read_plan(self.path)
             earlier = {SETTINGS: self.plan.get(SETTINGS), **stored}
+            earlier |= {METHOD: method_of(stored)} if METHOD in self.plan and "budget" in stored else {}
             if changed := sorted(k for k in {*earlier, *self.plan} if earlier.get(k) != self.plan.get(k)):
                 changes = "; ".join(f"{k} was {earlier.get(k)}, is {self.plan.get(k)}" for k in changed)
                 raise TomTasksError(
@@ -109,6 +110,19 @@ class Folder:
                 f"{self.path} holds other files. Give a new or empty folder as --output_path."
             )
         return False
+
+
+def method_of(plan: Mapping[str, Any]) -> str:
+    """A search's plan that names none is from the time when A* was the only one."""
+    return plan.get(METHOD, "astar")
+
+
+def method_plan(folder: Path, asked: str | None) -> dict[str, str]:
+    """The plan's entry for the search method. A stored search keeps its own, unless another is asked for."""
+    stored = read_plan(folder) if (folder / PLAN).is_file() else {}
+    if "budget" in stored and asked in (None, method_of(stored)):
+        return {METHOD: stored[METHOD]} if METHOD in stored else {}
+    return {METHOD: asked or "learned"}
 
 
 def read_plan(folder: Path) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from tom_tasks.utils.errors import TomTasksError
 BUDGET_PER_STORY = 1000
 _MODEL_FLAGS = (
     "model_args", "batch_size", "max_batch_size", "device", "apply_chat_template", "gen_kwargs", "trust_remote_code",
-    "scoring", "budget", "transfer_from",
+    "scoring", "search", "budget", "transfer_from",
 )  # fmt: skip
 
 
@@ -38,11 +38,16 @@ def check_arguments(args: argparse.Namespace) -> None:
         for flag in _MODEL_FLAGS:
             if getattr(args, flag) is not None and getattr(args, flag) is not False:
                 raise TomTasksError(f"--{flag} needs --model. Name one, or drop it to sample at random.")
+    if args.balanced and args.model is not None:
+        raise TomTasksError(
+            "--balanced selects among random stories, and a search keeps every question on its own."
+            " Drop --balanced or --model."
+        )
     if args.gen_kwargs and args.scoring == "likelihood":
         raise TomTasksError("--gen_kwargs has no effect with --scoring likelihood. Drop one of them.")
-    if args.transfer_from and (args.budget is not None or args.chat_jsonl):
+    if args.transfer_from and (args.budget is not None or args.search or args.chat_jsonl):
         raise TomTasksError(
-            "--transfer_from only scores an earlier search's stories: drop --budget and --chat_jsonl."
+            "--transfer_from only scores an earlier search's stories: drop --search, --budget and --chat_jsonl."
         )
 
 

@@ -4,18 +4,20 @@ from collections.abc import Mapping, Sequence
 from statistics import fmean, median, stdev
 from typing import Any
 
-from tom_tasks.explore.search.astar import Verdict
+from tom_tasks.explore.search.effort import Verdict
+from tom_tasks.explore.search.folder import method_of
 from tom_tasks.utils.tables import markdown_grid
 
 Stories = Sequence[Sequence[Verdict]]
 
 SEARCH, BEST_OF_RANDOM, UNSELECTED, ALL_RANDOM = "search", "best_of_random", "unselected", "all_random"
+RENAMED = "renamed"
 _LABELS = {
-    SEARCH: "A* search",
     BEST_OF_RANDOM: "Hardest of random",
     UNSELECTED: "First random story",
     ALL_RANDOM: "Every random story",
 }
+METHODS = {"learned": "Learned search", "astar": "A* search"}
 BINS = ("0", "<=0.2", "<=0.4", "<=0.6", "<=0.8", "<1", "1")
 
 
@@ -24,7 +26,9 @@ def compare(groups: Mapping[str, Stories]) -> dict[str, Any]:
     return {
         "story_accuracy": {name: _distribution(stories) for name, stories in groups.items()},
         "search_minus": {
-            name: _difference(groups[SEARCH], groups[name]) for name in (BEST_OF_RANDOM, UNSELECTED)
+            name: difference(groups[SEARCH], groups[name])
+            for name in (BEST_OF_RANDOM, UNSELECTED)
+            if name in groups
         },
     }
 
@@ -41,29 +45,46 @@ def caveat(searched: Mapping[str, Any], scored: Mapping[str, Any] | None = None)
 
 
 def render(summary: Mapping[str, Any]) -> str:
+    method = METHODS[method_of(summary.get("transfer_from", summary))]
+    labels = {SEARCH: method, **_LABELS}
     table = [["Stories", "Count", "Questions", "Unanswered", "Mean", "Min", "Median", "Max", *BINS]]
-    for name, group in summary["story_accuracy"].items():
-        shares = [f"{group[key]:.3f}" for key in ("unanswered", "mean", "min", "median", "max")]
-        table.append(
-            [_LABELS[name], group["stories"], group["questions"], *shares, *group["histogram"].values()]
-        )
+    differences = []
+    for findings, suffix in ((summary, ""), (summary.get(RENAMED), ", renamed")):
+        if not findings:
+            continue
+        for name, group in findings["story_accuracy"].items():
+            shares = [f"{group[key]:.3f}" for key in ("unanswered", "mean", "min", "median", "max")]
+            counts = [group["stories"], group["questions"]]
+            table.append([labels[name] + suffix, *counts, *shares, *group["histogram"].values()])
+        for name, gap in findings["search_minus"].items():
+            differences.append(f"{method} minus {labels[name].lower()}{suffix}: {_in_words(gap)}")
     lines = [
         summary["caveat"],
         "",
         "Accuracy by story, and how many stories fall in each range:",
         markdown_grid(table, escape=str),  # our own words, for a terminal
         "",
+        *differences,
     ]
-    for name, difference in summary["search_minus"].items():
-        lines.append(f"A* search minus {_LABELS[name].lower()}: {_in_words(difference)}")
+    if RENAMED in summary:
+        lines.append(_on_renaming(summary))
     if spent := summary.get("questions"):
         lines.append(
             f"Of a budget of {spent['budget']} questions, the search spent {spent[SEARCH]} and random"
-            f" over-generation {spent[BEST_OF_RANDOM]}; {spent['distinct']} distinct ones went to the model."
+            f" over-generation {spent[BEST_OF_RANDOM]}"
+            + (f", and the renamed stories took {spent[RENAMED]}" if RENAMED in spent else "")
+            + f"; {spent['distinct']} distinct ones went to the model."
         )
     if summary["warning"]:
         lines.append(f"Warning: {summary['warning']}")
     return "\n".join(lines)
+
+
+def _on_renaming(summary: Mapping[str, Any]) -> str:
+    covered = summary[RENAMED]["story_accuracy"][SEARCH]["stories"] if summary[RENAMED] else 0
+    short = f" The budget left room to rename {covered} of the {summary['stories']} trials."
+    advice = "Any search keeps its lucky draws, so judge it by its gain on the renamed stories."
+    return advice + short * (covered < summary["stories"])
 
 
 def _model_name(record: Mapping[str, Any]) -> str:
@@ -98,7 +119,7 @@ def _distribution(stories: Stories) -> dict[str, Any]:
     }
 
 
-def _difference(searched: Stories, other: Stories) -> dict[str, Any]:
+def difference(searched: Stories, other: Stories) -> dict[str, Any]:
     """Trials are independent, so their spread accounts for the selection inside each.
 
     Student's interval, since a bootstrap cannot reach beyond a handful of trials and claims too much.

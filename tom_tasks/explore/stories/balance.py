@@ -1,6 +1,6 @@
 """Chooses a story's questions so that no answer can be guessed from the story alone."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 
 from tom_tasks.explore.stories.draws import Draws
 from tom_tasks.explore.world.questions import Question
@@ -8,27 +8,27 @@ from tom_tasks.explore.world.questions import Question
 _ROUNDS_PER_FACT = 2  # else the twelve second-order questions on a topic would swamp the rest
 _PLAIN_PER_STORY = 2
 
+Round = tuple[Question, ...]  # alike questions on one fact at one order: one for each candidate answer
+
+
+def rounds(
+    questions: Iterable[Question], likeness: Callable[[Question], Hashable] = lambda _: None
+) -> list[Round]:
+    """A rule that gives all of a round the same answer gets exactly chance on it. Earlier questions go first."""
+    groups: dict[Hashable, dict[str, list[Question]]] = {}
+    for question in questions:
+        empty: dict[str, list[Question]] = {candidate: [] for candidate in question.candidates}
+        group = groups.setdefault((question.fact, question.order, likeness(question)), empty)
+        group[question.answer].append(question)
+    each = (list(zip(*group.values(), strict=False))[:_ROUNDS_PER_FACT] for group in groups.values())
+    return [round_ for found in each for round_ in found]
+
 
 def balanced(questions: Sequence[Question], draws: Draws) -> list[Question]:
-    """Balanced interesting and factual questions, and a few plain ones; nothing if none is interesting.
-
-    Among the interesting or factual questions kept on one fact at one order, every candidate is the answer
-    equally often. So a rule that picks a candidate by its name or position scores exactly chance, in every
-    story and therefore in any set of them.
-    """
-    by_answer: dict[object, dict[str, list[Question]]] = {}
-    plain = []
-    for question in draws.shuffled(questions):
-        if question.interesting:
-            empty: dict[str, list[Question]] = {candidate: [] for candidate in question.candidates}
-            by_answer.setdefault((question.fact, question.order), empty)[question.answer].append(question)
-        else:
-            plain.append(question)
-    kept: set[Question] = set()
-    for group in by_answer.values():
-        rounds = min(_ROUNDS_PER_FACT, *map(len, group.values()))
-        kept.update(question for alike in group.values() for question in alike[:rounds])
+    """Rounds of interesting and factual questions, and a few plain ones; nothing if none is interesting."""
+    shuffled = draws.shuffled(questions)
+    kept = {question for round_ in rounds(q for q in shuffled if q.interesting) for question in round_}
     if not any(question.mind for question in kept):
         return []
-    kept.update(plain[:_PLAIN_PER_STORY])
+    kept.update([question for question in shuffled if not question.interesting][:_PLAIN_PER_STORY])
     return [question for question in questions if question in kept]

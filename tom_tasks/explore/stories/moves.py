@@ -66,6 +66,16 @@ def gives_away_more(action: Action, tracker: Tracker) -> bool:
     return any(tracker.belief(mind, fact) != tracker.world[fact] for fact in on_show for mind in minds)
 
 
+def reads_oddly(action: Action, tracker: Tracker) -> bool:
+    """Whether it tells of someone who speaks or hears it, or handles an object that its actor could not find."""
+    if isinstance(action, Tell):
+        return action.fact.subject in (*tracker.audience(action), action.secret_witness)
+    if isinstance(action, Put | Carry | Change):
+        where = Fact("container", action.item)
+        return tracker.belief((action.actor,), where) != tracker.world.get(where)
+    return False
+
+
 def _handling(kind: Kind, actor: str, here: str, tracker: Tracker, cast: Cast, draws: Draws) -> Action | None:
     item = cast.item
     holder = tracker.container_of(item)

@@ -27,6 +27,7 @@ class Draft:
     story: Story = field(default_factory=Story)
     kinds: tuple[Kind, ...] = ()
     ended: bool = False
+    natural: bool = False  # no action reads oddly; off where a seed's stories are fixed for good
 
     @property
     def complete(self) -> bool:
@@ -40,6 +41,11 @@ class Draft:
                 break
             draft._grow(draws)
         return draft
+
+    def cut(self, actions: int) -> Draft:
+        """A copy with only its first actions, ready to grow again."""
+        story = Story.of(self.story.actions[:actions])
+        return replace(self, story=story, kinds=self.kinds[:actions], ended=False)
 
     def _grow(self, draws: Draws) -> None:
         kinds = self._open_kinds()
@@ -61,7 +67,9 @@ class Draft:
             last_chance = self._moves_left() == 1 and not self._has_modifier()
             if last_chance or draws.chance(_MODIFIER_CHANCE):
                 action = moves.with_modifiers(action, tracker, self.cast, draws)
-        return None if action is None or moves.gives_away_more(action, tracker) else action
+        if action is None or moves.gives_away_more(action, tracker):
+            return None
+        return None if self.natural and moves.reads_oddly(action, tracker) else action
 
     def _open_kinds(self) -> list[Kind]:
         """Keeps the last important actions for the kinds that the story still lacks."""
@@ -96,8 +104,8 @@ class Draft:
         )
 
 
-def blank(setting: Setting, draws: Draws) -> Draft:
-    return Draft(setting, draw_cast(draws, setting.people, setting.rooms))
+def blank(setting: Setting, draws: Draws, natural: bool = False) -> Draft:
+    return Draft(setting, draw_cast(draws, setting.people, setting.rooms), natural=natural)
 
 
 def sample(start: Draft, draws: Draws) -> Draft:

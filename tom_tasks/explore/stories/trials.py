@@ -34,9 +34,7 @@ class Trial(NamedTuple):
 
 
 def draw_trials(settings: Sequence[Setting], seed: int, count: int) -> list[Trial]:
-    """The settings take turns, in a seeded order."""
-    for setting in settings:
-        sampler.check_feasible(setting)
+    """The settings take turns, in a seeded order. Each must pass `check_feasible`."""
     order = Draws(seed, "settings").shuffled(settings)
     trials = []
     for index in range(count):

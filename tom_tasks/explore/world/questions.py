@@ -23,12 +23,18 @@ class Question(NamedTuple):
     def order(self) -> int:
         return len(self.mind) or -1
 
+    def answer_for(self, belief: Value) -> str | None:
+        """What someone who took this for the belief would answer; None for no idea of a place."""
+        if self.fact.aspect in ("room", "container"):
+            return str(belief) if belief else None
+        return self.candidates[0 if belief else 1]
+
 
 def ask(story: Story) -> list[Question]:
     """The questions worth asking: those with a choice of answers, and one right answer."""
     questions = list(factual_questions(story))
     for fact in story.tracker.world:
-        if fact.subject not in story.tracker.people and len(_places(story, fact)) != 1:
+        if fact.subject not in story.tracker.people and len(story.places(fact)) != 1:
             questions += belief_questions(story, fact, skip_torn=True)
     return [question for question in questions if len(question.candidates) > 1]
 
@@ -47,7 +53,7 @@ def belief_questions(story: Story, fact: Fact, *, skip_torn: bool = False) -> li
             if place and not (skip_torn and _is_torn(tracker, mind, fact.subject))
         }
     interesting = len(set(beliefs.values())) > 1
-    places = _places(story, fact)
+    places = story.places(fact)
     questions = []
     for mind, belief in beliefs.items():
         candidates = places if is_place else wording.closed_answers(mind, fact)
@@ -79,13 +85,7 @@ def factual_questions(story: Story) -> Iterator[Question]:
                 if place:
                     # The release flags every factual question as interesting; its scorer sets them apart.
                     relation = f"{when}-{fact.aspect}_location"
-                    yield Question(text, str(place), _places(story, fact), fact, (), relation, True)
-
-
-def _places(story: Story, fact: Fact) -> tuple[str, ...]:
-    if fact.aspect == "room":
-        return tuple(story.rooms)
-    return story.tracker.containers if fact.aspect == "container" else ()
+                    yield Question(text, str(place), story.places(fact), fact, (), relation, True)
 
 
 def _is_torn(tracker: Tracker, mind: Mind, item: str) -> bool:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from tom_tasks.explore.world import wording
-from tom_tasks.explore.world.actions import Action, Carry, Change, Enter, Put
+from tom_tasks.explore.world.actions import Action, Carry, Change, Enter, Fact, Put
 from tom_tasks.explore.world.tracker import Tracker
 
 
@@ -37,6 +37,12 @@ class Story:
     @property
     def text(self) -> str:
         return " ".join(self.sentences)
+
+    def places(self, fact: Fact) -> tuple[str, ...]:
+        """Those that could be its value, in order of first mention; none for a state or a topic."""
+        if fact.aspect == "room":
+            return tuple(self.rooms)
+        return self.tracker.containers if fact.aspect == "container" else ()
 
     def add(self, action: Action) -> None:
         if isinstance(action, Put | Carry | Change):

@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+from tom_tasks.explore.stories.vocabulary import STATES
 from tom_tasks.explore.world import wording
 from tom_tasks.explore.world.actions import (
     Action,
@@ -31,7 +32,7 @@ def split_sentences(text: str) -> list[str]:
 
 
 def parse(text: str, item: str) -> list[Action]:
-    """One action a sentence. One that fits no template is an invisible change to the story's `item`."""
+    """One action a sentence. One that fits no template or known deed is an invisible change to the story's `item`."""
     rooms = set(re.findall(r"(?:entered|left|located in) the ([^.]+)", text))
     actions: list[Action] = []
     for sentence in split_sentences(text):
@@ -66,4 +67,7 @@ def _action(sentence: str, item: str, rooms: set[str]) -> Action:
         fact = Fact("room" if place in rooms else "container", subject)
         return Tell(teller, listener, fact, place, about_person=not article)
     actor, _, deed = sentence.partition(" ")
+    for state in STATES:
+        if found := re.fullmatch("(.+)".join(map(re.escape, state.deed.split("{}"))), deed):
+            return Change(actor, found[1], state)
     return Change(actor, item, State(deed, deed.replace("{", "{{").replace("}", "}}"), visible=False))
