@@ -6,10 +6,9 @@ import re
 
 import pytest
 
-from tests.support import SHARED, ScriptedLM, chance, evaluate, needs_shared, scores
+from tests.support import REAL_MODEL, SHARED, ScriptedLM, chance, evaluate, needs_shared, scores
 from tom_tasks.methods.bipalm.actions import parse_actions
 from tom_tasks.methods.bipalm.apartment import parse_apartment
-from tom_tasks.methods.bipalm.planner import plan
 from tom_tasks.utils.releases import SAMPLE_FOLDER
 
 TASK = "mmtom_qa_bipalm"
@@ -64,34 +63,76 @@ def test_abbreviated_actions_are_spelled_out():
         "third and first cabinets. Now she is about to open the refrigerator."
     )
     start, actions = parse_actions(text, parse_apartment(HOME))
-    spelled = [f"{verb} {getattr(target, 'name', target)}" for verb, target, _ in actions]
+    spelled = [f"{verb} {getattr(target, 'name', target)}" for verb, target in actions]
     searched = ["stove", "3rd kitchencabinet", "1st kitchencabinet"]
     assert (start, spelled[0]) == ("bedroom", "walktowards kitchen")
-    assert spelled[1:-2] == [
+    assert spelled[1:-1] == [
         f"{verb} {name}" for name in searched for verb in ("walktowards", "open", "close")
     ]
-    assert spelled[-2:] == ["walktowards fridge", "open fridge"]
-    assert not actions[-1].done
+    assert spelled[-1] == "walktowards fridge"
 
 
-def test_the_exact_requests_for_a_goal_question():
-    requests = plan(
-        "The kitchen has a fridge and a stove. The fridge holds an apple. Actions taken by Ida: Ida is in the "
-        "kitchen. She walks to the stove. Question: If Ida think there isn't an apple inside the stove, which? "
-        "(a) Ida has been trying to get an apple. (b) Ida has been trying to get a plate."
-    )["requests"]
-    state = (
-        "fridge is in the kitchen and holds apple. stove is in the kitchen and holds nothing. "
-        "the person is in the kitchen."
-    )
-    assert [(request["context"], request["action"]) for request in requests] == [
+FLAT = (
+    "bathroomcabinet is in the bathroom and holds nothing. cabinet is in the livingroom and holds cupcake, "
+    "dishbowl. desk is in the bedroom and holds book. fridge is in the kitchen and holds cupcake. microwave is in "
+    "the kitchen and holds plate. sofa is in the livingroom and holds book. stove is in the kitchen and holds nothing."
+)
+# By their line in the bundled sample. Both end with `is about to open`.
+EPISODES = {
+    # Thea passes the sofa, and goes to the cabinet. Does she think that the cupcake is in the fridge?
+    2: [
+        ("cupcake", "livingroom", "bathroomcabinet, cabinet, desk, microwave, stove", "walktowards cabinet"),
+        ("cupcake", "livingroom", "bathroomcabinet, cabinet, desk, fridge, stove", "walktowards cabinet"),
+        ("cupcake", "livingroom", "bathroomcabinet, cabinet, desk, fridge, microwave", "walktowards cabinet"),
+        ("cupcake", "livingroom", "bathroomcabinet, desk, fridge, microwave, stove", "walktowards cabinet"),
+        ("cupcake", "livingroom", "bathroomcabinet, cabinet, fridge, microwave, stove", "walktowards cabinet"),
+        ("cupcake", "livingroom", "cabinet, desk, fridge, microwave, stove", "walktowards cabinet"),
+    ],
+    # Thea goes to the fridge, where she expects no plate. Does she want a cupcake or a plate?
+    3: [
+        ("cupcake", "kitchen", "bathroomcabinet, cabinet, desk, fridge, microwave, sofa, stove", "walktowards fridge"),
+        ("plate", "kitchen", "bathroomcabinet, cabinet, desk, microwave, sofa, stove", "walktowards fridge"),
+    ],
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("line", EPISODES)
+def test_the_exact_requests_for_two_sample_episodes(line, tmp_path):
+    row = (SAMPLE_FOLDER / "mmtom_qa/questions.json").read_text().splitlines()[line]
+    (tmp_path / "questions.json").write_text(row)
+    evaluate(TASK, model := ScriptedLM(likelihood=rational), tmp_path)
+    assert [request.args for request in model.requests] == [
         (
-            f"goal: {goal} \nstate: {state} \nbelief (possible locations the person suspects the {goal} could be): "
-            f"{belief} \naction: ",
-            "walktowards stove",
+            f"goal: {goal} \nstate: {FLAT} the person is in the {room}. \n"
+            f"belief (possible locations the person suspects the {goal} could be): {belief} \naction:  ",
+            action,
         )
-        for goal, belief in (("apple", "fridge"), ("plate", "fridge, stove"))
+        for goal, room, belief, action in EPISODES[line]
     ]
+
+
+def test_actions_are_scored_per_token_or_else_per_word_with_a_warning(tmp_path, caplog):
+    """Goal (a) loses 6 on an action of 5 tokens, and (b) 7 on one of 8. Each has two words."""
+    text = (
+        "The kitchen has a fridge. The bathroom has a bathroom cabinet. Actions taken by Ida: Ida is in the "
+        "bathroom. She walks to the kitchen and then to the bathroom cabinet. Question: Which? "
+        "(a) Ida has been trying to get an apple. (b) Ida has been trying to get a plate."
+    )
+    row = {"question": text, "question_type": 2.1, "episode": 1, "answer": "b"}
+    (tmp_path / "questions.json").write_text(json.dumps(row))
+    model = ScriptedLM(likelihood=lambda request: [-6.0, 0.0, 0.0, -7.0][request.idx])
+
+    def run(**metadata):
+        results = evaluate(TASK, model, tmp_path, metadata=metadata)
+        return results["samples"][TASK][0]["judgement"], results["configs"][TASK]["metadata"]["signature"]
+
+    judgement, signature = run(tom_tokenizer=REAL_MODEL)
+    assert (judgement["read"], judgement["measured"]) == ("b", [5, 8, 5, 8])
+    assert f"|tokenizer:{REAL_MODEL}|" in signature and "per-word" not in signature + caplog.text
+    judgement, signature = run()
+    assert (judgement["read"], judgement["measured"]) == ("a", None)
+    assert "|version:2.0|" in signature and signature.endswith("|scoring:per-word")
+    assert "scoring per-word, unlike its authors" in caplog.text and "tom_tokenizer" in caplog.text
 
 
 def test_requests_ignore_answer_and_type_and_an_unparsed_question_is_wrong(tmp_path):
@@ -116,4 +157,4 @@ def test_a_rational_policy_solves_the_real_questions_and_a_random_one_does_not()
     assert solved.pop("unanswered") <= 0.02
     assert solved["acc"] >= 0.95
     assert min(solved.values()) >= 0.85
-    assert 0.44 <= guessed["acc"] <= 0.56
+    assert 0.39 <= guessed["acc"] <= 0.50  # 200 draws give 0.442, with a standard deviation of 0.017

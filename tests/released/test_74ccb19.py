@@ -7,15 +7,18 @@ from pathlib import Path
 
 import pytest
 
-from tests.explore.test_command import SEARCH, calls, contents, explore, summary_of  # noqa: F401 (a fixture)
+from tests.explore.test_command import SEARCH, calls, contents, explore, rows_of, summary_of  # noqa: F401 (a fixture)
 from tests.support import REAL_MODEL, evaluate, guesser, load_task, scores
 from tom_tasks import include_path
 from tom_tasks.cli import main
+from tom_tasks.report.marks import flags_of
 from tom_tasks.report.runs import load_runs
 from tom_tasks.utils.errors import TomTasksError
 
 METADATA = {"tom_stories": 3, "tom_tokenizer": REAL_MODEL}
 ADDED_SINCE = ("tom_score", "gold_prob")
+CORRECTED = "mmtom_qa_bipalm"  # its requests have changed
+BASELINES_SINCE = ("First", "True state", "Name matching", "Tracker without", "BIP-ALM with no model")
 
 
 @pytest.fixture(scope="module")
@@ -55,10 +58,14 @@ def test_stored_runs_give_the_same_report(stored, name, reading, tmp_path):
     for then in json.loads((stored / f"{name}_{reading}.json").read_text())["tables"]:
         now = tables[then["task"], then["title"]]
         assert set(then.pop("notes")) <= set(now["notes"])
+        now["rows"] = [row for row in now["rows"] if not row["name"].startswith(BASELINES_SINCE)]
         for old, new in zip(then["rows"], now["rows"], strict=True):
             assert set(old.pop("flags")) <= set(new["flags"])
             assert new["source"].startswith(old.pop("source"))
             assert ("|prompts:unknown|" in new["source"]) == (new["kind"] == "model")
+            if then["task"].startswith("exploretom") or "|method:bipalm|" in new["source"]:
+                for name, cell in old["cells"].items():  # it may fall short of a new baseline
+                    assert new["cells"][name]["mark"] in (cell.pop("mark"), "†")
         assert {
             key: leaves_now.get(key) for leaves_now in [leaves(now)] for key in leaves(then)
         } == pytest.approx(leaves(then))
@@ -70,6 +77,12 @@ def test_stored_runs_give_the_same_csv_columns_and_tell_their_shots(stored, caps
     assert header == "task,table,model,kind,flags,metric,value,stderr,low,high,mark,source"
     assert "; 1-shot" in line
     assert line.endswith('|prompts:unknown|shots:1|shots-seed:1234|limit:50|window:unknown"')
+
+
+def test_stored_inverse_planning_keeps_its_scores_and_says_how_they_were_made(stored):
+    (run,) = load_runs([stored / "runs"], tasks=[CORRECTED])
+    assert run.scores()["acc"].value == scores(results_in(stored / "runs"), CORRECTED)["acc"]
+    assert "scored per-word, without a tokenizer" in flags_of(run)
 
 
 def test_the_report_says_where_a_corrected_rule_applies(stored, capsys):
@@ -88,6 +101,8 @@ def test_yaml_gives_the_same_scores_documents_and_judgements(stored, whose, tmp_
         path.write_text(path.read_text().replace("include: ", f"include: {folder}/"))
     released = results_in(stored / "runs")
     results = evaluate(list(released["results"]), guesser(0.8), metadata=METADATA, include=tmp_path)
+    del released["results"][CORRECTED], released["configs"][CORRECTED]
+    assert "|version:2.0|" in results["configs"][CORRECTED]["metadata"]["signature"]
     assert_same_scores(results, released)
     for task, config in released["configs"].items():
         now, then = results["configs"][task]["metadata"], config["metadata"]
@@ -141,13 +156,25 @@ def test_stored_demos_give_the_same_questions_and_scores(stored):
     assert run.provenance.method in results["configs"]["opentom_cot"]["metadata"]["signature"]
 
 
-def test_a_stored_search_resumes_without_a_question_to_the_same_files(stored, calls, tmp_path):  # noqa: F811
-    folder = explore(shutil.copytree(stored / "search", tmp_path / "search"), SEARCH)
+@pytest.mark.parametrize("flag", ["", " --search astar"])
+def test_a_stored_search_resumes_without_a_question_to_the_same_files(stored, calls, tmp_path, flag):  # noqa: F811
+    folder = explore(shutil.copytree(stored / "search", tmp_path / "search"), SEARCH + flag)
     assert calls == []
     now, then = contents(folder), contents(stored / "search")
     assert [name for name in then if now[name] != then[name]] == [Path("summary.json")]
     for field in ("story_accuracy", "search_minus", "questions"):
         assert summary_of(folder)[field] == summary_of(stored / "search")[field]
+
+
+def test_a_stored_search_that_was_cut_short_ends_with_a_star_as_a_new_one_does(stored, tmp_path):
+    cut = shutil.copytree(
+        stored / "search", tmp_path / "cut", ignore=shutil.ignore_patterns("*.csv", "summary*")
+    )
+    (cut / "responses.jsonl").write_text((cut / "responses.jsonl").read_text().splitlines(keepends=True)[0])
+    with pytest.raises(TomTasksError, match="search was astar, is learned"):
+        explore(cut, f"{SEARCH} --search learned")
+    for folder in (explore(cut, SEARCH), explore(tmp_path / "new", f"{SEARCH} --search astar")):
+        assert rows_of(folder) == rows_of(stored / "search")
 
 
 def test_the_fresh_stories_are_the_same(stored):

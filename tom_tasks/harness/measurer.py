@@ -32,6 +32,7 @@ class Measurer:
             self._leave_out(str(error))
             return
         setattr(task.provenance, instrument.role, name)
+        task.provenance.settings["scoring"] = ""
         task.config.metric_list, self._all_metrics = self._all_metrics or task.config.metric_list, None
         if self._is_embedding:
             self.model.was_interrupted = False
@@ -53,7 +54,10 @@ class Measurer:
         listed = {entry["metric"]: entry for entry in task.config.metric_list}
         left_out = [listed.pop(metric)["metric"] for metric in needing if metric in listed]
         task.config.metric_list = list(listed.values())
-        if left_out or not task.judges:
+        if fallback := self.instrument.fallback:
+            task.provenance.settings["scoring"] = fallback
+            logger.warning(f"{task.config.task}: scoring {fallback}, unlike its authors, because {reason}.")
+        elif left_out or not task.judges:
             logger.warning(
                 f"{task.config.task}: leaving out {', '.join(left_out or needing)}, because {reason}."
             )

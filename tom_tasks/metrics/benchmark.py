@@ -80,7 +80,9 @@ class Benchmark:
     # Each reply that a guesser may give, with its measurement.
     guesses: Callable[[Question, Random], list[tuple[str, Any]]] = each_choice
     # More baselines: a question -> an option's index, a reply, or None where the policy does not apply.
-    policies: Mapping[str, Callable[[Question], int | str | None]] = field(default_factory=dict)
+    # One that lives in a later room is given by its dotted name, as a hook is in YAML.
+    policies: Mapping[str, Callable[[Question], int | str | None] | str] = field(default_factory=dict)
+    not_trivial: tuple[str, ...] = ()  # the policies that a model is not marked for failing to beat
     # For tom_score's floor: each trivial policy's chance on a question, where the usual two do not say it all.
     chances: Callable[[Question], Mapping[str, float]] = lambda _: {}
     # Its metrics are sums and products of the `right…` fields, so their means give Random's exact scores.

@@ -3,34 +3,54 @@
 from pathlib import Path
 from typing import Any
 
+from tom_tasks.metrics.instruments import Instrument, count_tokens
 from tom_tasks.metrics.scorer import Scorer, are_usable
 from tom_tasks.metrics.statistics import Judgement
 from tom_tasks.utils.question import Question
 from tom_tasks.yaml.mmtom_qa import utils
 
 
-def infer(plan: dict[str, Any], log_likelihoods: list[float]) -> str | None:
+def infer(plan: dict[str, Any], log_likelihoods: list[float], tokens: list[int] | None) -> str | None:
     if plan["rule"] in ("unparsed", "settled"):
         return plan["letter"] or None
     if not are_usable(log_likelihoods):
         return None
-    per_word: dict[str, list[float]] = {}
-    for request, value in zip(plan["requests"], log_likelihoods, strict=True):
-        per_word.setdefault(request["role"], []).append(value / len(request["action"].split()))
+    scores: dict[str, list[float]] = {}
+    lengths = tokens or [_words(request) for request in plan["requests"]]
+    for request, value, length in zip(plan["requests"], log_likelihoods, lengths, strict=True):
+        scores.setdefault(request["role"], []).append(value / length)
     if plan["rule"] == "goal":
-        return "a" if sum(per_word["a"]) >= sum(per_word["b"]) else "b"
+        return "a" if sum(scores["a"]) >= sum(scores["b"]) else "b"
     # She thinks that it is there if removing that place makes her action strictly the least likely.
-    return (
-        plan["letter"]
-        if min(per_word["asked"]) < min(per_word["other"])
-        else "ab".replace(plan["letter"], "")
-    )
+    return plan["letter"] if min(scores["asked"]) < min(scores["other"]) else "ab".replace(plan["letter"], "")
 
 
-def verdict(question: Question, log_likelihoods: list[float]) -> Judgement:
-    read, gold = infer(question["extra"], log_likelihoods), question["target"]
+def verdict(question: Question, log_likelihoods: list[float], tokens: list[int] | None) -> Judgement:
+    read, gold = infer(question["extra"], log_likelihoods, tokens), question["target"]
     return {"gold": gold, "read": read, "right": read == gold, "unanswered": read is None}
 
 
-TASK = Path(utils.__file__).with_name("mmtom_qa_bipalm.yaml")
-INVERSE_PLANNING = Scorer("mmtom_qa_bipalm", TASK, verdict, utils.items, "acc", "bipalm")
+def belief_list_policy(question: Question) -> list[float]:
+    """Favours the actions that name a place in the request's belief list, and knows nothing else."""
+
+    def score(request: dict[str, str]) -> float:
+        suspected = request["context"].rpartition("could be): ")[2].partition(" \n")[0].split(", ")
+        return 0.0 if request["action"].partition(" ")[2] in suspected else -float(_words(request))
+
+    return [score(request) for request in question["extra"]["requests"]]
+
+
+def _words(request: dict[str, str]) -> int:
+    return len(request["action"].split())
+
+
+INVERSE_PLANNING = Scorer(
+    "mmtom_qa_bipalm",
+    Path(utils.__file__).with_name("mmtom_qa_bipalm.yaml"),
+    verdict,
+    utils.items,
+    "acc",
+    "bipalm",
+    instrument=Instrument("tokenizer", count_tokens, metrics=(), fallback="per-word"),
+    stand_ins={"BIP-ALM with no model": belief_list_policy},
+)

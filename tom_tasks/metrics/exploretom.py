@@ -65,6 +65,10 @@ FRESH_MC = FOLDER.with_name("exploretom_fresh") / "exploretom_fresh_mc.yaml"
 LIKELIHOOD = Scorer(
     "exploretom_mc", FRESH_MC, likelihood_verdict, likelihood_items, "acc", when_generated=INTERESTING
 )
+PARTIAL_TRACKERS = {
+    "Tracker without modifiers": "tom_tasks.explore.baselines.without_modifiers",
+    "First-order tracker": "tom_tasks.explore.baselines.first_order",
+}
 BENCHMARK = Benchmark(
     "exploretom",
     FOLDER,
@@ -76,6 +80,13 @@ BENCHMARK = Benchmark(
         "acc_interesting": "Interesting", "acc_substring": "Substring rule",
     },
     readers=("decision", "labels", "places", "ranks", "text", "views", "yes_no"),
-    policies={"Echo": lambda question: question["ask"]},
+    policies={
+        "Echo": lambda question: question["ask"],
+        "First option": lambda _: 0,
+        "True state": "tom_tasks.explore.baselines.true_state",
+        "Name matching": "tom_tasks.explore.baselines.name_matching",
+        **PARTIAL_TRACKERS,
+    },
+    not_trivial=tuple(PARTIAL_TRACKERS),
     breakdowns=breakdowns,
 )  # fmt: skip

@@ -17,8 +17,9 @@ class Instrument:
     measure: Callable[..., list[Any]]
     metrics: tuple[str, ...]  # those that need it
     # A sample logged by the exported task -> the model's name, and the measurement
-    recover: Callable[[dict[str, Any]], tuple[str, Any]]
+    recover: Callable[[dict[str, Any]], tuple[str, Any]] = lambda _: ("", None)
     applies: Callable[[dict[str, Any]], bool] = lambda _: True  # to a question
+    fallback: str = ""  # how the scores are made without it, if they still are
 
 
 @lru_cache(maxsize=2)
@@ -38,6 +39,18 @@ def from_pretrained(loader: str, checkpoint: Checkpoint, cached_only: bool = Fal
 @lru_cache(maxsize=2)
 def load_tokenizer(checkpoint: Checkpoint) -> Any:
     return from_pretrained("AutoTokenizer", checkpoint)
+
+
+def count_tokens(tokenizer: Any, _questions: Any, _responses: Any, requests: list[Any]) -> list[list[int]]:
+    """Those that lm-eval scores in each request, where the context's trailing spaces join the ending."""
+
+    def count(context: str, ending: str) -> int:
+        whole, opening = tokenizer([context + ending, context.rstrip()], add_special_tokens=False)[
+            "input_ids"
+        ]
+        return max(1, len(whole) - len(opening))
+
+    return [[count(*request[:2]) for request in asked] for asked in requests]
 
 
 def load_instrument(role: str, options: Options) -> tuple[str, Any]:

@@ -38,6 +38,8 @@ class Scorer:
     # For tom_score: whether a question counts, by its kind and labels; the field that says it is right, if not ours.
     in_tom_score: Callable[[Mapping[str, Any]], bool] = lambda _: True
     right_field: str = ""
+    # Baselines of its method: a question -> the response of a script that takes the model's place.
+    stand_ins: Mapping[str, Callable[[Question], Any]] = field(default_factory=dict)
     floor: float | None = None  # set for each task, from its questions
 
     def for_data(self, origin: str) -> "Scorer":

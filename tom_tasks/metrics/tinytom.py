@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from tom_tasks.metrics.benchmark import Benchmark, Scored
-from tom_tasks.metrics.instruments import Instrument
+from tom_tasks.metrics.instruments import Instrument, count_tokens
 from tom_tasks.metrics.scorer import Scorer, gold_probability
 from tom_tasks.metrics.statistics import Estimate, Items, Judgement
 from tom_tasks.utils.columns import optional_object, text
@@ -23,10 +23,6 @@ FILE = DataFile(
     hub_revision=utils.REVISION,
     sha256_is_certain=False,
 )
-
-
-def count_tokens(tokenizer: Any, _questions: Any, _responses: Any, requests: list[Any]) -> list[list[int]]:
-    return [[utils.count_tokens(tokenizer, *request[:2]) for request in asked] for asked in requests]
 
 
 def recount_tokens(sample: dict[str, Any]) -> tuple[str, list[int] | None]:

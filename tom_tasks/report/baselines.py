@@ -1,7 +1,8 @@
-"""What a policy that reads no story scores, on a run's own questions and by the same scorer."""
+"""What a policy with no model scores, on a run's own questions and by the same scorer."""
 
 import random
 from collections.abc import Mapping, Sequence
+from pkgutil import resolve_name
 from statistics import fmean
 
 from tom_tasks.metrics.benchmark import Benchmark
@@ -24,8 +25,7 @@ def baselines(
     # A prompting method changes how a question is asked, not what guessing gets.
     scorer = scorer if scorer.method == "direct" else benchmark.scorers[0]
     by_likelihood = scorer.output_type != "generate_until"
-    metrics = scorer.aggregates(reading)
-    metrics = {n: how for n, how in metrics.items() if not n.endswith((*NO_BASELINE, *benchmark.no_baseline))}
+    metrics = _metrics(benchmark, scorer, reading)
     generator, questions = random.Random(0), sorted(questions, key=lambda question: question["question_id"])
 
     def guessed(question: Question) -> list[Judgement]:
@@ -43,7 +43,8 @@ def baselines(
         found = {"Random": _drawn(metrics, options, generator)}
 
     majority = majority_options(questions)
-    for name, policy in {"Majority": lambda _: None, **benchmark.policies}.items():
+    for name, declared in {"Majority": lambda _: None, **benchmark.policies}.items():
+        policy = resolve_name(declared) if isinstance(declared, str) else declared
         answered, skipped = [], []
         for question, judged, commonest in zip(questions, options, majority, strict=True):
             answer = commonest if (given := policy(question)) is None and name == "Majority" else given
@@ -57,6 +58,24 @@ def baselines(
         if scores := _scores(covered, answered):
             found[name] = scores
     return found
+
+
+def method_baselines(
+    benchmark: Benchmark, scorer: Scorer, questions: Sequence[Question], reading: str
+) -> dict[str, Scores]:
+    """What a method gets by itself, with a script in the model's place."""
+    return {
+        name: _scores(
+            _metrics(benchmark, scorer, reading),
+            [scorer.items(scorer.judge(question, script(question)), reading) for question in questions],
+        )
+        for name, script in scorer.stand_ins.items()
+    }
+
+
+def _metrics(benchmark: Benchmark, scorer: Scorer, reading: str) -> dict[str, Aggregate]:
+    left_out = (*NO_BASELINE, *benchmark.no_baseline)
+    return {name: how for name, how in scorer.aggregates(reading).items() if not name.endswith(left_out)}
 
 
 def _expected(judged: list[Judgement]) -> Judgement:

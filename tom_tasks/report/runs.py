@@ -59,7 +59,8 @@ class Run(Scored):
     @property
     def lacks_counts(self) -> bool:
         """Whether its scores need token counts that it did not store, though it names a tokenizer."""
-        needs = self.scorer.instrument is not None and self.scorer.instrument.role == "tokenizer"
+        instrument = self.scorer.instrument
+        needs = instrument is not None and instrument.role == "tokenizer" and not instrument.fallback
         return needs and self.provenance.tokenizer is None and self.options.tokenizer is not None
 
 
@@ -133,6 +134,8 @@ def _run(path: Path, results: dict[str, Any], name: str, record: dict[str, Any])
     provenance, protocol = Provenance(**{**record, "task": name}), benchmark.protocol(name, scorer)
     if provenance.format == 1:
         provenance.settings = told_by_results(results, provenance, protocol, options)
+    if scorer.instrument and not getattr(provenance, scorer.instrument.role):  # older runs do not say so
+        provenance.settings["scoring"] = scorer.instrument.fallback
     provenance.settings = in_order(provenance.settings)
     standard = {key: setting.standard for key, setting in SETTINGS.items()}
     standard["budget"] = str(protocol.get("generation_kwargs", {}).get("max_gen_toks", "none"))

@@ -7,7 +7,7 @@ from typing import Literal
 from tom_tasks.metrics.benchmark import Benchmark
 from tom_tasks.metrics.diagnosis import faults, percent
 from tom_tasks.metrics.statistics import Estimate
-from tom_tasks.report.baselines import Scores, baselines
+from tom_tasks.report.baselines import Scores, baselines, method_baselines
 from tom_tasks.report.marks import damage_of, flags_of
 from tom_tasks.report.names import natural_order
 from tom_tasks.report.runs import Run
@@ -168,13 +168,18 @@ def scored_rows(runs: list[Run]) -> list[Row]:
     """The models, then the baselines on each distinct set of questions that they were asked."""
     models = []
     guessed: dict[tuple[str, frozenset[str]], dict[str, Scores]] = {}
+    of_methods = guessed.copy()  # only that method's runs are held against these
     for run in runs:
         asked = (run.provenance.data_sha256, frozenset(question["question_id"] for question in run.questions))
         if asked not in guessed:
             guessed[asked] = baselines(run.benchmark, run.scorer, run.questions, run.reading)
+        version = f", version {run.provenance.version}" * (run.provenance.version != run.scorer.version)
+        own = method_baselines(run.benchmark, run.scorer, run.questions, run.reading)
+        of_methods.setdefault(asked, {}).update({name + version: scores for name, scores in own.items()})
         best: Scores = {}
-        for name, value in (item for scores in guessed[asked].values() for item in scores.items()):
-            best[name] = max(value, best.get(name, 0.0))
+        for policy, scores in (guessed[asked] | own).items():
+            if policy not in run.benchmark.not_trivial:
+                best |= {name: max(value, best.get(name, 0.0)) for name, value in scores.items()}
         models.append(_model_row(run, runs, run.scores(), best))
     several_files = len({sha256 for sha256, _ in guessed}) > 1
     return _with_best(models, runs) + [
@@ -185,7 +190,7 @@ def scored_rows(runs: list[Run]) -> list[Row]:
             [f"{len(ids)} questions"] * (len(guessed) > 1) + [f"data {sha256[:12]}"] * several_files,
         )
         for (sha256, ids), policies in guessed.items()
-        for name, scores in policies.items()
+        for name, scores in (policies | of_methods[sha256, ids]).items()
     ]
 
 

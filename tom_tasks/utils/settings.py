@@ -37,6 +37,7 @@ SETTINGS = {
     "stops": Setting("stop strings", "standard", "other stop strings ({})"),
     "repeats": Setting("repeats", "1", "{} repeats"),
     "filters": Setting("filters", "none", "filtered replies ({})"),
+    "scoring": Setting("scoring", "standard", "scored {}, without a tokenizer"),
     "limit": Setting("limit", "none"),
     "window": Setting("window", "wide enough"),
     "stories": Setting("stories", "none"),

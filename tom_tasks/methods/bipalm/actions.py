@@ -19,7 +19,6 @@ BEFORE_ITS_OBJECT = re.compile(r"(?: (?:with|for|up|on))? (?:the|an?|another|bot
 class Action(NamedTuple):
     verb: Literal["walktowards", "open", "close"]
     target: Place | str  # a place, or the name of a room or of an object
-    done: bool = True  # False for `is about to open`
 
 
 @dataclass
@@ -27,10 +26,9 @@ class _Visit:
     target: Place | str
     opened: bool = False
     closed: bool = False
-    about_to_open: bool = False
 
     def undergo(self, verb: str) -> None:
-        self.about_to_open |= verb == "about_to"
+        """To be about to open a place is only to walk towards it, as for the authors."""
         self.opened |= verb in ("open", "both", "close")
         self.closed |= verb in ("close", "both")
 
@@ -98,8 +96,8 @@ def _place(text: str, term: Term, room: str, apartment: Apartment) -> Place:
 def _spelled_out(visit: _Visit) -> list[Action]:
     actions = [Action("walktowards", visit.target)]
     if isinstance(visit.target, Place) and visit.target.is_container:
-        if visit.opened or visit.about_to_open:
-            actions.append(Action("open", visit.target, done=visit.opened))
+        if visit.opened:
+            actions.append(Action("open", visit.target))
         if visit.closed:
             actions.append(Action("close", visit.target))
     return actions

@@ -71,6 +71,7 @@ def _request(episode: Episode, goal: str, step: Step, role: str) -> dict[str, st
     context = (
         f"goal: {goal} \nstate: {step.state} \n"
         f"belief (possible locations the person suspects the {goal} could be): {belief} \naction: "
+        " "  # their prompt ends in a space, and they put another before the action
     )
     return {"context": context, "action": step.action, "role": role}
 
@@ -80,7 +81,7 @@ def _steps(episode: Episode, hypothesis: Hypothesis) -> Iterator[Step]:
     room, near = episode.start_room, ""
     opened: set[Place] = set()
     seen: set[Place] = set()
-    for verb, target, done in episode.actions:
+    for verb, target in episode.actions:
         seen |= {place for place in apartment.places if place.room == room and not place.is_container}
         found = [place for place in apartment.places if place in seen and hypothesis.goal in place.contents]
         unseen = [place for place in apartment.places if place not in seen and place not in hypothesis.not_in]
@@ -90,7 +91,7 @@ def _steps(episode: Episode, hypothesis: Hypothesis) -> Iterator[Step]:
         if verb == "walktowards":
             room = target.room if isinstance(target, Place) else target if target in ROOMS.values() else room
             near = "" if name == room else name
-        elif isinstance(target, Place) and done:
+        elif isinstance(target, Place):
             seen.add(target)
             opened = opened | {target} if verb == "open" else opened - {target}
 

@@ -19,3 +19,5 @@ metric_list:
   - {metric: acc_type_2_4, aggregation: !function utils.mean, higher_is_better: true}
   - {metric: unanswered, aggregation: !function utils.mean, higher_is_better: false}
   - {metric: tom_score, aggregation: mean, higher_is_better: true}
+metadata:
+  version: 2.0
