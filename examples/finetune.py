@@ -7,6 +7,7 @@ For one device, and a model of Llama's kind whose attention spans the whole stor
 
 import argparse
 from itertools import groupby, takewhile
+from pathlib import Path
 from typing import Any
 
 import jsonlines
@@ -48,16 +49,18 @@ def story_batch(chats: list[list[dict[str, str]]], tokenizer: Any) -> dict[str, 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model", help="a name on the Hub, or a folder")
-    parser.add_argument("file", help="train.jsonl")
-    parser.add_argument("output", help="a folder for the tuned model")
+    parser.add_argument("file", type=argparse.FileType("rb"), help="train.jsonl")
+    parser.add_argument("output", help="a new folder for the tuned model")
     parser.add_argument("--epochs", type=float, default=1)
     parser.add_argument("--learning_rate", type=float, default=1e-4)
     parser.add_argument("--stories_a_step", type=int, default=2)
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
+    if any(Path(args.output).glob("*")):
+        parser.error(f"{args.output} holds files already. Name a new folder.")
 
     tokenizer = AutoTokenizer.from_pretrained(args.model)
-    with jsonlines.open(args.file) as lines:
+    with jsonlines.Reader(args.file) as lines:
         stories = [
             [line["messages"] for line in story] for _, story in groupby(lines, lambda line: line["story_id"])
         ]
