@@ -6,16 +6,33 @@ For one device, and a model of Llama's kind whose attention spans the whole stor
 """
 
 import argparse
-from itertools import groupby, takewhile
+from itertools import takewhile
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import jsonlines
 import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer, Trainer, TrainingArguments
 
+Chat = list[dict[str, str]]
 
-def story_batch(chats: list[list[dict[str, str]]], tokenizer: Any) -> dict[str, torch.Tensor]:
+
+def read_stories(file: BinaryIO) -> list[list[Chat]]:
+    way_out = "Name a train.jsonl from `tom-tasks explore --chat_jsonl`."
+    stories: dict[str, list[Chat]] = {}
+    try:
+        for line in jsonlines.Reader(file).iter(type=dict, skip_empty=True):
+            stories.setdefault(line["story_id"], []).append(line["messages"])
+    except jsonlines.InvalidLineError as error:
+        raise SystemExit(f"{file.name}: {error}. {way_out}") from None
+    except KeyError as field:
+        raise SystemExit(f"{file.name} has a line without {field}. {way_out}") from None
+    if not stories:
+        raise SystemExit(f"{file.name} is empty. {way_out}")
+    return list(stories.values())
+
+
+def story_batch(chats: list[Chat], tokenizer: Any) -> dict[str, torch.Tensor]:
     """One story's questions as one sequence, which holds the story once and so is several times shorter.
 
     Each question sees the story and no other question, and only its answer counts in the loss.
@@ -59,11 +76,8 @@ def main() -> None:
     if any(Path(args.output).glob("*")):
         parser.error(f"{args.output} holds files already. Name a new folder.")
 
+    stories = read_stories(args.file)
     tokenizer = AutoTokenizer.from_pretrained(args.model)
-    with jsonlines.Reader(args.file) as lines:
-        stories = [
-            [line["messages"] for line in story] for _, story in groupby(lines, lambda line: line["story_id"])
-        ]
     trainer = Trainer(
         model=AutoModelForCausalLM.from_pretrained(args.model, dtype="float32", attn_implementation="sdpa"),
         args=TrainingArguments(
