@@ -1,4 +1,4 @@
-"""What the first release stored, and YAML written for it. make_fixtures.py made the archive."""
+"""What the first release stored, and YAML written for it. make_74ccb19.py made the archive."""
 
 import json
 import shutil

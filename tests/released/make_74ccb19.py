@@ -1,6 +1,6 @@
 """Makes 74ccb19.tar.xz: what that release stores, on its bundled sample, with scripted models.
 
-Run it from a checkout of that commit: PYTHONPATH=. python PATH/TO/make_fixtures.py
+Run it from a checkout of that commit: PYTHONPATH=. python PATH/TO/make_74ccb19.py
 """
 
 import json
