@@ -3,7 +3,7 @@
 Every Python start-up imports this file (see harness/discovery.py), so it must stay this light.
 """
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __path__.append(f"{__path__[0]}/legacy")  # for legacy/questions.py
 
 TYPE_CHECKING = False

@@ -92,7 +92,9 @@ class Task:
             [self._questions[n] for n in grouped], list(map(task.response, grouped.values()))
         )
         task.encounter.review(judgements)
-        scored = Scored(task=task.config.task, scorer=task.scorer, judgements=judgements)
+        scored = Scored(
+            task=task.config.task, scorer=task.scorer, reading=task.options.reading, judgements=judgements
+        )
         return scored.scores(None, *(entry["metric"] for entry in task.config.metric_list))
 
     @cached_property

@@ -49,6 +49,10 @@ def check_scoring(config: dict[str, Any], scorer: Scorer) -> None:
         raise refusal(config, "output_type", f"this process_results scores {needed}. {OWN_HOOK}")
     for entry in config["metric_list"]:
         name, how, ours = entry.get("metric"), entry.get("aggregation"), ", ".join(scorer.listed)
+        if str(name).endswith("_robust"):
+            plain = name.removesuffix("_robust")
+            why = f"our reading now has the plain name. Replace {name} with {plain}, or remove its line"
+            raise refusal(config, "metric_list", why)
         if name not in scorer.listed:
             raise refusal(config, "metric_list", f"{name} is not among {ours}. {OWN_HOOK}")
         if isinstance(how, str) and not scorer.listed[name].endswith("mean"):
@@ -71,7 +75,7 @@ def check_answers(task: Any, scorer: Scorer) -> None:
         else:
             shown = choices[target] if choices and isinstance(target, int) else str(target)
             judged = (scorer.judge(doc, reply) for reply in (shown, doc["target"]))
-            agrees = len({found.get("right_robust", found.get("right")) for found in judged}) == 1
+            agrees = len({found.get("right") for found in judged}) == 1
         if not agrees:
             why = f"{doc['question_id']} is scored by other options, or another answer. {OWN_HOOK}"
             raise refusal(config, "doc_to_choice or doc_to_target", why)

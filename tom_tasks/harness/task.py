@@ -1,6 +1,6 @@
 """The task class that every YAML file names.
 
-Without it, the YAML gives the published metrics. It adds verified data, every form of reasoning, our
+Without it, the YAML gives the authors' metrics. It adds verified data, every form of reasoning, our
 reading, error bars, the signature and the warnings. Under a user's own `process_results` it judges nothing.
 """
 
@@ -75,7 +75,7 @@ class TomTask(FramedTask):
         self._cut: set[str] = set()  # the questions whose prompts lose their beginning
 
     def _adopt_metrics(self, config: dict[str, Any]) -> None:
-        declared = self.scorer.aggregates() if self.scorer else {}
+        declared = self.scorer.aggregates(self.options.reading) if self.scorer else {}
         if self.scorer:
             config["metric_list"] = config.get("metric_list") or [{"metric": name} for name in declared]
             keys.check_scoring(config, self.scorer)
@@ -92,7 +92,10 @@ class TomTask(FramedTask):
             if how == "mean" or (self.benchmark.owns(how) and how.__name__ == "mean"):
                 self.halves[name] = MEAN
             elif hasattr(how, "tally"):
-                self.halves[name] = how
+                # The folder's aggregations are the authors', and our reading may have its own.
+                is_the_folders = name in declared and self.benchmark.owns(how.tally)
+                is_replaced = is_the_folders and self.scorer and name in self.scorer.robust_aggregates
+                self.halves[name] = declared[name] if is_replaced else how
             elif how is None and name in declared:
                 self.halves[name], entry["aggregation"] = declared[name], "bypass"
             elif self.scorer:
@@ -102,6 +105,8 @@ class TomTask(FramedTask):
         """Notes what depends on all the questions, whatever the limit."""
         self.provenance.settings["prompts"] = record.prompts_of(self, questions)
         if self.scorer:
+            if self.scorer.authors_names:
+                self.provenance.settings["reading"] = self.options.reading
             self.provenance.floor = self.benchmark.floor(self.scorer, questions)
             self.scorer = replace(self.scorer, floor=self.provenance.floor)
             if TOM_SCORE in self.halves:
@@ -227,7 +232,8 @@ class TomTask(FramedTask):
         if self._predict_only:
             return {"bypass": None, JUDGEMENT: identify(doc, response) | {"measured": measured} | cut}
         judgement = self.scorer.judge(doc, response, measured) | cut
-        items, names = self.scorer.items(judgement), (entry["metric"] for entry in self.config.metric_list)
+        items = self.scorer.items(judgement, self.options.reading)
+        names = (entry["metric"] for entry in self.config.metric_list)
         return {**{name: items.get(name) for name in names}, JUDGEMENT: judgement}
 
     def review(self, judgements: list[Judgement], filter_name: str) -> None:

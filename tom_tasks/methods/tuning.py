@@ -12,7 +12,7 @@ from tom_tasks.utils.errors import TomTasksError
 from tom_tasks.utils.question import Question, short_hash
 
 SCORER = next(benchmark.tuned for benchmark in benchmarks().values() if benchmark.tuned)
-TASK, METRICS = SCORER.task.stem, SCORER.aggregates("robust")
+TASK, METRICS = SCORER.task.stem, SCORER.aggregates()
 KINDS = tuple(name for name in SCORER.robust_aggregates if name != SCORER.headline)
 TUNING_SHARE = 0.2  # of stories, for training and again for validation
 
@@ -67,7 +67,7 @@ def right_traces(teacher: Ask, splits: dict[str, Split]) -> dict[str, list[Examp
     questions = [question for split in splits.values() for question in split.train]
     traces: dict[str, list[Example]] = {kind: [] for kind in splits}
     for question, reply in zip(questions, teacher([q["prompt"] for q in questions]), strict=True):
-        if SCORER.judge(question, reply)["right_robust"]:
+        if SCORER.judge(question, reply)["right"]:
             traces[question["labels"]["family"]].append((question, answer_text(reply)))
     return traces
 
@@ -87,7 +87,7 @@ def judge_all(model: Ask, trials: Sequence[tuple[Candidate, list[Question]]]) ->
     """Each candidate on its questions, all in one batch."""
     prompts = [with_examples(q, candidate.examples)["prompt"] for candidate, asked in trials for q in asked]
     replies = iter(model(prompts))
-    return [[SCORER.items(SCORER.judge(q, next(replies)), "robust") for q in asked] for _, asked in trials]
+    return [[SCORER.items(SCORER.judge(q, next(replies))) for q in asked] for _, asked in trials]
 
 
 def validate(

@@ -4,7 +4,7 @@ import csv
 import importlib
 import pkgutil
 import sys
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.metadata import entry_points
@@ -13,15 +13,18 @@ from random import Random
 from typing import Any
 
 from tom_tasks.metrics import readers
-from tom_tasks.metrics.overall import TOM_SCORE, floor_of
+from tom_tasks.metrics.overall import TOM_SCORE, floor_of, majority_options
 from tom_tasks.metrics.scorer import Scorer
 from tom_tasks.metrics.statistics import Aggregate, Estimate, Judgement, estimates
 from tom_tasks.utils.definitions import read_definition
 from tom_tasks.utils.errors import TomTasksError
+from tom_tasks.utils.options import ROBUST
 from tom_tasks.utils.question import Question
 from tom_tasks.utils.releases import DataFile
 
 ENTRY_POINTS = "tom_tasks.benchmarks"
+# A baseline: a question -> an option's index, a reply, or None where it does not apply.
+Policy = Callable[[Question], int | str | None]
 
 
 @dataclass(kw_only=True)
@@ -30,7 +33,7 @@ class Scored:
 
     task: str
     scorer: Scorer
-    reading: str = "own"
+    reading: str = ROBUST
     is_measured: bool = True  # by the scorer's instrument, if it has one
     questions: list[Question] = field(default_factory=list)
     responses: list[Any] = field(default_factory=list)
@@ -79,11 +82,11 @@ class Benchmark:
     readers: tuple[str, ...] = ()  # the modules of readers/ that utils.py needs
     # Each reply that a guesser may give, with its measurement.
     guesses: Callable[[Question, Random], list[tuple[str, Any]]] = each_choice
-    # More baselines: a question -> an option's index, a reply, or None where the policy does not apply.
-    # One that lives in a later room is given by its dotted name, as a hook is in YAML.
-    policies: Mapping[str, Callable[[Question], int | str | None] | str] = field(default_factory=dict)
+    # More baselines. One that lives in a later room is given by its dotted name, as a hook is in YAML.
+    # A new trivial one may raise tom_score's floor, and so the versions of the tasks.
+    policies: Mapping[str, Policy | str] = field(default_factory=dict)
     not_trivial: tuple[str, ...] = ()  # the policies that a model is not marked for failing to beat
-    # For tom_score's floor: each trivial policy's chance on a question, where the usual two do not say it all.
+    # For tom_score's floor: more chances on a question, such as Random's where the question lists no choices.
     chances: Callable[[Question], Mapping[str, float]] = lambda _: {}
     # Its metrics are sums and products of the `right…` fields, so their means give Random's exact scores.
     is_linear: bool = False
@@ -107,7 +110,39 @@ class Benchmark:
 
     def floor(self, scorer: Scorer, questions: Sequence[Question]) -> float:
         counted = [q for q in questions if scorer.in_tom_score({"kind": q["kind"], **q["labels"]})]
-        return floor_of(counted, self.chances)
+        return floor_of(counted, self._chances_on(counted, scorer))
+
+    def policy_functions(self) -> dict[str, Policy]:
+        return {
+            name: pkgutil.resolve_name(policy) if isinstance(policy, str) else policy
+            for name, policy in self.policies.items()
+        }
+
+    def _chances_on(self, questions: Sequence[Question], scorer: Scorer) -> Iterator[dict[str, float]]:
+        """For each question, the chance that each trivial baseline gets it right."""
+        policies = {
+            name: how for name, how in self.policy_functions().items() if name not in self.not_trivial
+        }
+        for question, commonest in zip(questions, majority_options(questions), strict=True):
+            chances: dict[str, float] = {}
+            if options := len(question["choices"]):
+                chances = {"Random": 1 / options, "Majority": min(commonest, options - 1) == question["gold"]}
+            # Where a policy has nothing to say, it does as Majority does.
+            fallback = chances.get("Majority", 0.0)
+            for name, policy in policies.items():
+                right = self._is_right(question, policy(question), scorer)
+                chances[name] = fallback if right is None else right
+            for name, script in scorer.stand_ins.items():
+                chances[name] = scorer.judge(question, script(question))["right"]
+            yield chances | dict(self.chances(question))
+
+    def _is_right(self, question: Question, answer: int | str | None, scorer: Scorer) -> bool | None:
+        """Of a policy's answer. None if it gave none that this task can take."""
+        if isinstance(answer, int):
+            return min(answer, len(question["choices"]) - 1) == question["gold"]
+        if answer is None or scorer.output_type != "generate_until":
+            return None
+        return scorer.judge(question, answer)["right"]
 
     def protocol(self, task: str, scorer: Scorer) -> dict[str, Any]:
         """The definition that a run is held against: that of our task of this name, or else its scorer's."""

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from tom_tasks.metrics.instruments import Instrument, count_tokens
-from tom_tasks.metrics.scorer import Scorer, are_usable
+from tom_tasks.metrics.scorer import Scorer, are_usable, as_read
 from tom_tasks.metrics.statistics import Judgement
 from tom_tasks.utils.question import Question
 from tom_tasks.yaml.mmtom_qa import utils
@@ -26,8 +26,7 @@ def infer(plan: dict[str, Any], log_likelihoods: list[float], tokens: list[int] 
 
 
 def verdict(question: Question, log_likelihoods: list[float], tokens: list[int] | None) -> Judgement:
-    read, gold = infer(question["extra"], log_likelihoods, tokens), question["target"]
-    return {"gold": gold, "read": read, "right": read == gold, "unanswered": read is None}
+    return as_read(question["target"], infer(question["extra"], log_likelihoods, tokens))
 
 
 def belief_list_policy(question: Question) -> list[float]:

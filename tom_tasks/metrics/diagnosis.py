@@ -21,7 +21,7 @@ FINDINGS = {
     "unfinished": "{} of replies ran out of tokens in unfinished reasoning",
     "empty": "{} of replies are empty",
     "unanswered": "{} of closed questions are unanswered",
-    "disputed": "the benchmark's own rule and ours disagree on {} of replies",
+    "disputed": "the authors' rule and our reading disagree on {} of replies",
 }
 
 
@@ -57,8 +57,8 @@ def diagnose(judgements: Sequence[Judgement], chat_template: bool, budget: str =
         f"or {budget}."
         if next(iter(found), "") == "unanswered"
         else ".",
-        "disputed": ", likely because the model explains, decorates or runs on past its answer. Report both "
-        "readings; `tom-tasks report --format html` lists the replies.",
+        "disputed": ", likely because the model explains, decorates or runs on past its answer. So the "
+        "authors' tables may not be comparable; `tom-tasks report --format html` lists the replies.",
     }
     sentences = (FINDINGS[fault].format(percent(share)) + advice[fault] for fault, share in found.items())
     return " ".join(sentence[0].upper() + sentence[1:] for sentence in sentences) or None

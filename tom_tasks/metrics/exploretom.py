@@ -35,8 +35,8 @@ def for_likelihood(questions: list[Question]) -> list[Question]:
 def verdict(question: Question, answer: str) -> Judgement:
     found = utils.judge(question, answer)
     return found | {
-        "unanswered": found["read_robust"] is None,
-        "disputed": found["right"] != found["right_robust"],
+        "unanswered": found["read"] is None,
+        "disputed": found["right"] != found["right_authors"],
     }
 
 
@@ -48,7 +48,7 @@ def likelihood_verdict(question: Question, log_likelihoods: list[float]) -> Judg
 
 
 def likelihood_items(judgement: Judgement) -> Items:
-    return utils.items(judgement | {"right_robust": judgement["right"]})
+    return utils.items(judgement | {"right_authors": judgement["right"]})
 
 
 def breakdowns(run: Scored) -> Iterator[tuple[str, dict[str, Estimate]]]:
@@ -79,7 +79,7 @@ BENCHMARK = Benchmark(
         "acc": "All", "acc_1st": "First order", "acc_2nd": "Second order", "acc_factual": "Factual",
         "acc_interesting": "Interesting", "acc_substring": "Substring rule",
     },
-    readers=("decision", "labels", "places", "ranks", "text", "views", "yes_no"),
+    readers=("decision", "echo", "labels", "places", "ranks", "text", "unlisted", "views", "yes_no"),
     policies={
         "Echo": lambda question: question["ask"],
         "First option": lambda _: 0,

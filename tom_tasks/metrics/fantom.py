@@ -9,11 +9,13 @@ from typing import Any
 from tom_tasks.metrics.benchmark import Benchmark, each_choice
 from tom_tasks.metrics.fantom_analyses import breakdowns
 from tom_tasks.metrics.instruments import Instrument
+from tom_tasks.metrics.readers.echo import without_story
+from tom_tasks.metrics.readers.free_text import gives_an_answer
 from tom_tasks.metrics.readers.letters import read_letter
 from tom_tasks.metrics.readers.names import read_names
 from tom_tasks.metrics.readers.yes_no import read_yes_no
 from tom_tasks.metrics.replies import answer_text
-from tom_tasks.metrics.scorer import Scorer, chosen, with_our_reading
+from tom_tasks.metrics.scorer import Scorer, as_authors, chosen, with_our_reading
 from tom_tasks.metrics.statistics import Items, Judgement
 from tom_tasks.utils.columns import name, text
 from tom_tasks.utils.question import Question, as_splits, story_of
@@ -82,19 +84,21 @@ def verdict(question: Question, answer: str, margin: float | None) -> Judgement:
     if kind == "fact":
         from sacrebleu import sentence_chrf
 
-        return published | {
-            "chrf": sentence_chrf(utils.final_answer(answer), [question["target"]]).score / 100
-        }
+        chrf = sentence_chrf(utils.final_answer(answer), [question["target"]]).score / 100
+        return published | as_authors(published) | {"chrf": chrf}
+    own_words = without_story(answer, story_of(question))
     if kind == "belief_dist":
-        return published | {"right_robust": published["right"]}
+        # Any text is nearer to one of the two references, even an empty one.
+        right = published["right"] and gives_an_answer(utils.final_answer(own_words), question["ask"])
+        return published | as_authors(published) | {"right": right}
     if kind == "belief_choice":
-        return with_our_reading(published, read_letter(answer, question["choices"]))
+        return with_our_reading(published, read_letter(own_words, question["choices"]))
     if kind.endswith("_yn"):
-        return with_our_reading(published, read_yes_no(answer, question["ask"]))
+        return with_our_reading(published, read_yes_no(own_words, question["ask"]))
     aware, unaware = sides(question)
-    ours = utils.judge_list(aware, unaware, read_names(answer, sorted({*aware, *unaware})))
-    robust = {f"{key}_robust": value for key, value in ours.items()}
-    return published | robust | {"disputed": ours["read"] != published["read"]}
+    ours = utils.judge_list(aware, unaware, read_names(own_words, sorted({*aware, *unaware})))
+    right = ours["right"] and gives_an_answer(own_words, question["ask"])
+    return as_authors(published) | ours | {"right": right, "disputed": ours["read"] != published["read"]}
 
 
 def likelihood_verdict(question: Question, log_likelihoods: list[float]) -> Judgement:
@@ -148,14 +152,17 @@ def chances(question: Question) -> dict[str, float]:
     if not question["kind"].endswith("_list"):
         return {}
     aware, unaware = sides(question)
-    return {"Random": 0.5 ** len({*aware, *unaware}), "Majority": not unaware}
+    return {"Random": 0.5 ** len({*aware, *unaware})}
 
 
 def is_closed(labels: Mapping[str, Any]) -> bool:
     return labels["kind"] not in ("fact", "belief_dist")
 
 
-NEED_EMBEDDER = tuple(prefix + metric for prefix in ("", "control_") for metric in utils.NEED_EMBEDDER)
+NEED_EMBEDDER = (
+    *(prefix + metric for prefix in ("", "control_") for metric in utils.NEED_EMBEDDER),
+    "all_star_authors",
+)
 EMBEDDER = Instrument(
     "embedder", measure_beliefs, NEED_EMBEDDER, recover_margin, lambda q: q["kind"] == "belief_dist"
 )

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from tom_tasks.metrics.benchmark import Scored
 from tom_tasks.metrics.replies import answer_text
 from tom_tasks.metrics.statistics import MEAN, Estimate, Judgement, by_story, estimate, estimates
+from tom_tasks.utils.options import ROBUST
 from tom_tasks.yaml.fantom.utils import SET_SHARES, final_answer, units_of
 
 LIST_CAUSES = {
@@ -17,40 +18,45 @@ YES_NO_CAUSES = {"yes": "false_positive", "no": "false_negative", None: "irrelev
 
 
 def breakdowns(run: Scored) -> Iterator[tuple[str, Mapping[str, Estimate | int]]]:
-    if run.scorer.robust_names:
-        ours = "_robust" if run.reading == "robust" else ""
-        yield "further analyses", belief_types(run) | character_tracking(run, ours)
-        yield "wrong answers by cause (counts)", error_counts(run, ours)
+    if run.scorer.output_type == "generate_until":
+        yield "further analyses", belief_types(run) | character_tracking(run)
+        yield "wrong answers by cause (counts)", error_counts(run)
     yield "part level", shares_over("part", run)
     if "full" in run.task:
         yield "conversation level", shares_over("conversation", run)
 
 
+def as_read(run: Scored) -> list[Judgement]:
+    return [run.scorer.under(run.reading, judgement) for judgement in run.judgements]
+
+
 def belief_types(run: Scored) -> dict[str, Estimate]:
     by_type = defaultdict(list)
-    for judgement in run.judgements if run.is_measured else ():
+    for judgement in as_read(run) if run.is_measured else ():
         if (judgement["kind"], judgement["scenario"]) == ("belief_dist", "main"):
             for name in {judgement["tom_type"], judgement["tom_type"].partition(":")[0]}:
                 by_type[name].append(judgement)
     return {name: estimate(MEAN, "right", by_story(by_type[name])) for name in sorted(by_type)}
 
 
-def error_counts(run: Scored, ours: str = "") -> dict[str, int]:
+def error_counts(run: Scored) -> dict[str, int]:
     counts = dict.fromkeys([*LIST_CAUSES.values(), *YES_NO_CAUSES.values()], 0)
-    for judgement in run.judgements:
-        if judgement["scenario"] != "main" or judgement[f"right{ours}"]:
+    for judgement in as_read(run):
+        if judgement["scenario"] != "main" or judgement["right"]:
             continue
         if judgement["kind"] == "answerability_list":
-            counts[LIST_CAUSES[judgement[f"excluded_aware{ours}"], judgement[f"included_unaware{ours}"]]] += 1
+            # A missing answer has neither cause where nobody is aware.
+            if cause := LIST_CAUSES.get((judgement["excluded_aware"], judgement["included_unaware"])):
+                counts[cause] += 1
         elif judgement["kind"].endswith("_yn"):
-            counts[YES_NO_CAUSES[judgement[f"read{ours}"]]] += 1
+            counts[YES_NO_CAUSES[judgement["read"]]] += 1
     return counts
 
 
-def character_tracking(run: Scored, ours: str = "") -> dict[str, Estimate]:
+def character_tracking(run: Scored) -> dict[str, Estimate]:
     """Per set and person: are all answers about them right, and do they agree with each other?"""
     asked = Counter(judgement["set_id"] for judgement in run.judgements)
-    rows = list(zip(run.questions, run.responses, run.judgements, strict=True))
+    rows = list(zip(run.questions, run.responses, as_read(run), strict=True))
     lists = {(j["set_id"], j["kind"]): (reply, j) for _, reply, j in rows if j["kind"].endswith("_list")}
     results: dict[tuple[str, ...], list[bool]] = defaultdict(list)
     readings: dict[tuple[str, ...], set[str | None]] = defaultdict(set)
@@ -63,17 +69,17 @@ def character_tracking(run: Scored, ours: str = "") -> dict[str, Estimate]:
         ):
             continue
         pair = (judgement["story_id"], set_id, person)
-        results[pair].append(judgement[f"right{ours}"])
+        results[pair].append(judgement["right"])
         if kind.endswith("_yn"):
             reply, listed = lists[set_id, kind.replace("_yn", "_list")]
             named = (
-                listed["read_robust"].lower().split(", ")
-                if ours
+                listed["read"].lower().split(", ")
+                if run.reading == ROBUST
                 else final_answer(answer_text(reply)).lower()
             )
             twin = "yes" if person in named else "no"
             results[pair].append(twin == judgement["gold"])
-            readings[pair] |= {judgement[f"read{ours}"], twin}
+            readings[pair] |= {judgement["read"], twin}
     pairs: list[Judgement] = [
         {
             "story_id": pair[0],

@@ -36,8 +36,7 @@ def load_for_likelihood(**metadata: Any) -> dict[str, Any]:
 def verdict(question: Question, answer: str) -> Judgement:
     at = read_lettered_place(without_echo(answer, question["prompt"]), question["choices"], question["ask"])
     ours = utils.against_labels(question, [] if at is None else [question["choices"][at]])
-    others = {f"{field}_robust": ours[field] for field in ("right_corrected", "right_vp")}
-    return with_our_reading(utils.judge(question, answer), ours["read"]) | others
+    return with_our_reading(utils.judge(question, answer), ours["read"]) | ours
 
 
 def likelihood_verdict(question: Question, log_likelihoods: list[float]) -> Judgement:

@@ -5,11 +5,12 @@ from typing import Any
 
 from tom_tasks.metrics.benchmark import Benchmark
 from tom_tasks.metrics.bipalm import INVERSE_PLANNING
+from tom_tasks.metrics.readers.echo import without_story
 from tom_tasks.metrics.readers.letters import read_letter
-from tom_tasks.metrics.scorer import Scorer, chosen, with_our_reading
+from tom_tasks.metrics.scorer import Scorer, as_read, chosen, with_our_reading
 from tom_tasks.metrics.statistics import Judgement
 from tom_tasks.utils.columns import name, text
-from tom_tasks.utils.question import Question, as_splits
+from tom_tasks.utils.question import Question, as_splits, story_of
 from tom_tasks.utils.releases import DataFile
 from tom_tasks.yaml.mmtom_qa import utils
 
@@ -25,16 +26,17 @@ def load(style: str = "direct", **metadata: Any) -> dict[str, Any]:
     return as_splits([q | {"prompt": q["prompt"].removesuffix("\nAnswer:") + ending} for q in questions])
 
 
+def read(question: Question, answer: str) -> str | None:
+    return read_letter(without_story(answer, story_of(question)), question["extra"]["statements"])
+
+
 def verdict(question: Question, answer: str) -> Judgement:
-    return with_our_reading(
-        utils.judge(question, answer), read_letter(answer, question["extra"]["statements"])
-    )
+    return with_our_reading(utils.judge(question, answer), read(question, answer))
 
 
 def cot_verdict(question: Question, answer: str) -> Judgement:
-    """Reasoning never starts with its answer, so here both readings are ours."""
-    ours = read_letter(answer, question["extra"]["statements"])
-    return with_our_reading(utils.judge(question, ours or ""), ours)
+    """Reasoning never starts with its answer, so the authors' rule is of no use here."""
+    return as_read(question["target"], read(question, answer))
 
 
 def likelihood_verdict(question: Question, log_likelihoods: list[float]) -> Judgement:
@@ -64,6 +66,5 @@ BENCHMARK = Benchmark(
     ),
     published="Jin et al. 2024, the authors' text-only leaderboard",
     policies={"Affirmative": affirmative},
-    chances=lambda question: {"Affirmative": affirmative(question) == question["gold"]},
     open_prompt=lambda prompt: prompt.removesuffix("Answer:"),
 )

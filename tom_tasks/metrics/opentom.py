@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from tom_tasks.metrics.benchmark import Benchmark, Scored
+from tom_tasks.metrics.readers.echo import without_story
 from tom_tasks.metrics.readers.labels import read_label
 from tom_tasks.metrics.readers.yes_no import read_yes_no
 from tom_tasks.metrics.scorer import Scorer, chosen, with_our_reading
 from tom_tasks.metrics.statistics import Estimate, Items, Judgement
 from tom_tasks.utils.columns import text
-from tom_tasks.utils.question import Question
+from tom_tasks.utils.question import Question, story_of
 from tom_tasks.utils.releases import DataFile
 from tom_tasks.yaml.opentom import utils
 
@@ -24,18 +25,26 @@ COLUMNS: dict[str, Any] = {
     **dict.fromkeys(utils.FAMILIES, [{"question": text, "answer": text}]),  # noqa: RUF024 (never changed)
 }
 HEADINGS = [f"{name} {order}" for name in ("Loc coarse", "Loc fine", "MHop") for order in ("(F)", "(S)")]
-# Our reading drops nothing, and averages over the gold labels alone.
-robust_macro_f1 = replace(utils.macro_f1, gold_labels_only=True)
-ROBUST = {name: utils.MacroF1([group], True) for name, group in zip(utils.METRICS, utils.GROUPS, strict=True)}
+# Our reading averages over the gold labels alone.
+OVER_GOLD_LABELS = {
+    **{name: utils.MacroF1([group], True) for name, group in zip(utils.METRICS, utils.GROUPS, strict=True)},
+    "macro_f1": replace(utils.macro_f1, gold_labels_only=True),
+}
+
+
+def read(question: Question, answer: str) -> str | None:
+    kind, ask, own_words = question["kind"], question["ask"], without_story(answer, story_of(question))
+    if kind == "loc_fine":  # utils.py has our reader for these
+        return utils.judge(question, own_words)["read"]
+    if kind == "loc_coarse":
+        return read_yes_no(own_words, ask)
+    return read_label(own_words, utils.CLASSES[kind], ask)
 
 
 def verdict(question: Question, answer: str, conclusion: str | None = None) -> Judgement:
-    kind, ask = question["kind"], question["ask"]
-    published = utils.judge(question, answer if conclusion is None or kind == "loc_fine" else conclusion)
-    if kind == "loc_fine":
-        return with_our_reading(published, published["read"])
-    ours = read_yes_no(answer, ask) if kind == "loc_coarse" else read_label(answer, utils.CLASSES[kind], ask)
-    return with_our_reading(published, ours)
+    is_read_whole = conclusion is None or question["kind"] == "loc_fine"
+    published = utils.judge(question, answer if is_read_whole else conclusion or "")
+    return with_our_reading(published, read(question, answer)) | {"dropped": False}
 
 
 def cot_verdict(question: Question, answer: str) -> Judgement:
@@ -50,8 +59,9 @@ def likelihood_verdict(question: Question, log_likelihoods: list[float]) -> Judg
     }
 
 
-def robust_items(judgement: Judgement) -> Items:
-    return utils.items(judgement | {"dropped": False}) | {"dropped": float(judgement["dropped"])}
+def items(judgement: Judgement) -> Items:
+    """Our reading drops nothing, so `dropped` counts for the authors' rule under both."""
+    return utils.items(judgement) | {"dropped": float(judgement["dropped_authors"])}
 
 
 def by_role(run: Scored) -> Iterator[tuple[str, dict[str, Estimate]]]:
@@ -67,13 +77,7 @@ def open_prompt(prompt: str) -> str:
 
 LIKELIHOOD = Scorer("opentom_mc", FOLDER / "opentom_mc.yaml", likelihood_verdict, utils.items, "macro_f1")
 GENERATED = Scorer(
-    "opentom",
-    FOLDER / "opentom.yaml",
-    verdict,
-    utils.items,
-    "macro_f1",
-    robust_pick=robust_items,
-    robust_aggregates={**ROBUST, "macro_f1": robust_macro_f1},
+    "opentom", FOLDER / "opentom.yaml", verdict, items, "macro_f1", robust_aggregates=OVER_GOLD_LABELS
 )
 CHAIN_OF_THOUGHT = replace(
     GENERATED, name="opentom_cot", task=FOLDER / "opentom_cot.yaml", verdict=cot_verdict, method="cot"
@@ -88,7 +92,7 @@ BENCHMARK = Benchmark(
     published="Xu et al. 2024, arXiv 2402.06044, Table 2 (means of five samples of 50 stories)",
     # The paper has older fine-location labels and another scorer, and pools multihop questions.
     other_rules=("loc_fine_1st", "loc_fine_2nd", "multihop_1st", "multihop_2nd"),
-    readers=("decision", "places", "ranks", "text", "views"),
+    readers=("decision", "places", "ranks", "text", "unlisted", "views"),
     no_baseline=("dropped",),
     breakdowns=by_role,
     open_prompt=open_prompt,

@@ -1,7 +1,7 @@
-"""`tom_score`: accuracy above that of the trivial baselines. Its floor is fixed for good, whatever `report` gains."""
+"""`tom_score`: accuracy above that of the trivial baselines."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -41,18 +41,12 @@ def majority_options(questions: Sequence[Question]) -> list[int]:
     return [commonest[kind] for kind in kinds]
 
 
-def floor_of(questions: Sequence[Question], chances: Callable[[Question], Mapping[str, float]]) -> float:
-    """The accuracy of the best trivial policy for each kind. `chances` adds to Random and Majority, or replaces them."""
+def floor_of(questions: Sequence[Question], chances: Iterable[Mapping[str, float]]) -> float:
+    """The accuracy of the best baseline for each kind. `chances` has each baseline's on each question."""
+    if not questions:
+        return 1.0
     expected: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
-    for question, commonest in zip(questions, majority_options(questions), strict=True):
-        options = len(question["choices"])
-        usual = (
-            {"Random": 1 / options, "Majority": min(commonest, options - 1) == question["gold"]}
-            if options
-            else {}
-        )
-        for policy, chance in {**usual, **chances(question)}.items():
-            expected[question["kind"]][policy] += chance
-    return (
-        sum(max(policies.values()) for policies in expected.values()) / len(questions) if questions else 1.0
-    )
+    for question, by_baseline in zip(questions, chances, strict=True):
+        for baseline, chance in by_baseline.items():
+            expected[question["kind"]][baseline] += chance
+    return sum(max(totals.values()) for totals in expected.values()) / len(questions)

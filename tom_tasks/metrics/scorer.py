@@ -3,17 +3,22 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from tom_tasks.metrics.instruments import Instrument
 from tom_tasks.metrics.overall import TOM_SCORE, AboveFloor
+from tom_tasks.metrics.reasoning import THINK
 from tom_tasks.metrics.replies import answer_text, reply_state
 from tom_tasks.metrics.statistics import MEAN, Aggregate, Items, Judgement
+from tom_tasks.metrics.unfinished import breaks_off_unanswered
 from tom_tasks.utils.definitions import read_definition, utils_in
+from tom_tasks.utils.options import AUTHORS, ROBUST
 from tom_tasks.utils.question import Question
+
+BY_AUTHORS = "_authors"  # ends the name of a metric or a judgement's field that follows the authors' rule
 
 
 @dataclass(frozen=True)
@@ -27,17 +32,16 @@ class Scorer:
     method: str = "direct"
     instrument: Instrument | None = None
     bare_text: bool = False  # its published scores use no chat template and no BOS token
-    # Under our reading, `pick` gets each X_robust field as X. These replace it, and aggregates, if that won't do.
-    robust_pick: Callable[[Judgement], Items] | None = None
+    # Under our reading, these replace the aggregations that its YAML names, which are the authors'.
     robust_aggregates: Mapping[str, Aggregate] = field(default_factory=dict)
     when_generated: Mapping[str, Any] = field(
         default_factory=dict
     )  # the fields that differ on generated stories
     # Its questions have `orders`. `verdict` gets a tuple of the replies, with None for one not given.
     several: bool = False
-    # For tom_score: whether a question counts, by its kind and labels; the field that says it is right, if not ours.
+    # For tom_score: whether a question counts, by its kind and labels; the field that says it is right.
     in_tom_score: Callable[[Mapping[str, Any]], bool] = lambda _: True
-    right_field: str = ""
+    right_field: str = "right"
     # Baselines of its method: a question -> the response of a script that takes the model's place.
     stand_ins: Mapping[str, Callable[[Question], Any]] = field(default_factory=dict)
     floor: float | None = None  # set for each task, from its questions
@@ -67,10 +71,11 @@ class Scorer:
         return {entry["metric"]: entry["aggregation"] for entry in self.definition["metric_list"]}
 
     @cached_property
-    def robust_names(self) -> list[str]:
-        return [name for name in self.listed if name.endswith("_robust")]
+    def authors_names(self) -> list[str]:
+        """Empty if the task has one reading only."""
+        return [name for name in self.listed if name.endswith(BY_AUTHORS)]
 
-    def aggregates(self, reading: str = "own") -> dict[str, Aggregate]:
+    def aggregates(self, reading: str = ROBUST) -> dict[str, Aggregate]:
         def resolved(name: str) -> Aggregate:
             if name in ("mean", "utils.mean"):
                 return MEAN
@@ -79,10 +84,39 @@ class Scorer:
 
         found = {metric: resolved(name) for metric, name in self.listed.items()}
         found |= {TOM_SCORE: AboveFloor(self.floor or 0.0)} if TOM_SCORE in found else {}
-        return found | dict(self.robust_aggregates if reading == "robust" else {})
+        return found | dict(self.robust_aggregates if reading == ROBUST else {})
 
     def judge(self, question: Question, response: Any, measured: Any = None) -> Judgement:
         response = (response,) if self.several and isinstance(response, str) else response
+        judgement = self._judged(question, response, measured)
+        marked = self._with_breaks_marked(question, response)
+        if marked == response:
+            return judgement
+        # The authors' rule knows no unfinished reply, and reads whatever is there.
+        theirs = {key: value for key, value in judgement.items() if key.endswith(BY_AUTHORS)}
+        ours = self._judged(question, marked, measured) | theirs
+        if "disputed" in ours and not self.several:
+            ours["disputed"] = bool(theirs.get("read_authors"))
+        return ours
+
+    def _with_breaks_marked(self, question: Question, response: Any) -> Any:
+        """Each reply that breaks off before its answer becomes a reasoning block that never closes."""
+        if isinstance(response, list):
+            return response
+        replies = response if self.several else (response,)
+
+        def read(at: int, text: str) -> Any:
+            alone = tuple(text if other == at else None for other in range(len(replies)))
+            # Any text answers an open question.
+            return self._judged(question, alone if self.several else text, None).get("read", text)
+
+        marked = tuple(
+            THINK if breaks_off_unanswered(answer_text(reply), partial(read, at)) else reply
+            for at, reply in enumerate(replies)
+        )
+        return marked if self.several else marked[0]
+
+    def _judged(self, question: Question, response: Any, measured: Any) -> Judgement:
         judgement = {**identify(question, response), **question["labels"]}
         if isinstance(response, tuple):
             response = tuple(None if reply is None else answer_text(reply) for reply in response)
@@ -92,14 +126,19 @@ class Scorer:
             return judgement | self.verdict(question, response)
         return judgement | self.verdict(question, response, measured) | {"measured": measured}
 
-    def items(self, judgement: Judgement, reading: str = "own") -> Items:
-        found = ours = self.pick(judgement)
-        if self.robust_names:
-            renamed = {key.removesuffix("_robust"): judgement[key] for key in judgement if "_robust" in key}
-            ours = (self.robust_pick or self.pick)(judgement | renamed)
+    def under(self, reading: str, judgement: Judgement) -> Judgement:
+        """The judgement, with that reading's verdict in its plain fields."""
+        if reading != AUTHORS or not self.authors_names:
+            return judgement
+        theirs = {key: value for key, value in judgement.items() if key.endswith(BY_AUTHORS)}
+        return judgement | {key.removesuffix(BY_AUTHORS): value for key, value in theirs.items()}
+
+    def items(self, judgement: Judgement, reading: str = ROBUST) -> Items:
+        ours = self.pick(judgement)
+        theirs = self.pick(self.under(AUTHORS, judgement)) if self.authors_names else ours
         return {
-            **(ours if reading == "robust" else found),
-            **{name: ours[name.removesuffix("_robust")] for name in self.robust_names},
+            **(theirs if reading == AUTHORS else ours),
+            **{name: theirs[name.removesuffix(BY_AUTHORS)] for name in self.authors_names},
             **{key: judgement[key] for key in ("question_id", "story_id")},
             "unanswered": float(judgement["unanswered"]) if "unanswered" in judgement else None,
             "gold_prob": judgement.get("gold_prob"),
@@ -107,7 +146,7 @@ class Scorer:
         }
 
     def _above_floor(self, judgement: Judgement) -> float | None:
-        right = judgement.get(self.right_field or "right_robust", judgement.get("right"))
+        right = judgement.get(self.right_field)
         if self.floor is None or right is None or not self.in_tom_score(judgement):
             return None
         return AboveFloor(self.floor).item(right and judgement["state"] not in ("empty", "unfinished"))
@@ -128,14 +167,20 @@ def identify(question: Question, response: Any) -> Judgement:
     return {**{key: question[key] for key in ("question_id", "story_id", "kind")}, "state": state, **several}
 
 
+def as_authors(published: Judgement) -> Judgement:
+    """The fields of the authors' verdict, under the names that say whose they are."""
+    return {key + BY_AUTHORS: value for key, value in published.items() if key != "gold"}
+
+
+def as_read(gold: str, read: str | None) -> Judgement:
+    """Our verdict on a closed question."""
+    return {"gold": gold, "read": read, "right": read == gold, "unanswered": read is None}
+
+
 def with_our_reading(published: Judgement, ours: str | None) -> Judgement:
-    """Add our reading of a closed question to the benchmark's own verdict."""
-    return published | {
-        "read_robust": ours,
-        "right_robust": ours == published["gold"],
-        "unanswered": ours is None,
-        "disputed": ours != published["read"],
-    }
+    """Our verdict on a closed question, with the authors' beside it."""
+    both = published | as_authors(published) | as_read(published["gold"], ours)
+    return both | {"disputed": ours != published["read"]}
 
 
 def chosen(

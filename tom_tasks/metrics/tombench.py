@@ -48,7 +48,7 @@ def verdict(question: Question, answers: Sequence[str | None]) -> Judgement:
     theirs, ours = (utils.votes(question, answers, rule) for rule in (utils.read_letter, read))
     decided = utils.decide(question, ours)
     return with_our_reading(utils.decide(question, theirs), decided["read"]) | {
-        "right_each_robust": decided["right_each"],
+        "right_each": decided["right_each"],
         # Both are shares of its replies.
         "unanswered": ours.count(None) / len(ours),
         "disputed": sum(a != b for a, b in zip(theirs, ours, strict=True)) / len(ours),

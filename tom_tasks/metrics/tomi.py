@@ -38,7 +38,7 @@ def load_for_likelihood(**metadata: Any) -> dict[str, Any]:
 
 def verdict(question: Question, answer: str) -> Judgement:
     ours = read_place(without_echo(answer, question["prompt"]), question["choices"], question["ask"])
-    corrected = {"right_corrected_robust": ours == question["labels"]["corrected"]}
+    corrected = {"right_corrected": ours == question["labels"]["corrected"]}
     return with_our_reading(utils.judge(question, answer), ours) | corrected
 
 

@@ -2,7 +2,6 @@
 
 import random
 from collections.abc import Mapping, Sequence
-from pkgutil import resolve_name
 from statistics import fmean
 
 from tom_tasks.metrics.benchmark import Benchmark
@@ -43,8 +42,7 @@ def baselines(
         found = {"Random": _drawn(metrics, options, generator)}
 
     majority = majority_options(questions)
-    for name, declared in {"Majority": lambda _: None, **benchmark.policies}.items():
-        policy = resolve_name(declared) if isinstance(declared, str) else declared
+    for name, policy in {"Majority": lambda _: None, **benchmark.policy_functions()}.items():
         answered, skipped = [], []
         for question, judged, commonest in zip(questions, options, majority, strict=True):
             answer = commonest if (given := policy(question)) is None and name == "Majority" else given

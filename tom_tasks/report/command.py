@@ -12,6 +12,7 @@ from tom_tasks.report.tables import Table, build_tables
 from tom_tasks.report.text_formats import as_csv, as_json, as_markdown
 from tom_tasks.utils.errors import TomTasksError
 from tom_tasks.utils.names import unknown_name
+from tom_tasks.utils.options import READINGS, ROBUST
 
 
 def name_list(text: str) -> list[str]:
@@ -23,9 +24,9 @@ def name_list(text: str) -> list[str]:
 def add_scoring_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--reading",
-        choices=("own", "robust"),
-        default="own",
-        help="read replies by the benchmark's own rule (default), or by ours",
+        choices=READINGS,
+        default=ROBUST,
+        help="read replies our way (default), or by the authors' rule, as their tables do",
     )
     parser.add_argument("--embedder", metavar="NAME", help="compute the embedding metrics with this model")
 

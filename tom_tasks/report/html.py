@@ -39,8 +39,8 @@ def _wrong_answers(runs: Sequence[Run]) -> dict[str, Any]:
     answers = []
     for number, run in enumerate(runs):
         for question, response, judgement in zip(run.questions, run.responses, run.judgements, strict=True):
-            own = judgement.get("right")
-            ours = judgement.get("right_robust", own)
+            ours = judgement.get("right")
+            own = judgement.get("right_authors", ours)
             if False not in (own, ours):
                 continue
             reply = "(scored by likelihood)" if isinstance(response, list) else response
@@ -55,10 +55,10 @@ def _wrong_answers(runs: Sequence[Run]) -> dict[str, Any]:
                     "question": question["prompt"][question["story_span"][1] :].strip(),
                     "target": question["target"],
                     "reply": reply[:MAX_REPLY_CHARACTERS] + " […]" * (len(reply) > MAX_REPLY_CHARACTERS),
-                    "own": _reading(judgement, "read", own),
-                    "ours": _reading(
-                        judgement, "read_robust" if "read_robust" in judgement else "read", ours
+                    "own": _reading(
+                        judgement, "read_authors" if "read_authors" in judgement else "read", own
                     ),
+                    "ours": _reading(judgement, "read", ours),
                     "disputed": bool(judgement.get("disputed")),
                 }
             )

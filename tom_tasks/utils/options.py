@@ -15,6 +15,8 @@ from tom_tasks.utils.settings import Settings
 
 DATA_VARIABLE = "TOM_TASKS_DATA"
 PUBLISHED_EMBEDDER = "sentence-transformers/all-roberta-large-v1"
+ROBUST, AUTHORS = READINGS = ("robust", "authors")  # how replies are read: our way, or by the authors' rule
+CHOICES = {"tom_metrics": ("all", "headline"), "tom_reading": READINGS}
 DEFAULT_STORIES, MAX_STORIES = 360, 50_000  # by default, twenty of each type
 OPTION_TYPES: dict[str, type] = {
     "tom_data": str,
@@ -22,6 +24,7 @@ OPTION_TYPES: dict[str, type] = {
     "tom_embedder": str,
     "tom_embedder_device": str,
     "tom_metrics": str,
+    "tom_reading": str,
     "tom_seed": int,
     "tom_stories": int,
     "tom_tokenizer": str,
@@ -45,6 +48,7 @@ class Options:
     embedder: str = PUBLISHED_EMBEDDER
     embedder_device: str = "cpu"  # the model under test may hold all GPU memory
     headline_only: bool = False
+    reading: str = ROBUST
     seed: int = 0
     stories: int = DEFAULT_STORIES
     tokenizer: Checkpoint | None = None
@@ -75,6 +79,7 @@ def read_options(metadata: Mapping[str, Any]) -> Options:
         embedder=ours.get("tom_embedder") or PUBLISHED_EMBEDDER,
         embedder_device=ours.get("tom_embedder_device") or Options.embedder_device,
         headline_only=ours.get("tom_metrics") == "headline",
+        reading=ours.get("tom_reading") or ROBUST,
         seed=ours.get("tom_seed") or 0,
         stories=ours.get("tom_stories") or DEFAULT_STORIES,
         tokenizer=Checkpoint(named_tokenizer, trust_remote_code=_trusts_remote_code(metadata))
@@ -98,8 +103,9 @@ def as_metadata(keywords: Mapping[str, Any]) -> dict[str, Any]:
 def _checked(key: str, value: Any) -> Any:
     if key not in OPTION_TYPES:
         raise TomTasksError(f"Unknown option {key!r}. The tom-tasks options are: {', '.join(OPTION_TYPES)}.")
-    if key == "tom_metrics" and value not in (None, "all", "headline"):
-        raise TomTasksError(f'The option tom_metrics must be "all" or "headline"; it is {value!r:.60}.')
+    if key in CHOICES and value not in (None, *CHOICES[key]):
+        allowed = " or ".join(f'"{choice}"' for choice in CHOICES[key])
+        raise TomTasksError(f"The option {key} must be {allowed}; it is {value!r:.60}.")
     if isinstance(value, os.PathLike):
         value = os.fspath(value)
     if value is not None and (type(value) is not OPTION_TYPES[key] or value == ""):

@@ -24,6 +24,7 @@ class Setting(NamedTuple):
 # By their names in the signature, and in its order.
 SETTINGS = {
     "prompts": Setting("prompts", UNKNOWN),
+    "reading": Setting("reading", "robust"),
     "shots": Setting("shots", "0", "{}-shot"),
     "shots-seed": Setting("seed of shots", "none"),
     "shots-form": Setting("form of shots", "standard"),

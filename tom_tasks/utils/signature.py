@@ -9,7 +9,8 @@ from tom_tasks import __version__
 from tom_tasks.utils.settings import Settings, in_order
 
 # Of this record, and of the documents and judgements in logged samples. Format 1 has no settings.
-RUN_FORMAT = 2
+# Up to format 2, plain names follow the authors' rule, and the floor knows fewer baselines.
+RUN_FORMAT = 3
 ORIGIN_MARKS = {
     "release": "release",
     "local": "NOT-THE-RELEASE",

@@ -6,10 +6,9 @@ from collections.abc import Sequence
 from .chinese import HAS_HAN, in_english
 from .decision import decide
 from .letters import ALPHABET, lettered
-from .places import named_places, names_of
-from .ranks import Mention, Rank, rank_of
-from .text import read_answer
-from .views import view_of
+from .places import decide_place, named_places, names_of
+from .ranks import SENTENCE_END, Mention, Rank, rank_of
+from .text import read_answer, unescaped
 
 
 BARE_LETTER = re.compile(r"\W{0,6}([A-Za-z])\W{0,6}")
@@ -25,6 +24,7 @@ def read_choice(reply: str, options: Sequence[str], question: str = "", letters:
     """`letters` is how many the prompt speaks of, if it offers fewer: the others are wrong answers."""
     if bare := BARE_LETTER.fullmatch(reply):
         return _index(bare[1].lower(), options)
+    reply = unescaped(reply)
     if HAS_HAN.search(reply):
         reply, options = in_english(reply, options)
     reply = ANGLED.sub(r"(\1)", reply)
@@ -37,7 +37,8 @@ def read_choice(reply: str, options: Sequence[str], question: str = "", letters:
             return decide(text, mentions)
         # The form that was asked for outweighs prose, unless the reply then declares another answer.
         later = [m for m in mentions if m.start > tagged[-1].end and rank_of(text, m, None) == Rank.DECLARED]
-        return decide(text, tagged + later) or decide(text, mentions)
+        ending = SENTENCE_END.search(text, max(tagged + later).end)
+        return decide(text[: ending.end()] if ending else text, tagged + later) or decide(text, mentions)
 
     return _index(read_answer(reply, read, question), options)
 
@@ -54,7 +55,8 @@ def read_lettered_place(reply: str, places: Sequence[str], question: str) -> int
             for m in named_places(text, names_of(tuple(places)))
         ]
         named = sorted([(m, True) for m in mentions] + [(m, False) for m in letters])
-        return decide(text, _with_their_letters(text, named), view_of(question))
+        options = _with_their_letters(text, named)
+        return decide_place(text, options, options, question)
 
     return _index(read_answer(reply, read, question), places)
 

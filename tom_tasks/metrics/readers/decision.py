@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from .ranks import (
     FILLER,
+    NOT_ANY_ANSWER,
     REFUSED,
     SENTENCE_END,
     UNDECIDED,
@@ -22,13 +23,15 @@ from .views import View
 
 LISTED = re.compile(rf"(?:(?:[,)] ){{0,2}}(?:(?:or|and|nor|/|versus|vs \.|vs) |, |(?:\. ){{3}}or ){FILLER})?")
 ANSWER_LINE = re.compile(
-    r"(?<!wrong )(?<!incorrect )\banswer (?::|(?<=\| answer )\||is (?!(?:based|\w+ed|clear|obvious|simple)\b))"
+    rf"(?:{NOT_ANY_ANSWER}\banswer :|(?<=\| )answer \|"
+    r"|(?<!wrong )(?<!incorrect )\banswer is (?!(?:based|\w+ed|clear|obvious|simple)\b))"
     r"[ |:]*(?=\w)([^.!?|]*)"
 )
 CUT_OFF = re.compile(r"\b(?:the|in|to|that)$")
 DECLINED = re.compile(
     rf"{UNDECIDED.pattern}|\b(?:unknown|undetermined|none|neither|nothing|not know|no idea|not enough)\b"
 )
+RETRACTED = re.compile(r"\b(?:none|neither|nothing|either)\b")
 QUESTION_LINE = re.compile(r"\| [^|?]{8,300}\?")
 
 Ranked = list[tuple[Rank, Mention]]
@@ -115,6 +118,10 @@ def _after_answer_line(text: str, ranked: Ranked) -> Ranked:
     if later and later[0][1].start < line.end():
         return later if ":" in line[0] else ranked
     if DECLINED.search(line[1]):
+        # Doubt about an answer that was given outright does not take it back.
+        only_doubts = line[0].startswith("answer is") and not RETRACTED.search(line[1])
+        if only_doubts and not text.endswith(("final ", "so the ", "so , the "), 0, line.start()):
+            return [pair for pair in ranked if pair[0] >= (Rank.CONCLUDED if pair in later else Rank.OPENING)]
         return [(rank, mention) for rank, mention in later if rank >= Rank.CONCLUDED]
     # The line may only put in other words, or explain, an answer that was given outright.
     is_sentence = line[0].startswith("answer is") and re.match(r"that |(?:\S+ ){4}", line[1])

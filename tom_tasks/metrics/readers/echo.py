@@ -1,10 +1,48 @@
 """Removes what a reply only copies from its prompt, whose story and examples name options too."""
 
+import re
 from collections.abc import Sequence
+from functools import lru_cache
+from itertools import pairwise
 
 
 MIN_LINE = 15  # characters; a shorter line may be a heading that marks a run-on, or an answer
 MIN_BROKEN_LINE = 40
+SENTENCE = re.compile(r"[^.!?\n]+[.!?]*")
+WORD = re.compile(r"[^\W\d_]+")
+
+
+def without_story(reply: str, story: str) -> str:
+    """For a story in prose. Two of its sentences in a row are a copy; one alone may be given as an answer."""
+    if len(reply) < MIN_BROKEN_LINE:
+        return reply
+    sentences, following = _sentences(reply), _following(story)
+    copied = set()
+    for (first, words), (second, next_words) in pairwise(sentences):
+        # The budget may end the copy in the middle of a sentence.
+        is_last = second == sentences[-1][0]
+        told = following.get(words, ())
+        if any(sequel == next_words or (is_last and sequel.startswith(next_words)) for sequel in told):
+            copied |= {first, second}
+    kept, position = [], 0
+    for start, end in sorted(copied):
+        kept.append(reply[position:start])
+        position = end
+    return "\n".join([*kept, reply[position:]])
+
+
+def _sentences(text: str) -> list[tuple[tuple[int, int], str]]:
+    """Where each stands, and its words without numbering or markup."""
+    found = ((match.span(), " ".join(WORD.findall(match[0].lower()))) for match in SENTENCE.finditer(text))
+    return [(span, words) for span, words in found if words]
+
+
+@lru_cache(maxsize=64)
+def _following(story: str) -> dict[str, set[str]]:
+    following: dict[str, set[str]] = {}
+    for (_, first), (_, second) in pairwise(_sentences(story)):
+        following.setdefault(first, set()).add(second)
+    return following
 
 
 def without_echo(reply: str, prompt: str, options: Sequence[str] = ()) -> str:

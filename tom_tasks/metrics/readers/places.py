@@ -10,6 +10,7 @@ from typing import Literal
 from .decision import decide
 from .ranks import Mention
 from .text import read_answer, spaced
+from .unlisted import ELSEWHERE, only_lists_places, searches_elsewhere, unlisted_places
 from .views import view_of
 
 
@@ -56,9 +57,18 @@ def read_place(
         text = spaced(OPTION_LETTER.sub("", part)).lower()
         named = list(named_places(text, names_of((*places, *others))))
         wanted = [mention for mention in named if mention.option in places]
-        return decide(text, wanted if any(not m.doubtful for m in wanted) else named, view_of(question))
+        return decide_place(text, wanted if any(not m.doubtful for m in wanted) else named, named, question)
 
     return read_answer(reply, read, question)
+
+
+def decide_place(text: str, options: list[Mention], known: list[Mention], question: str) -> str | None:
+    """None too if the answer is a place that the story does not have. `known` are all that it has."""
+    view = view_of(question)
+    if not options or only_lists_places(text) or searches_elsewhere(text, known, view):
+        return None
+    place = decide(text, [*options, *unlisted_places(text, known)], view)
+    return None if place == ELSEWHERE else place
 
 
 def _stem(word: str) -> str:

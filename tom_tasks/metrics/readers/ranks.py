@@ -24,9 +24,13 @@ UNDECIDED = re.compile(
     r"\b(?:whether|either|if|unless|unclear|uncertain|unsure|not (?:sure|clear|certain)|i do not know"
     r"|(?:hard|difficult|impossible) to|can not (?:be )?(?:say|tell|determined?))\b"
 )
+CHOOSE = r"(?:say|choose|pick|select|go (?:with|for)|opt for|answer|conclude|guess|recommend|bet on|vote for)"
+INTENDING = r"(?:(?:\w+ly|ever|even|going|want|wish|be|inclined|able|dare|to) ){0,4}"
 REFUSED = re.compile(
     rf"\b(?:not|never|neither|nor|than|instead of|as opposed to|no longer|unlike|rules? out) {FILLER}$"
     rf"|\b(?:over|eliminate) (?:option )?$|\bnot so much {FILLER}$"
+    rf"|\b(?:not|never|hardly|refuse|decline|no reason|wrong|mistake|reluctant|unlikely) {INTENDING}{CHOOSE} {FILLER}$"
+    rf"|\b(?:i|i'd|i'll|we)(?: \w+){{0,2}} (?:reject|avoid|exclude|discard|dismiss|eliminate)(?: \w+ing)? {FILLER}$"
 )
 NEGATED = re.compile(
     r"\b(?:not|never|no longer|no idea|without|unaware|unlikely|doubt) (?:(?!which |making )[\w'()]+ ){0,8}$|\bno reason\b"
@@ -43,9 +47,21 @@ DENIED = re.compile(
     r"(?:wrong|incorrect|false(?! belief)|unlikely|less likely|implausible|ruled out|empty)\b"
     r"|(?:is|was|does|can|would|could) not\b)"
 )
+# A verdict after an option's label, in a reply that goes through the options: `B. Incorrect.`
+LABEL_DENIED = re.compile(
+    r"(?:\) )?(?:[.:-] )?(?:(?:is )?(?:wrong|incorrect|unlikely|not correct)(?= [.,;:|(-]| because|$)"
+    r"|(?:this|that)(?: option| one| answer| choice)? (?:does not (?:fit|match|work|make sense)"
+    r"|is (?:wrong|incorrect|unlikely|not (?:correct|right|supported|likely))))"
+)
+LABEL_CONFIRMED = re.compile(r"(?:\) )?\. (?:is |this is )?correct(?= [.,;:|(-]| because|$)")
+# `each candidate answer:` heads a review of the options, and declares none of them.
+NOT_ANY_ANSWER = "".join(
+    f"(?<!{word} )"
+    for word in ("each", "every", "candidate", "possible", "potential", "other", "wrong", "incorrect")
+)
 DECLARED_BEFORE = re.compile(
     r"\b(?:(?:answer|conclusion|verdict|response)(?: [\w']+){0,6}? (?:is|be|was)"
-    r"|(?:my|best|final) choice is|(?:answer|conclusion|verdict|response|above)(?: \( \w+ \))? [:=-]"
+    rf"|(?:my|best|final) choice is|{NOT_ANY_ANSWER}(?:answer|conclusion|verdict|response|above)(?: \( \w+ \))? [:=-]"
     r"|(?:^|(?<=\| ))(?:final )?answer(?= \|)"
     r"|(?:correct|right|best|better|likelier|(?:more|most) (?:likely|plausible|accurate))(?: \w+){0,5} (?:is|:)"
     r"|(?:i|i'd|i'll|we)(?: \w+){0,2} (?:say|choose|pick|select|go with|answer|conclude))"
@@ -118,8 +134,10 @@ def rank_of(text: str, mention: Mention, view: View | None) -> Rank | None:
     ending = SENTENCE_END.search(after)
     outweighed = sentence.endswith("less ") and re.match(r"(?:\) )?than\b", after)
     refused = REFUSED.search(LESSER.sub("", before))
+    is_label = not view and OPENS_SENTENCE.fullmatch(sentence) and "answer" not in sentence
     if (
         DENIED.match(after)
+        or (is_label and LABEL_DENIED.match(after))
         or refused
         or outweighed
         or (ending and ending[0] == "?" and not (opens and closes))
@@ -130,7 +148,7 @@ def rank_of(text: str, mention: Mention, view: View | None) -> Rank | None:
     if declared := DECLARED_BEFORE.search(before):
         preamble = CLAUSE_END.split(before[: declared.start()])[-1]
         return None if UNDECIDED.search(preamble) or DISBELIEVED.search(preamble) else Rank.DECLARED
-    if DECLARED_AFTER.match(after):
+    if DECLARED_AFTER.match(after) or (is_label and LABEL_CONFIRMED.match(after)):
         return None if UNDECIDED.search(clause) or DISBELIEVED.search(clause) else Rank.DECLARED
     contrasted = not view and before.endswith(", but ")
     settled = (CORRECTED.search(before) or CONCLUDED.search(before)) and not (

@@ -1,8 +1,10 @@
 """Strips a reply down to the words that carry its answer. Every pattern here scans in linear time."""
 
+import json
 import re
 import unicodedata
 from collections.abc import Callable
+from itertools import islice
 from typing import TypeVar
 
 
@@ -10,10 +12,24 @@ Reading = TypeVar("Reading")
 
 MAX_READ_CHARACTERS = 8_000  # of a longer reply, this much of each end is read
 MAX_BARE_ANSWER = 40  # characters; a longer opening may be reasoning, which a final answer overrules
+MAX_BARE_WORDS = 4
 RUN_ON = re.compile(
     r"(?:\n[ \t#*>\d.]{0,8}(?:Question ?\d{0,3}|Q\d{0,3}|Target|Information|User|Human|Story|Passage)\*{0,2}:"
-    r"|[.!] Question:|\n(?:Read and comprehend|What's inside the apartment)|<\|(?:im_|eot|endoftext|user))"
+    r"|[.!] Question:|\n(?:Read and comprehend|What's inside the apartment))"
 )
+# The special tokens of chat templates that end a turn or start one, with the role that they name.
+TURN = re.compile(
+    r"(?:</?[|｜](?:im_|eot|end\b|end(?:of|_of_)text|end▁of|\w{0,10}_header|user|assistant|system)"
+    r"[\w▁]{0,20}[|｜]?>?|</s>|<(?:start|end)_of_turn>|\[/?INST\])(?:assistant|model)?",
+    re.IGNORECASE,
+)
+# A prompt's heading, a role's name, or any other special token. These end only a reply that has answered.
+NEW_PROMPT = re.compile(
+    r"(?i)\[ ?(?:story|question) ?\]|\n(?:assistant|system|user)(?::|\n)|<\|(?![^<>]{0,20}box)[^<>|]{1,40}\|>"
+)
+MAX_NEW_PROMPTS = 8  # that are tried as the end
+BRACKETED_LETTER = re.compile(r"(?:\[ ?\[|【) ?[A-Oa-o](?![^\W_])")
+ESCAPES = re.compile(r"(?:\\u[0-9a-fA-F]{4})+")
 # What comes before a heading that only repeats the question.
 LEAD_IN = re.compile(
     r"(?i):[\s*#]*$|\b(?:let me|let['’]?s|let us|i(?: will|['’]ll)|sure|ok(?:ay)?|certainly|alright|first|here"
@@ -46,15 +62,55 @@ SHORT_FORMS = re.compile(
 
 def read_answer(reply: str, read: Callable[[str], Reading], asked: str = "") -> Reading:
     """Reads up to where the reply runs on into a new question, unless it only restates the one `asked`."""
+    reply = next((turn for turn in TURN.split(unescaped(reply)) if turn.strip()), "")
+    reply = _up_to_new_prompt(reply, read)
     if not (run_on := RUN_ON.search(reply)):
         return read(_answer_part(reply))
     head, rest = reply[: run_on.start()], reply[run_on.end() :]
-    concludes = "final answer" in rest.lower()
     reading = read(_answer_part(head))
-    if reading and not (concludes and len(head) > MAX_BARE_ANSWER) and not head.rstrip(" \n*#").endswith(":"):
+    concludes = "final answer" in rest.lower()
+    repeats = bool(asked) and spaced(asked).lower() in spaced(rest).lower()
+    # The question may be gone, as a copy of the prompt's.
+    restates = repeats or ("?" not in rest and _is_blank_line(rest))
+    answers_below = restates and not _is_outright(head) and _is_declared(rest)
+    goes_on = (
+        answers_below or (concludes and len(head) > MAX_BARE_ANSWER) or head.rstrip(" \n*#").endswith(":")
+    )
+    if reading and not goes_on:
         return reading
-    repeats = asked and spaced(asked).lower() in spaced(rest).lower()
-    return read(_answer_part(reply)) if concludes or repeats or LEAD_IN.search(head[-300:]) else reading
+    if answers_below or concludes or repeats or LEAD_IN.search(head[-300:]):
+        return read(_answer_part(reply))
+    return reading
+
+
+def _up_to_new_prompt(reply: str, read: Callable[[str], Reading]) -> str:
+    for new_prompt in islice(NEW_PROMPT.finditer(reply), MAX_NEW_PROMPTS):
+        head = reply[: new_prompt.start()]
+        if _is_outright(head) and read(_answer_part(head)):
+            return head
+    return reply
+
+
+def unescaped(reply: str) -> str:
+    """JSON may spell any character by its code."""
+    return ESCAPES.sub(lambda escapes: json.loads(f'"{escapes[0]}"'), reply)
+
+
+def has_closed_answer(reply: str) -> bool:
+    """Whether it boxes, tags or brackets an answer."""
+    return any(pattern.search(reply) for pattern in (*WRAPPED_ANSWERS, BRACKETED_LETTER))
+
+
+def _is_declared(text: str) -> bool:
+    return has_closed_answer(text) or bool(DECLARATION.search(text))
+
+
+def _is_outright(text: str) -> bool:
+    return len(text.split()) <= MAX_BARE_WORDS or _is_declared(text)
+
+
+def _is_blank_line(text: str) -> bool:
+    return not text.partition("\n")[0].strip(" *")
 
 
 def _answer_part(reply: str) -> str:

@@ -16,7 +16,6 @@ metric_list:
   - {metric: acc_tb, aggregation: !function utils.mean, higher_is_better: true}
   - {metric: acc_fb, aggregation: !function utils.mean, higher_is_better: true}
   - {metric: acc_percept_to_belief, aggregation: !function utils.mean, higher_is_better: true}
-  - {metric: acc_tb_and_fb_robust, aggregation: !function utils.set_share, higher_is_better: true}  # pack only
-  - {metric: acc_robust, aggregation: !function utils.mean, higher_is_better: true}  # pack only
+  - {metric: acc_tb_and_fb_authors, aggregation: !function utils.set_share, higher_is_better: true}  # pack only
   - {metric: unanswered, aggregation: !function utils.mean, higher_is_better: false}  # pack only
   - {metric: tom_score, aggregation: mean, higher_is_better: true}  # pack only

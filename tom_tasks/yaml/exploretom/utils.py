@@ -116,24 +116,26 @@ def reader(name: str) -> Any:
 def judge(doc: dict, answer: str) -> dict:
     """The authors' rule passes most echoes of the question, so a reader stands by it."""
     ask, gold, others = doc["ask"], doc["target"], doc["extra"]["other_places"]
+    story = doc["prompt"][slice(*doc["story_span"])]
+    own_words = reader("echo").without_story(answer, story)
     if doc["kind"] == "yes_no":
-        read = reader("yes_no").read_yes_no(answer, ask)
+        read = reader("yes_no").read_yes_no(own_words, ask)
     elif doc["kind"] == "knowledge":
-        read = reader("labels").read_knowledge(answer, ask)
+        read = reader("labels").read_knowledge(own_words, ask)
     else:
-        read = reader("places").read_place(answer, doc["choices"], ask, others)
+        read = reader("places").read_place(own_words, doc["choices"], ask, others)
     contained = gold.lower() in answer.lower()
-    theirs = {"gold": gold, "read": gold if contained else None, "right": contained}
-    return theirs | {"read_robust": read, "right_robust": read == gold}
+    theirs = {"read_authors": gold if contained else None, "right_authors": contained}
+    return {"gold": gold, "read": read, "right": read == gold} | theirs
 
 
 def items(judged: dict) -> dict:
     """Each metric's item, or None where the question does not count."""
     counts = {f"acc_{order}": judged["order"] == order for order in ORDERS.values()}
     counts |= {"acc": True, "acc_interesting": judged["interesting"]}
-    right = float(judged["right_robust"])
+    right = float(judged["right"])
     found = {name: right if counts[name] else None for name in counts}
-    return found | {"acc_substring": float(judged["right"])}
+    return found | {"acc_substring": float(judged["right_authors"])}
 
 
 def process_results(doc: dict, results: list[str]) -> dict:

@@ -20,4 +20,4 @@ metric_list:
   - {metric: unanswered, aggregation: !function utils.mean, higher_is_better: false}
   - {metric: tom_score, aggregation: mean, higher_is_better: true}
 metadata:
-  version: 2.0
+  version: 3.0

@@ -6,6 +6,6 @@ dataset_kwargs:
 process_results: !function tom_tasks.metrics.tombench.CHAIN_OF_THOUGHT  # pack only
 generation_kwargs:
   until: ["\n\n[Story]"]
-  max_gen_toks: 1024
+  max_gen_toks: 2048
   do_sample: false
   temperature: 0.0

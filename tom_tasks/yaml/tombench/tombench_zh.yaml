@@ -5,6 +5,6 @@ dataset_kwargs:
   language: zh
 generation_kwargs:
   until: ["\n\n[故事]"]
-  max_gen_toks: 32
+  max_gen_toks: 1024
   do_sample: false
   temperature: 0.0

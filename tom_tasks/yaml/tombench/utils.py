@@ -146,11 +146,29 @@ def load(
 ) -> dict:
     folder = metadata.get("tom_data") or os.getenv("TOM_TASKS_DATA")
     docs: list[dict] = []
+    tellings: list[tuple[str, str]] = []
     for name in SHA256:
-        docs += make_docs(name, read(f"tombench/{name}.jsonl", folder), language, cot)
+        rows = read(f"tombench/{name}.jsonl", folder)
+        made = list(make_docs(name, rows, language, cot))
+        docs += made
+        for doc, row in zip(made, rows, strict=True):
+            tellings += [(doc["group"], row[fields[0]]) for fields in FIELDS.values()]
+    story_ids = real_stories(tellings)
+    for doc in docs:
+        doc["story_id"] = story_ids[doc["group"]]
     # Shuffled by story, so that --limit takes a fair sample.
     docs.sort(key=lambda doc: (digest(doc["group"]), digest(doc["question_id"])))
     return {"test": datasets.Dataset.from_list(docs)}
+
+
+def real_stories(tellings: list[tuple[str, str]]) -> dict[str, str]:
+    """From (group, story text): one id for all the groups that share a text."""
+    merged = {group: {group} for group, _ in tellings}
+    first_with: dict[str, str] = {}
+    for group, text in tellings:
+        both = merged[group] | merged[first_with.setdefault(text.strip(), group)]
+        merged |= dict.fromkeys(both, both)
+    return {group: min(groups) for group, groups in merged.items()}
 
 
 def digest(text: str) -> str:

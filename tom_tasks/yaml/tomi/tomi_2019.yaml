@@ -15,6 +15,6 @@ metric_list:
   - {metric: acc_2nd_fb, aggregation: !function utils.mean, higher_is_better: true}
   - {metric: acc_corrected, aggregation: !function utils.mean, higher_is_better: true}
   - {metric: acc_joint, aggregation: !function utils.set_share, higher_is_better: true}
-  - {metric: acc_robust, aggregation: !function utils.mean, higher_is_better: true}  # pack only
+  - {metric: acc_authors, aggregation: !function utils.mean, higher_is_better: true}  # pack only
   - {metric: unanswered, aggregation: !function utils.mean, higher_is_better: false}  # pack only
   - {metric: tom_score, aggregation: mean, higher_is_better: true}  # pack only

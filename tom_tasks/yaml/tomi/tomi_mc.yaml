@@ -19,4 +19,4 @@ metric_list:
   - {metric: tom_score, aggregation: mean, higher_is_better: true}
   - {metric: gold_prob, aggregation: mean, higher_is_better: true}
 metadata:
-  version: 1.0
+  version: 2.0

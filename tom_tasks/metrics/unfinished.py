@@ -1,0 +1,119 @@
+"""Finds a reply that breaks off before it has answered, where no marker shows it.
+
+A chat template may open the reasoning block itself, and a budget may cut plain reasoning. Either leaves text
+that mentions options without choosing one.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+from typing import Any
+
+from tom_tasks.metrics.readers.text import MAX_BARE_WORDS, MAX_READ_CHARACTERS, has_closed_answer
+
+LONG = 600  # characters; a shorter reply is unfinished only if it stops while it thinks aloud
+LOOP_REPEATS, LOOP_WINDOW = 5, 4  # so often, a sentence among so many last ones
+MIN_LOOPED_SENTENCE = 25  # characters
+MAX_BARE_LINE = 60  # characters
+
+SENTENCE_BREAK = re.compile(r"(?<=[^\W\d][.!?])[ \t]+(?=\S)|(?<=[。！？])|\n")
+NUMBER = re.compile(r"^(?:Step )?\d+[.:)] ")
+ENDED = re.compile(r"""(?:[.!?。！？\])}>）】|]|```|\*\*|["'”’$])[\s*_"'”’]*$""")
+DANGLING = re.compile(
+    r"(?:[,;:(，；：、（-]|\b(?:the|an|(?-i:a)|and|or|but|so|then|that|which|because|since|if|when|while|as"
+    r"|of|to|in|into|at|for|from|with|by|is|was|are|were|be|will|would|has|had|let|me|wait))$",
+    re.IGNORECASE,
+)
+THINKS_ALOUD = re.compile(
+    r"(?:^|[.,!?;]\s|\n|\bbut )(?:wait|hmm+|hold on)\b|\blet(?: me|['’]s) (?:re-?\w+|think|see|check|double|go back)"
+    r"|等等|等一下|让我再|再想想|嗯",
+    re.IGNORECASE,
+)
+RECONSIDERS = re.compile(
+    rf"{THINKS_ALOUD.pattern}|\b(?:alternatively|but maybe|on second thoughts?)\b", re.IGNORECASE
+)
+# An opening with one of these sets out the story, or the work to be done.
+NARRATES = re.compile(
+    r"^\W*(?:\d|(?:ok(?:ay)?|alright|so|well|to|we|i need|given)\b)|\b(?:let['’]?s|let (?:me|us)|step|first(?:ly)?,"
+    r"|initially|originally|at first)(?!\w)|首先|让我|我们|好的|分析"
+    r"|^(?!.*\b(?:think|believe|know|(?:un)?aware|look|search)).*\b(?:start(?:s|ed)|beg[ai]ns?|entered|moved)\b",
+    re.IGNORECASE,
+)
+YES_OR_NO = re.compile(r"\W*(?:yes|no)[,.!]", re.IGNORECASE)
+DECLARES = re.compile(
+    r"\b(?:answer|conclusion|verdict|(?:best|correct|right|final|likely) (?:option|choice))\b[^.\n]{0,60}?"
+    r"(?::|\b(?:is|be)\b)|\bin (?:conclusion|summary|short)\b|\bI(?:['’]ll| will| would)? (?:choose|pick|go with)\b"
+    r"|\b(?:is|be) (?:the )?(?:correct|best|most likely)\b|答案|综上|[我应故]该?选",
+    re.IGNORECASE,
+)
+CONCLUDES = re.compile(r"\b(?:therefore|thus|hence|consequently)\b|^\W*so\b|因此|所以", re.IGNORECASE)
+
+Read = Callable[[str], Any]  # a text -> the answer that it gives, or nothing
+
+
+def breaks_off_unanswered(reply: str, read: Read) -> bool:
+    """`reply` is without its reasoning blocks."""
+    is_long, tail = len(reply) > LONG, reply[-MAX_READ_CHARACTERS:]
+    if not (is_long or THINKS_ALOUD.search(reply)):
+        return False
+    sentences = _sentences(tail)
+    is_cut = not ENDED.search(tail[-20:]) if is_long else bool(DANGLING.search(tail[-20:]))
+    loop = _closing_loop(sentences[:-1] if is_cut else sentences, is_cut) if is_long else []
+    if not (is_cut or loop) or has_closed_answer(reply) or _opens_with_answer(reply, read):
+        return False
+    if any(map(read, loop)):  # it is still drawing its conclusion, over and over
+        return True
+    return not (_has_settled(sentences, read) or _ends_with_answer(tail, sentences, read))
+
+
+def _sentences(text: str) -> list[str]:
+    return [sentence.strip() for sentence in SENTENCE_BREAK.split(text) if sentence.strip()]
+
+
+def _closing_loop(whole_sentences: list[str], is_cut: bool) -> list[str]:
+    """The sentences that it keeps repeating as it ends. If it ends on a full stop, the very last must be one."""
+    unnumbered = [NUMBER.sub("", sentence) for sentence in whole_sentences]
+    counts = Counter(sentence for sentence in unnumbered if len(sentence) >= MIN_LOOPED_SENTENCE)
+    if not (is_cut or counts[unnumbered[-1]] >= LOOP_REPEATS):
+        return []
+    return [sentence for sentence in unnumbered[-LOOP_WINDOW:] if counts[sentence] >= LOOP_REPEATS]
+
+
+def _opens_with_answer(reply: str, read: Read) -> bool:
+    """As a base model does, which then runs on until its budget ends."""
+    opening = _sentences(reply[:LONG])[:2]
+    # A heading, such as `These people know:`, takes the next line with it.
+    first = "\n".join(opening if opening[0].rstrip("* ").endswith((":", "：")) else opening[:1])
+    if not read(first):
+        return False
+    if YES_OR_NO.match(first) or DECLARES.search(first):
+        return not THINKS_ALOUD.search(first)
+    is_bare = len(first.split()) <= MAX_BARE_WORDS
+    reasons_on = THINKS_ALOUD.search(reply) or CONCLUDES.search(reply, len(first))
+    return not NARRATES.search(first) and (is_bare or not reasons_on)
+
+
+def _has_settled(sentences: list[str], read: Read) -> bool:
+    """Whether it declared an answer, or has just drawn its conclusion, and did not doubt that afterwards."""
+    for at in reversed(range(len(sentences))):
+        sentence, is_near_end = sentences[at], at >= len(sentences) - 2
+        is_cut = at == len(sentences) - 1 and DANGLING.search(sentence)
+        if DECLARES.search(sentence):
+            if read("\n".join(sentences[at : at + 2])):
+                return True
+        elif is_near_end and not is_cut and CONCLUDES.search(sentence) and read(sentence):
+            return True
+        if RECONSIDERS.search(sentence):
+            break
+    return False
+
+
+def _ends_with_answer(tail: str, sentences: list[str], read: Read) -> bool:
+    """Whether only the full stop is missing."""
+    last = sentences[-1]
+    if DANGLING.search(last) or RECONSIDERS.search(last) or not (answer := read(last)):
+        return False
+    if last == tail.rpartition("\n")[2].strip() and len(last) <= MAX_BARE_LINE and not NARRATES.search(last):
+        return True
+    is_its_last_word = read(last.rpartition(" ")[0]) != answer
+    return is_its_last_word and not NARRATES.search(last) and not THINKS_ALOUD.search(tail)
