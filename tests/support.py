@@ -147,7 +147,7 @@ def load_task(name, data="sample", **metadata):
     return task_manager(data, **metadata).load([name])["tasks"][name]
 
 
-def scored(task, responses, questions=None, reading="own"):
+def scored(task, responses, questions=None, reading="robust"):
     """The scores of these responses, without a run."""
     judgements = map(task.scorer.judge, questions or task.questions, responses)
     return estimates(task.scorer.aggregates(reading), (task.scorer.items(j, reading) for j in judgements))
@@ -156,7 +156,7 @@ def scored(task, responses, questions=None, reading="own"):
 def shown_baselines(name):
     """The report's baseline rows on the real data, as it rounds them."""
     task = load_task(name, SHARED / "data")
-    found = baselines(task.benchmark, task.scorer, task.questions, "own")
+    found = baselines(task.benchmark, task.scorer, task.questions, "robust")
     return {policy: {metric: round(100 * x, 1) for metric, x in row.items()} for policy, row in found.items()}
 
 

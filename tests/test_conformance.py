@@ -29,12 +29,13 @@ MORE = [name for name in SHEETS if not name.startswith(FIRST)]
 def test_sheet_gets_its_expected_scores(task, tmp_path):
     sheet = conformance_sheet(task)
     logged = "expected_analysis" in sheet
-    results = log_run(tmp_path, task, sheet_model(sheet), data=SHARED / "data", log_samples=logged)
+    options = {"data": SHARED / "data", "metadata": {"tom_reading": "authors"}, "log_samples": logged}
+    results = log_run(tmp_path, task, sheet_model(sheet), **options)
     assert results["n-samples"][task]["effective"] == sheet["questions"]
     ours = scores(results, task)
     assert {name: ours[name] for name in sheet["expected"]} == pytest.approx(sheet["expected"], abs=1e-5)
     if logged:
-        (run,) = load_runs([tmp_path])
+        (run,) = load_runs([tmp_path], reading="authors")
         check = check_fantoms_analyses if run.benchmark.name == "fantom" else check_breakdowns
         check(run, sheet["expected_analysis"])
 
@@ -62,10 +63,10 @@ def real_task(name):
 def test_every_gold_answer_is_right_under_our_reading(task):
     scorer, questions = real_task(task)
     closed = [question for question in questions if question["kind"] not in ("fact", "belief_dist")]
-    assert [q["question_id"] for q in closed if not scorer.judge(q, q["target"])["right_robust"]] == []
+    assert [q["question_id"] for q in closed if not scorer.judge(q, q["target"])["right"]] == []
     if task in MORE:  # the option's own words, with no letter
         said = (scorer.judge(q, q["choices"][q["gold"]]) for q in closed)
-        assert [judgement["question_id"] for judgement in said if not judgement["right_robust"]] == []
+        assert [judgement["question_id"] for judgement in said if not judgement["right"]] == []
 
 
 def options_of(question):
@@ -88,7 +89,7 @@ def test_an_echo_of_the_prompt_or_its_options_is_no_answer(task):
             story_of(question),
             options_of(question),
         ):
-            assert scorer.judge(question, echo)["read_robust"] is None, echo
+            assert scorer.judge(question, echo)["read"] is None, echo
 
 
 def test_opentoms_gold_places_are_right_as_the_release_spells_them():

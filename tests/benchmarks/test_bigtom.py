@@ -21,7 +21,7 @@ def test_the_two_readings(form, own, ours):
     for q in task.questions:
         reply = form.format(right="ab"[q["gold"]], wrong="ba"[q["gold"]], sentence=q["choices"][q["gold"]])
         judged = task.scorer.judge(q, reply)
-        assert (judged["right"], judged["right_robust"]) == (own, ours), reply
+        assert (judged["right_authors"], judged["right"]) == (own, ours), reply
 
 
 def test_a_pair_needs_both_answers_and_half_a_pair_counts_for_nothing():

@@ -31,7 +31,7 @@ def test_the_two_readings(name, form, own, ours):
             letter=question["target"][0], target=question["target"], choices=", ".join(question["choices"])
         )
         judged = task.scorer.judge(question, reply)
-        assert (judged["right"], judged["right_robust"]) == (own, ours), reply
+        assert (judged["right_authors"], judged["right"]) == (own, ours), reply
 
 
 def test_the_vp_labels_are_a_second_key_for_the_same_replies(tmp_path):

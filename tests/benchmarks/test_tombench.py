@@ -47,7 +47,7 @@ QUESTION = {
 )
 def test_replies_vote_for_the_text_under_their_letter(replies, own, ours, each, unanswered):
     judged = load_task("tombench").scorer.judge(QUESTION, replies)
-    assert [judged[key] for key in ("read", "read_robust", "right_each", "unanswered")] == [
+    assert [judged[key] for key in ("read_authors", "read", "right_each", "unanswered")] == [
         own,
         ours,
         each,
@@ -91,8 +91,8 @@ def test_each_request_has_a_numbered_id_that_judge_and_score_take():
     }
     assert [row["question_id"] for row in task.prompts] == list(gold)
     assert [message["role"] for message in task.prompts[0]["messages"]] == ["system", "user"]
-    assert all(task.judge(*pair)["right_robust"] for pair in gold.items())
-    assert task.score(gold)["acc_task_avg_robust"].value == 1
+    assert all(task.judge(*pair)["right"] for pair in gold.items())
+    assert task.score(gold)["acc_task_avg"].value == 1
     with pytest.raises(TomTasksError, match="has no request"):
         task.judge(task.questions[0]["question_id"], "[[A]]")
 
@@ -132,7 +132,7 @@ def test_five_empty_replies_get_chance_by_the_own_rule_and_nothing_by_ours():
     assert len({question["story_id"] for question in task.questions}) == 1225
     found = scored(task, [("",) * 5] * 2860)
     assert found["acc_task_avg"].value == pytest.approx(0.281, abs=0.03)
-    assert (found["acc_task_avg_robust"].value, found["unanswered"].value) == (0, 1)
+    assert (found["acc_task_avg"].value, found["unanswered"].value) == (0, 1)
 
 
 @needs_shared

@@ -13,7 +13,7 @@ def test_the_own_rule_takes_both_containers_and_ours_either_spelling():
     task = load_task("tomi")
     question = next(q for q in task.questions if q["target"] == "tackle_box")
     judged = [task.scorer.judge(question, reply) for reply in ("locker, tackle_box", "In the Tackle Box.")]
-    assert [(j["right"], j["right_robust"]) for j in judged] == [(True, False), (False, True)]
+    assert [(j["right_authors"], j["right"]) for j in judged] == [(True, False), (False, True)]
 
 
 @pytest.mark.parametrize(

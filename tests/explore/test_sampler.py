@@ -48,7 +48,7 @@ def test_the_tasks_reader_finds_the_same_candidates_and_accepts_every_answer(qui
         for question, document in zip(quiz.questions, documents, strict=True):
             assert list(question.candidates) == document["choices"]
             if question.fact.aspect in ("room", "container"):
-                verdicts = [GENERATED.judge(document, place)["right_robust"] for place in question.candidates]
+                verdicts = [GENERATED.judge(document, place)["right"] for place in question.candidates]
                 assert verdicts == [place == question.answer for place in question.candidates]
 
 

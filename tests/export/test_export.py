@@ -131,7 +131,7 @@ def test_the_folders_are_short_copies_that_need_nothing_of_ours(exported):
         assert packages - sys.stdlib_module_names <= {"datasets", "huggingface_hub", "numpy"}
         readme = path.with_name("README.md").read_text()
         assert "Checklist" in readme
-        assert not any(ours in readme for ours in ("_robust", "_mc", "<!--", "../"))
+        assert not any(ours in readme for ours in ("_authors", "_mc", "<!--", "../"))
     texts = [path.read_text() for path in exported.rglob("*") if path.is_file() and path.suffix != ".pyc"]
     assert not [text for text in texts if "tom_tasks" in text or "tag:" in text]
 

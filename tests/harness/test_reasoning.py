@@ -26,7 +26,7 @@ def wrong(request):
 
 def accuracies(model, **arguments):
     found = scores(evaluate("mmtom_qa", model, **arguments), "mmtom_qa")
-    return found["acc"], found["acc_robust"]
+    return found["acc_authors"], found["acc"]
 
 
 def reasoning_warnings(caplog):

@@ -124,7 +124,7 @@ def test_metadata_needs_no_version(mine):
 
 def test_a_copied_utils_py_is_ours_until_it_is_edited(tmp_path):
     shutil.copytree(include_path(), tmp_path, dirs_exist_ok=True)
-    assert scores(evaluate("mmtom_qa", include=tmp_path), "mmtom_qa")["acc_robust"] == 1
+    assert scores(evaluate("mmtom_qa", include=tmp_path), "mmtom_qa")["acc"] == 1
     utils = tmp_path / "mmtom_qa/utils.py"
     utils.write_text(utils.read_text().replace('read == doc["target"]', 'read != doc["target"]'))
     assert scores(evaluate("mmtom_qa", include=tmp_path), "mmtom_qa")["acc"] == 0

@@ -50,7 +50,7 @@ def judge(name, kind, reply, **changes):
 )
 def test_two_readings(name, kind, reply, own, ours):
     judgement = judge(name, kind, reply)
-    assert (judgement["read"], judgement["read_robust"], judgement["disputed"]) == (own, ours, True)
+    assert (judgement["read_authors"], judgement["read"], judgement["disputed"]) == (own, ours, True)
 
 
 @pytest.mark.parametrize("gold", [0, 1])
@@ -68,7 +68,7 @@ def test_fantoms_rule_accepts_both_letters(gold):
 )
 def test_two_readings_of_a_list(aware, unaware, reply):
     judgement = judge("fantom", "answerability_list", reply, extra={"aware": aware, "unaware": unaware})
-    assert (judgement["included_unaware"], judgement["right"], judgement["right_robust"]) == (
+    assert (judgement["included_unaware_authors"], judgement["right_authors"], judgement["right"]) == (
         True,
         False,
         True,
@@ -77,10 +77,10 @@ def test_two_readings_of_a_list(aware, unaware, reply):
 
 def test_two_readings_of_exploretom():
     judgement = judge("exploretom", "yes_no", "yes, she knows", target="no")
-    assert (judgement["right"], judgement["read_robust"], judgement["right_robust"]) == (True, "yes", False)
+    assert (judgement["right_authors"], judgement["read"], judgement["right"]) == (True, "yes", False)
     for question in sample("exploretom"):
         echo = exploretom.GENERATED.judge(question, question["ask"])
-        assert (echo["right"], echo["read_robust"]) == (question["kind"] in ("yes_no", "knowledge"), None)
+        assert (echo["right_authors"], echo["read"]) == (question["kind"] in ("yes_no", "knowledge"), None)
 
 
 @pytest.mark.parametrize(
@@ -98,7 +98,7 @@ def test_a_reasoning_block_is_removed_first(reply, text):
 def test_opentoms_rule_for_chain_of_thought(reply, own):
     question = next(q for q in sample("opentom") if q["kind"] == "loc_coarse")
     judgement = opentom.CHAIN_OF_THOUGHT.judge(question, reply)
-    assert (judgement["read"], judgement["read_robust"]) == (own, "yes")
+    assert (judgement["read_authors"], judgement["read"]) == (own, "yes")
 
 
 def test_the_full_context_moves_a_control_family_with_an_absent_person_to_the_main_task():

@@ -84,7 +84,8 @@ def test_the_tables_hold_scores_baselines_published_rows_and_breakdowns(sweep, r
 def test_our_reading_a_mark_under_the_baseline_and_a_limit(tmp_path, report):
     log_run(tmp_path, "mmtom_qa", ScriptedLM(lambda request: f"({request.doc['target']})"), limit=14)
     own, ours = (
-        rows(report, tmp_path, "--reading", r)["mmtom_qa", "scores", "org/model"] for r in ("own", "robust")
+        rows(report, tmp_path, "--reading", r)["mmtom_qa", "scores", "org/model"]
+        for r in ("authors", "robust")
     )
     assert [(row["cells"]["acc"]["value"], row["cells"]["acc"]["mark"]) for row in (own, ours)] == [
         (0, "†"),
@@ -215,7 +216,7 @@ def test_a_list_that_errs_both_ways_and_shares_over_parts(tmp_path):
 @needs_shared
 def test_baselines_match_the_published_ones():
     tasks = task_manager(SHARED / "data").load(["opentom", "mmtom_qa"])["tasks"]
-    opentom, mmtom = (baselines(t.benchmark, t.scorer, t.questions, "own") for t in tasks.values())
+    opentom, mmtom = (baselines(t.benchmark, t.scorer, t.questions, "robust") for t in tasks.values())
     names = ["loc_coarse_1st", "loc_coarse_2nd", "multihop_1st", "multihop_2nd", "attitude"]
     assert [round(opentom["Majority"][name], 3) for name in names] == [0.416, 0.381, 0.182, 0.219, 0.174]
     assert round(mmtom["Affirmative"]["acc_belief"], 3) == 0.667

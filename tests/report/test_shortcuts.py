@@ -86,5 +86,5 @@ def test_only_inverse_planning_is_held_against_its_baseline(tmp_path):
 @needs_shared
 def test_inverse_planning_with_no_model_on_the_real_questions():
     task = load_task("mmtom_qa_bipalm", SHARED / "data")
-    (found,) = method_baselines(task.benchmark, task.scorer, task.questions, "own").values()
+    (found,) = method_baselines(task.benchmark, task.scorer, task.questions, "robust").values()
     assert found["acc"] == pytest.approx(524 / 600)

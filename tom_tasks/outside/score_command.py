@@ -11,7 +11,10 @@ from lm_eval.loggers import EvaluationTracker
 from lm_eval.utils import make_table
 
 from tom_tasks.harness.catalog import task_manager
+from tom_tasks.harness.models import key_values
+from tom_tasks.harness.preflight import BUDGET_NAMES
 from tom_tasks.harness.saving import require_writable, save_results
+from tom_tasks.outside.former_budgets import former_budget
 from tom_tasks.outside.matching import match
 from tom_tasks.outside.prompts_command import add_task_arguments, task_of
 from tom_tasks.outside.reply_files import read_replies
@@ -54,6 +57,10 @@ def run(args: argparse.Namespace) -> None:
     replies = [reply for path in args.files for reply in read_replies(path)]
     task = task_of(args, model=args.model)
     name, requests = task.config.task, requests_of(task, args.limit, args.system_instruction)
+    names_a_budget = key_values("gen_kwargs", args.gen_kwargs).keys() & set(BUDGET_NAMES)
+    if not names_a_budget and (budget := former_budget(task.provenance.scorer, requests, replies)):
+        task.set_config("generation_kwargs", {"max_gen_toks": budget}, update=True)
+        requests = requests_of(task, args.limit, args.system_instruction)
     found = match(name, requests, replies, unasked_ids(task, requests), "" if args.partial else "--partial")
     if args.output_path:
         path = Path(args.output_path)

@@ -1,9 +1,11 @@
 """The paired difference between two runs, on the questions that both hold."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from tom_tasks.metrics.statistics import Difference, paired_difference
+from tom_tasks.report.older_runs import differs_in_scoring_alone, is_older
 from tom_tasks.report.runs import Run
 from tom_tasks.utils.errors import TomTasksError
 from tom_tasks.utils.question import story_of
@@ -73,8 +75,15 @@ def compare(first: Run, second: Run) -> Comparison:
             f"{first.task} and {second.task} put {moved} questions on different sides of main task and "
             "control, so their scores cannot be paired. Compare runs with the same context."
         )
+    # Both sides need the same clusters and floor, and an older run may hold too little to tell today's.
+    stories, floor = (b, second.scorer.floor) if is_older(first.provenance) else (a, first.scorer.floor)
+    if first.scorer.name == second.scorer.name and None not in (first.scorer.floor, second.scorer.floor):
+        first, second = (
+            replace(run, scorer=replace(run.scorer, floor=floor)) if is_older(run.provenance) else run
+            for run in (first, second)
+        )
     items = [
-        [run.scorer.items(side[key], run.reading) for key in shared]
+        [run.scorer.items(side[key], run.reading) | {"story_id": stories[key]["story_id"]} for key in shared]
         for run, side in ((first, a), (second, b))
     ]
     in_second = second.aggregates()
@@ -96,7 +105,12 @@ def _check_alike(first: Run, second: Run) -> None:
         seeds, sizes = (f"{a.settings[key]} and {b.settings[key]}" for key in ("story-seed", "stories"))
         same_data = f"Run both with one tom_seed ({seeds} here) and one tom_stories ({sizes})."
     aspects = [("data", checksums[0][:12], checksums[1][:12], same_data)]
-    if first.scorer.output_type == second.scorer.output_type:  # the likelihood tasks count theirs apart
+    is_current = (
+        run.provenance.version == run.scorer.version or differs_in_scoring_alone(run.provenance, run.scorer)
+        for run in (first, second)
+    )
+    # The likelihood tasks count their versions apart.
+    if first.scorer.output_type == second.scorer.output_type and not all(is_current):
         aspects.append(("scoring version", a.version, b.version, "Repeat the older run with this tom-tasks."))
     if first.scorer.uses_embedder and second.scorer.uses_embedder:
         aspects.append(

@@ -15,12 +15,12 @@ from tom_tasks.metrics.benchmark import Benchmark, Scored, benchmarks
 from tom_tasks.metrics.instruments import load_instrument
 from tom_tasks.metrics.reasoning import inside_block, shows_opened_block
 from tom_tasks.metrics.replies import response_of
-from tom_tasks.report import files
+from tom_tasks.report import files, older_runs
 from tom_tasks.report.files import BOTH_FLAGS
 from tom_tasks.report.names import label_runs
 from tom_tasks.utils.errors import TomTasksError
 from tom_tasks.utils.names import unknown_name
-from tom_tasks.utils.options import Options, read_options
+from tom_tasks.utils.options import ROBUST, Options, read_options
 from tom_tasks.utils.question import FIELDS
 from tom_tasks.utils.settings import SETTINGS, in_order
 from tom_tasks.utils.signature import RUN_FORMAT, Provenance
@@ -65,7 +65,7 @@ class Run(Scored):
 
 
 def load_runs(
-    paths: Sequence[Path], embedder: str | None = None, tasks: Sequence[str] = (), reading: str = "own"
+    paths: Sequence[Path], embedder: str | None = None, tasks: Sequence[str] = (), reading: str = ROBUST
 ) -> list[Run]:
     """Without `tasks`, all."""
     found = [run for file in files.results_files(paths) for run in _runs_in(file)]
@@ -87,6 +87,8 @@ def load_runs(
                 f"{run.path} has no {name} beside it: it was run without --log_samples. {BOTH_FLAGS}"
             )
         else:
+            if run.scorer.authors_names:  # the signature is that of the scores shown, not of those stored
+                run.provenance.settings = in_order(run.provenance.settings | {"reading": reading})
             runs += _judged(replace(run, reading=reading), samples, embedder)
     if not runs:
         nothing = f"No results of a tom-tasks task are in {', '.join(map(str, paths))}. {BOTH_FLAGS}"
@@ -134,6 +136,10 @@ def _run(path: Path, results: dict[str, Any], name: str, record: dict[str, Any])
     provenance, protocol = Provenance(**{**record, "task": name}), benchmark.protocol(name, scorer)
     if provenance.format == 1:
         provenance.settings = told_by_results(results, provenance, protocol, options)
+    if older_runs.is_older(provenance) and provenance.scorer:
+        budget = older_runs.budget_setting(provenance, results["configs"][name], protocol)
+        provenance.settings["budget"] = budget
+    provenance.settings.pop("reading", None)  # the replies are read again
     if scorer.instrument and not getattr(provenance, scorer.instrument.role):  # older runs do not say so
         provenance.settings["scoring"] = scorer.instrument.fallback
     provenance.settings = in_order(provenance.settings)
@@ -185,8 +191,10 @@ def _judged(run: Run, path: Path, embedder: str | None) -> Iterator[Run]:
         if run.scorer.output_type == "generate_until":
             responses = _whole(responses)
         floor = run.provenance.floor
-        if floor is None and run.asked == run.total:  # an older run's, which takes all of its questions
-            floor = run.benchmark.floor(run.scorer, questions)
+        if older_runs.is_older(run.provenance):
+            questions = older_runs.with_real_stories(run.benchmark, questions)
+            is_whole = run.asked == run.total
+            floor = older_runs.floor_of_run(run.provenance, run.benchmark, run.scorer, questions, is_whole)
         if instrument and model is not None:
             measurements = instrument.measure(model, questions, responses, requests)
         yield replace(

@@ -11,7 +11,7 @@ from tom_tasks.report.baselines import Scores, baselines, method_baselines
 from tom_tasks.report.marks import damage_of, flags_of
 from tom_tasks.report.names import natural_order
 from tom_tasks.report.runs import Run
-from tom_tasks.utils.options import PUBLISHED_EMBEDDER
+from tom_tasks.utils.options import PUBLISHED_EMBEDDER, ROBUST
 
 SUMMARY = "summary"  # stands for the task, in a table of several
 MOST_RUNS_IN_A_NOTE = 5
@@ -202,30 +202,38 @@ def _published_rows(task: str, benchmark: Benchmark) -> Iterator[Row]:
         yield Row(model, "published", cells, source=benchmark.published)
 
 
+def _published_reading(run: Run) -> str:
+    if not run.benchmark.scorers[0].authors_names:
+        return ""
+    if run.reading == ROBUST and run.scorer.authors_names:
+        return " They were read by the authors' rule; --reading authors reads the models above that way."
+    return " They were read by the authors' rule."
+
+
 def notes_on(
     runs: list[Run], rows: list[Row], columns: Mapping[str, str], several_tasks: bool = False
 ) -> Iterator[str]:
-    is_ours, has_two_readings = runs[0].reading == "robust", any(run.scorer.robust_names for run in runs)
-    whose = "our reading of replies" if is_ours else "the benchmark's own rule where it has a usable one"
+    is_ours, has_two_readings = runs[0].reading == ROBUST, any(run.scorer.authors_names for run in runs)
+    whose = "our reading of replies" if is_ours else "the authors' rule where they have a usable one"
     yield "Percentages, with 95% intervals clustered by story" + (f"; {whose}." if has_two_readings else ".")
     used = "".join(row.cells[name].mark for row in rows for name in columns if name in row.cells)
     yield from (f"{mark} {meaning}" for mark, meaning in MARKS.items() if mark in used)
     if sources := {row.source for row in rows if row.kind == "published"}:
         by_likelihood = runs[0].base_task.endswith("_mc")
         caveat = " They were scored on generated replies, not by likelihood." if by_likelihood else ""
-        caveat += " They use the benchmark's own rule." if is_ours and has_two_readings else ""
+        caveat += _published_reading(runs[0])
         if any(run.scorer.bare_text and run.provenance.settings.get("chat") == "yes" for run in runs):
             caveat += " They used no chat template, unlike a model above."
         yield f"Published rows: {min(sources)}.{caveat}"
     if embedded := [run for run in runs if run.scorer.uses_embedder]:
         embedders = sorted({run.provenance.embedder or "none (add one with --embedder)" for run in embedded})
         yield f"Embedder: {', '.join(embedders)}. The published rows used {PUBLISHED_EMBEDDER.partition('/')[2]}."
-    disputes = ((run, faults(run.judgements).get("disputed")) for run in runs if run.scorer.robust_names)
+    disputes = ((run, faults(run.judgements).get("disputed")) for run in runs if run.scorer.authors_names)
     if told := [
         f"{run.label}{f' on {run.base_task}' * several_tasks} {percent(s)}" for run, s in disputes if s
     ]:
         listed = "; ".join(told[:MOST_RUNS_IN_A_NOTE]) + "; and more" * (len(told) > MOST_RUNS_IN_A_NOTE)
-        yield f"The answer format sways these scores. The two readings differ on many replies: {listed}."
+        yield f"Our reading and the authors' rule differ on many replies: {listed}."
 
 
 def _breakdown_tables(task: str, runs: list[Run]) -> Iterator[Table]:
@@ -239,5 +247,5 @@ def _breakdown_tables(task: str, runs: list[Run]) -> Iterator[Table]:
         # A breakdown may reuse a metric's name for a slice of it, which no paper reports.
         own_names = columns.keys() - runs[0].scorer.listed.keys()
         published = [r for r in _published_rows(task, runs[0].benchmark) if r.cells.keys() & own_names]
-        notes = [f"Published rows: {row.source}." for row in published[:1]]
+        notes = [f"Published rows: {row.source}.{_published_reading(runs[0])}" for row in published[:1]]
         yield Table(task, title, columns, _with_best(scored, runs) + published, notes, is_breakdown=True)

@@ -1,0 +1,52 @@
+"""Brings runs of formats 1 and 2 up to today's budgets, clusters and floors. Their files stay as they are."""
+
+from typing import Any
+
+from tom_tasks.metrics.benchmark import Benchmark
+from tom_tasks.metrics.scorer import Scorer
+from tom_tasks.utils.question import Question, story_of
+from tom_tasks.utils.settings import Config
+from tom_tasks.utils.signature import Provenance
+from tom_tasks.yaml.tombench.utils import real_stories
+
+# Their floors lacked a baseline that `report` shows.
+RAISED_FLOORS = ("tomi", "hitom", "bigtom", "tombench", "exploretom", "mmtom_qa_bipalm")
+# At version 1.0, their generative tasks had other stop strings, and BIP-ALM other requests.
+FIRST_BENCHMARKS = ("fantom", "opentom", "mmtom_qa", "exploretom")
+
+
+def is_older(record: Provenance) -> bool:
+    return record.format < 3
+
+
+def differs_in_scoring_alone(record: Provenance, scorer: Scorer) -> bool:
+    """Whether it is an older run whose replies, scored again, can stand beside today's."""
+    is_of_the_first = record.version == "1.0" and scorer.name.startswith(FIRST_BENCHMARKS)
+    return is_older(record) and not (is_of_the_first and scorer.output_type != "multiple_choice")
+
+
+def budget_setting(record: Provenance, config: dict[str, Any], protocol: Config) -> str:
+    """A run recorded no budget where it had the standard one of its day."""
+    own, standard = ((side.get("generation_kwargs") or {}).get("max_gen_toks") for side in (config, protocol))
+    budget = record.settings.get("budget") or str(own or "")
+    return "" if budget == str(standard) else budget
+
+
+def with_real_stories(benchmark: Benchmark, questions: list[Question]) -> list[Question]:
+    """ToMBench's ids followed its files, where one story may stand twice."""
+    if benchmark.name != "tombench":
+        return questions
+    story_ids = real_stories([(question["story_id"], story_of(question)) for question in questions])
+    return [question | {"story_id": story_ids[question["story_id"]]} for question in questions]
+
+
+def floor_of_run(
+    record: Provenance, benchmark: Benchmark, scorer: Scorer, questions: list[Question], is_whole: bool
+) -> float | None:
+    """A floor depends on all of a task's questions, and a limited run holds only some."""
+    if is_whole:
+        return benchmark.floor(scorer, questions)
+    if record.floor is not None and scorer.name.startswith(RAISED_FLOORS):
+        on_its_questions = benchmark.floor(scorer, questions)
+        return max(record.floor, on_its_questions) if on_its_questions < 1 else record.floor
+    return record.floor
