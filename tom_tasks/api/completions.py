@@ -12,7 +12,8 @@ def reply_in(name: str, prompt: Any, completion: Any, opened: bool) -> str:
     """A completion is text, or messages of which the assistant's last is the reply."""
     opened = opened or (isinstance(prompt, str) and opens_block(prompt))
     if isinstance(completion, list) and all(isinstance(turn, dict) and "role" in turn for turn in completion):
-        message = next((turn for turn in reversed(completion) if turn["role"] == "assistant"), {})
+        own_turns = [turn for turn in completion if turn["role"] == "assistant"]
+        message = own_turns[-1] if own_turns else {}
         completion = message.get("content")
         if any(message.get(field) for field in SEPARATE_REASONING):
             opened = False  # the block is gone from the content

@@ -65,7 +65,7 @@ def read_place(
 def decide_place(text: str, options: list[Mention], known: list[Mention], question: str) -> str | None:
     """None too if the answer is a place that the story does not have. `known` are all that it has."""
     view = view_of(question)
-    if not options or only_lists_places(text) or searches_elsewhere(text, known, view):
+    if not options or only_lists_places(text, known) or searches_elsewhere(text, known, view):
         return None
     place = decide(text, [*options, *unlisted_places(text, known)], view)
     return None if place == ELSEWHERE else place

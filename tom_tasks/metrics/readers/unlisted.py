@@ -50,11 +50,13 @@ def unlisted_places(text: str, named: Sequence[Mention]) -> Iterator[Mention]:
             yield Mention(start, end, ELSEWHERE)
 
 
-def only_lists_places(text: str) -> bool:
+def only_lists_places(text: str, named: Sequence[Mention]) -> bool:
     """Whether the whole reply is a list of names, of which the story may have only one."""
+    known_names = {text[mention.start : mention.end] for mention in named}
     for listing in (text, LIST_OPENING.sub("", text, count=1)):
         items = {item for item in SEPARATOR.split(listing) if item}
-        if len(items) >= MIN_ITEMS and all(map(ITEM.fullmatch, items)):
+        others = (item for item in items if item.removeprefix("the ") not in known_names)
+        if len(items) >= MIN_ITEMS and all(map(ITEM.fullmatch, others)):
             return True
     return False
 
