@@ -1,19 +1,55 @@
-"""Our reading of what capable models really replied, against model-labelled readings."""
+"""Our reading of what capable models really replied, against model-labelled readings and published scores."""
 
+import hashlib
 import json
 from collections import Counter
+from functools import cache
+from pathlib import Path
 
-from tests.support import SHARED, needs_shared
+import pytest
+
+import tom_tasks
+from tests.support import SHARED, needs_shared, scores
+from tom_tasks.cli import main
+from tom_tasks.metrics import opentom
 from tom_tasks.metrics.readers.labels import read_label
 from tom_tasks.metrics.readers.letters import read_letter
 from tom_tasks.metrics.readers.names import read_names
 from tom_tasks.metrics.readers.places import read_place
 from tom_tasks.metrics.readers.yes_no import read_yes_no
 from tom_tasks.metrics.replies import answer_text
+from tom_tasks.metrics.unfinished import breaks_off_unanswered
+
+pytestmark = needs_shared
+ROOT = Path(__file__).parents[1]
+PUBLISHED = {"gpt-4o": 69.0, "qwen2.5-7b": 52.2, "qwen2.5-0.5b": 30.3, "qwen2.5-7b-rl": 83.3}
 
 
-def our_reading(row):
-    text, options, question = answer_text(row["reply"]), row["options"], row["question"]
+def rows_of(name):
+    return [json.loads(line) for line in (SHARED / f"replies/{name}.jsonl").read_text().splitlines()]
+
+
+@cache
+def real_task(name):
+    return tom_tasks.load(name, data=SHARED / "data")
+
+
+def assert_documented(page, *cells):
+    row = f"| {' | '.join(map(str, cells))} |"
+    assert row in (ROOT / page).read_text(), f"{page} lacks the row {row}"
+
+
+def assert_agreement(rows, readings, expected):
+    """`readings` has (ours, labelled) for each row. The last figure counts wrong options."""
+    asked = Counter(row["sample"] for row in rows)
+    right = Counter(row["sample"] for row, pair in zip(rows, readings, strict=True) if pair[0] == pair[1])
+    wrong = sum(bool(ours) and ours != labelled for ours, labelled in readings)
+    assert (*(f"{right[sample]} of {asked[sample]}" for sample in ("random", "hard")), wrong) == expected
+    assert_documented("docs/scoring.md", *expected)
+
+
+def our_reading(row, text):
+    options, question = row["options"], row["question"]
     if row["kind"] == "place":
         place = read_place(text, options, question, row.get("rooms") or ())
         return place if place in options else None  # a room is no option
@@ -24,17 +60,72 @@ def our_reading(row):
     return read_label(text, options, question) if row["kind"] == "label" else read_yes_no(text, question)
 
 
-@needs_shared
-def test_real_replies_are_read_as_labelled():
-    asked, right, wrong = Counter(), Counter(), 0
-    for row in map(json.loads, (SHARED / "replies/real_replies.jsonl").read_text().splitlines()):
+def test_replies_to_several_benchmarks_are_read_as_labelled():
+    rows, readings = rows_of("real_replies"), []
+    for row in rows:
+        text = answer_text(row["reply"])
         labelled = sorted(row["reading"] or []) if row["kind"] == "names" else row["reading"]
-        ours = our_reading(row)
-        asked[row["sample"]] += 1
-        right[row["sample"]] += ours == labelled
-        wrong += bool(ours) and ours != labelled
-    print(f"right: {dict(right)} of {dict(asked)}; a wrong option: {wrong}")
-    assert asked == {"random": 350, "hard": 86}
-    assert right["random"] >= 349
-    assert right["hard"] >= 80
-    assert wrong <= 2
+        readings.append((our_reading(row, text), labelled))
+        if labelled:
+            assert not breaks_off_unanswered(text, lambda part, row=row: our_reading(row, part))
+    assert_agreement(rows, readings, ("349 of 350", "85 of 86", 1))
+
+
+def test_replies_to_opentom_are_read_as_labelled():
+    task, rows, readings = real_task("opentom"), rows_of("opentom_more"), []
+    by_key = {hashlib.sha256(q["prompt"].encode()).hexdigest()[:16]: q for q in task.questions}
+    for row in rows:
+        question = by_key[row["key"]]
+        judgement = task.judge(question["question_id"], row["reply"])
+        ours = judgement["read"]
+        if ours and question["kind"] == "loc_fine":  # its labels are the places' names
+            ours = question["choices"][opentom.utils.CLASSES["loc_fine"].index(ours)]
+        readings.append((ours, row["reading"]))
+        assert judgement["state"] == "given" or not row["reading"]
+    assert_agreement(rows, readings, ("102 of 102", "80 of 83", 0))
+
+
+def test_replies_to_tombench_are_read_as_labelled():
+    rows, readings = rows_of("tombench_replies"), []
+    for row in rows:
+        task, name = real_task(row["task"]), row["question_id"]
+        judgement = task.judge(name, row["reply"])
+        readings.append((judgement["read"], row["letter"] and task.judge(name, row["letter"])["read"]))
+        assert judgement["state"] == "given" or not row["letter"]
+    assert_agreement(rows, readings, ("59 of 59", "36 of 37", 1))
+
+
+@pytest.mark.parametrize("run", PUBLISHED)
+def test_a_published_run_gets_its_score_to_within_a_point(run, tmp_path):
+    options = json.dumps({"tom_data": str(SHARED / "data")})
+    replies = SHARED / f"replies/hitom_runs/{run}.jsonl"
+    assert main(["score", "hitom", str(replies), f"--metadata={options}", f"--output_path={tmp_path}"]) == 0
+    found = scores(json.loads(next(tmp_path.rglob("results_*")).read_text()), "hitom")
+    assert 100 * found["acc"] == pytest.approx(PUBLISHED[run], abs=1)
+    if run == "gpt-4o":
+        assert round(found["acc_authors"], 3) == 0.978
+    ours = (f"{100 * found[metric]:.1f}" for metric in ("acc", "acc_authors"))
+    assert_documented("README.md", PUBLISHED[run], *ours)
+
+
+def test_the_judge_finds_unfinished_reasoning_with_no_marker_to_go_by():
+    task, rewarded, unfinished = real_task("hitom"), 0, 0
+    for row in rows_of("hitom_runs/qwen2.5-7b-rl"):
+        untold, told = (
+            task.judge(row["question_id"], row["reply"], opened=opened) for opened in (None, True)
+        )
+        if "</think>" in row["reply"]:
+            assert untold == told
+        else:
+            assert told["state"] == "unfinished"
+            unfinished += 1
+            rewarded += untold["right"]
+    assert (rewarded, unfinished) == (2, 20)
+    assert "2 of the 20" in (ROOT / "docs/python.md").read_text()
+
+
+def test_chinese_forms_of_choosing_and_rejecting():
+    task = real_task("tombench_zh")
+    for row in map(json.loads, (SHARED / "faults/chinese-forms.jsonl").read_text().splitlines()):
+        expected = row["expected"] and task.judge(row["question_id"], row["expected"])["read"]
+        assert task.judge(row["question_id"], row["reply"])["read"] == expected, row["reply"]

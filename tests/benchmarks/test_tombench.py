@@ -47,7 +47,7 @@ QUESTION = {
 )
 def test_replies_vote_for_the_text_under_their_letter(replies, own, ours, each, unanswered):
     judged = load_task("tombench").scorer.judge(QUESTION, replies)
-    assert [judged[key] for key in ("read_authors", "read", "right_each", "unanswered")] == [
+    assert [judged[key] for key in ("read_authors", "read", "right_each_authors", "unanswered")] == [
         own,
         ours,
         each,
@@ -127,11 +127,12 @@ def test_a_bad_row_is_named_with_its_file(old, new, message, tmp_path):
 
 
 @needs_shared
-def test_five_empty_replies_get_chance_by_the_own_rule_and_nothing_by_ours():
+def test_five_empty_replies_get_chance_by_the_authors_rule_and_nothing_by_ours():
     task = load_task("tombench", SHARED / "data")
-    assert len({question["story_id"] for question in task.questions}) == 1225
+    assert len({question["story_id"] for question in task.questions}) == 1159
+    assert len({q["story_id"] for q in task.questions if "moral_emotions" in q["question_id"]}) == 20
     found = scored(task, [("",) * 5] * 2860)
-    assert found["acc_task_avg"].value == pytest.approx(0.281, abs=0.03)
+    assert found["acc_task_avg_authors"].value == pytest.approx(0.281, abs=0.03)
     assert (found["acc_task_avg"].value, found["unanswered"].value) == (0, 1)
 
 

@@ -150,7 +150,8 @@ def test_report_reads_exported_runs_as_it_reads_ours(exported, tmp_path, capsys)
     assert {config["num_fewshot"] for config in live["configs"].values()} == {0}
     assert not any("signature" in config["metadata"] for config in live["configs"].values())
     ours, theirs = (
-        {run.task: run.scores() for run in load_runs([tmp_path / side])} for side in ("ours", "theirs")
+        {run.task: run.scores() for run in load_runs([tmp_path / side], reading="authors")}
+        for side in ("ours", "theirs")
     )
     assert theirs == ours
     for task in tasks:

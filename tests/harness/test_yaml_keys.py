@@ -65,7 +65,7 @@ def test_their_own_aggregation_gets_our_items_and_lm_evals_own_metrics_can_be_ha
 
 
 def test_each_named_filter_is_scored_live_and_in_the_report(mine, tmp_path, capsys):
-    model = ScriptedLM(lambda request: f"It's {request.doc['target']}")
+    model = ScriptedLM(lambda request: f"It's not {request.doc['target']}")
     found = mine(FILTERS, model)["results"]["mine"]
     assert (found["acc,whole"], found["acc,last_word"], found["acc_stderr,last_word"]) == (0, 1, 0)
     assert {run.label: run.scores()["acc"].value for run in load_runs([tmp_path / "runs"])} == {
@@ -119,7 +119,7 @@ def test_a_new_task_name_leaves_our_tags_as_they_are(mine, tmp_path):
 
 
 def test_metadata_needs_no_version(mine):
-    assert "|version:2.0|" in mine("metadata: {note: mine}")["configs"]["mine"]["metadata"]["signature"]
+    assert "|version:3.0|" in mine("metadata: {note: mine}")["configs"]["mine"]["metadata"]["signature"]
 
 
 def test_a_copied_utils_py_is_ours_until_it_is_edited(tmp_path):

@@ -1,4 +1,4 @@
-"""Each benchmark's own rule beside ours."""
+"""Each benchmark's authors' rule beside ours."""
 
 import json
 import random
@@ -55,7 +55,7 @@ def test_two_readings(name, kind, reply, own, ours):
 
 @pytest.mark.parametrize("gold", [0, 1])
 def test_fantoms_rule_accepts_both_letters(gold):
-    assert judge("fantom", "belief_choice", "(a) is wrong, so (b)", gold=gold)["right"]
+    assert judge("fantom", "belief_choice", "(a) is wrong, so (b)", gold=gold)["right_authors"]
 
 
 @pytest.mark.parametrize(

@@ -63,6 +63,24 @@ def test_the_floor_is_the_best_of_the_reports_baselines_for_each_kind():
     assert task.provenance.floor == pytest.approx(sum(best) / 2)
 
 
+@needs_shared
+@pytest.mark.parametrize("name", ["tomi", "tomi_mc", "hitom", "hitom_mc", "bigtom", "tombench", "exploretom"])
+def test_no_baseline_behind_the_reports_dagger_beats_the_floor(name):
+    task = load_task(name, SHARED / "data")
+    guessed = baselines(task.benchmark, task.scorer, task.questions, "robust")
+    trivial = {policy: found for policy, found in guessed.items() if policy not in task.benchmark.not_trivial}
+    assert len(trivial) > 2
+    assert max(found["tom_score"] for found in trivial.values()) < 1e-9
+
+
+def test_always_naming_the_true_place_earns_no_tom_score():
+    task = load_task("hitom")
+    true_place = task.benchmark.policy_functions()["True place"]
+    found = scored(task, [question["choices"][true_place(question)] for question in task.questions])
+    assert found["acc"].value > 0.2
+    assert found["tom_score"].value < 1e-9
+
+
 def test_fantoms_score_takes_lists_and_control_and_needs_no_embedder(tmp_path):
     questions = [q for q in load_task("fantom_short").questions if q["kind"] not in ("fact", "belief_dist")]
     right = 0

@@ -92,7 +92,8 @@ def rows(tool):
     "task", [pytest.param(t, marks=[pytest.mark.slow] * (t not in QUICK)) for t in SHEETS]
 )
 def test_both_round_trips_and_python_give_the_sheets_scores(task, tool):
-    sheet, options = conformance_sheet(task), {"tom_data": str(SHARED / "data"), "tom_embedder": EMBEDDER}
+    sheet = conformance_sheet(task)
+    options = {"tom_data": str(SHARED / "data"), "tom_embedder": EMBEDDER, "tom_reading": "authors"}
     flags = ["--metadata", json.dumps(options)]
     asked, lines = tool.prompts(task, *flags), tool.batch(task, *flags)
     replies = [sheet["replies"][hashlib.sha256(row["prompt"].encode()).hexdigest()[:16]] for row in asked]
@@ -138,7 +139,7 @@ def test_the_prompts_scores_and_signature_are_those_of_a_live_run(tool, tmp_path
     replies = [row | {"reply": coin(row["question_id"])} for row in asked]
     scored = tool.score("mmtom_qa", replies, *flags, "--apply_chat_template", "--model", "my/agent")
     assert scored["results"] == live["results"]
-    assert re.search(r"\|mmtom_qa\|\s*2\|none\s*\|\s*2\|acc\s", tool.printed.out)
+    assert re.search(r"\|mmtom_qa\|\s*3\|none\s*\|\s*2\|acc\s", tool.printed.out)
     signature = live["configs"]["mmtom_qa"]["metadata"]["signature"]
     assert scored["configs"]["mmtom_qa"]["metadata"]["signature"] == f"{signature}|replies:outside"
     (run,) = load_runs([tmp_path / "runs"])

@@ -2,12 +2,19 @@
 
 import json
 import shutil
-import tarfile
 from pathlib import Path
 
 import pytest
 
 from tests.explore.test_command import SEARCH, calls, contents, explore, rows_of, summary_of  # noqa: F401 (a fixture)
+from tests.released.support import (
+    READING_NOW,
+    assert_same_cells,
+    assert_same_scores,
+    report_of,
+    results_in,
+    unpacked,
+)
 from tests.support import REAL_MODEL, evaluate, guesser, load_task, scores
 from tom_tasks import include_path
 from tom_tasks.cli import main
@@ -16,59 +23,28 @@ from tom_tasks.report.runs import load_runs
 from tom_tasks.utils.errors import TomTasksError
 
 METADATA = {"tom_stories": 3, "tom_tokenizer": REAL_MODEL}
-ADDED_SINCE = ("tom_score", "gold_prob")
 CORRECTED = "mmtom_qa_bipalm"  # its requests have changed
-BASELINES_SINCE = ("First", "True state", "Name matching", "Tracker without", "BIP-ALM with no model")
+AUTHORS = {"tom_reading": "authors"}
 
 
 @pytest.fixture(scope="module")
 def stored(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("released")
-    with tarfile.open(Path(__file__).with_name("74ccb19.tar.xz")) as archive:
-        archive.extractall(folder, filter="data")
-    return folder
-
-
-def leaves(value, path=()):
-    if not isinstance(value, dict | list):
-        return {path: value}
-    parts = value.items() if isinstance(value, dict) else enumerate(value)
-    return {key: leaf for name, part in parts for key, leaf in leaves(part, (*path, name)).items()}
-
-
-def results_in(folder):
-    return json.loads(next(folder.rglob("results_*")).read_text())
-
-
-def assert_same_scores(results, released):
-    for task in released["results"]:
-        for errors in (False, True):
-            now = {name: x for name, x in scores(results, task, errors).items() if name not in ADDED_SINCE}
-            assert now == pytest.approx(scores(released, task, errors), abs=1e-12), task
+    return unpacked("74ccb19", tmp_path_factory.mktemp("released"))
 
 
 @pytest.mark.parametrize("name", ["runs", "limited"])
-@pytest.mark.parametrize("reading", ["own", "robust"])
+@pytest.mark.parametrize("reading", READING_NOW)
 def test_stored_runs_give_the_same_report(stored, name, reading, tmp_path):
-    flags = ["--format=json", f"--reading={reading}", f"--output={tmp_path / 'report.json'}"]
-    assert main(["report", str(stored / name), *flags]) == 0
-    report = json.loads((tmp_path / "report.json").read_text())
-    tables = {(table["task"], table["title"]): table for table in report["tables"]}
-    assert report["format"] == 1
-    for then in json.loads((stored / f"{name}_{reading}.json").read_text())["tables"]:
-        now = tables[then["task"], then["title"]]
-        assert set(then.pop("notes")) <= set(now["notes"])
-        now["rows"] = [row for row in now["rows"] if not row["name"].startswith(BASELINES_SINCE)]
-        for old, new in zip(then["rows"], now["rows"], strict=True):
-            assert set(old.pop("flags")) <= set(new["flags"])
-            assert new["source"].startswith(old.pop("source"))
+    report = report_of(stored / name, READING_NOW[reading], tmp_path / "report.json")
+    released = json.loads((stored / f"{name}_{reading}.json").read_text())
+    assert_same_cells(report, released)
+    rows = {(t["task"], t["title"], row["name"]): row for t in report["tables"] for row in t["rows"]}
+    for table in released["tables"]:
+        for old in table["rows"]:
+            new = rows[table["task"], table["title"], old["name"]]
+            assert set(old["flags"]) <= set(new["flags"])
+            assert new["source"].startswith(old["source"])
             assert ("|prompts:unknown|" in new["source"]) == (new["kind"] == "model")
-            if then["task"].startswith("exploretom") or "|method:bipalm|" in new["source"]:
-                for name, cell in old["cells"].items():  # it may fall short of a new baseline
-                    assert new["cells"][name]["mark"] in (cell.pop("mark"), "†")
-        assert {
-            key: leaves_now.get(key) for leaves_now in [leaves(now)] for key in leaves(then)
-        } == pytest.approx(leaves(then))
 
 
 def test_stored_runs_give_the_same_csv_columns_and_tell_their_shots(stored, capsys):
@@ -89,33 +65,36 @@ def test_the_report_says_where_a_corrected_rule_applies(stored, capsys):
     assert scores(results_in(stored / "reasoning"), "mmtom_qa")["acc"] == 0
     assert load_runs([stored / "reasoning"])[0].scores()["acc"].value == 1
     main(["report", str(stored / "reasoning")])
-    assert "run at version 1.0, scored again by the rules of 2.0" in capsys.readouterr().out
+    assert "run at version 1.0, scored again by the rules of 3.0" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize("whose", ["today's", "a copy of the release's", "the release's, including today's"])
 def test_yaml_gives_the_same_scores_documents_and_judgements(stored, whose, tmp_path):
     if whose != "today's":
         shutil.copytree(stored / "yaml", tmp_path, dirs_exist_ok=True)
+    for path in tmp_path.glob("*/*yaml"):  # the changelog's upgrade step
+        path.write_text("".join(line for line in path.read_text().splitlines(True) if "_robust" not in line))
     for path in tmp_path.glob("*/*.yaml") if "including" in whose else ():
         folder = Path(include_path(), path.parent.name)
         path.write_text(path.read_text().replace("include: ", f"include: {folder}/"))
     released = results_in(stored / "runs")
-    results = evaluate(list(released["results"]), guesser(0.8), metadata=METADATA, include=tmp_path)
+    results = evaluate(list(released["results"]), guesser(0.8), metadata=METADATA | AUTHORS, include=tmp_path)
     del released["results"][CORRECTED], released["configs"][CORRECTED]
-    assert "|version:2.0|" in results["configs"][CORRECTED]["metadata"]["signature"]
+    assert "|version:3.0|" in results["configs"][CORRECTED]["metadata"]["signature"]
     assert_same_scores(results, released)
     for task, config in released["configs"].items():
         now, then = results["configs"][task]["metadata"], config["metadata"]
         assert (str(tmp_path) in now["config_source"]) == (whose != "today's")
-        assert now["version"] == (2.0 if config["output_type"] == "generate_until" else 1.0)
+        assert now["version"] == load_task(task, tom_stories=1).config.metadata["version"]
         assert "reworded" not in now["signature"]
         for field in ("scorer", "method", "data_sha256", "embedder", "tokenizer"):
             assert now["provenance"][field] == then["provenance"][field]
         lines = next((stored / "runs").rglob(f"samples_{task}_2*")).read_text().splitlines()
         for old, new in zip(map(json.loads, lines), results["samples"][task], strict=True):
             assert old["doc"] == new["doc"]
-            new["judgement"].pop("gold_prob", None)
-            assert leaves(old["judgement"]) == pytest.approx(leaves(new["judgement"]), abs=1e-5)
+            was, is_now = old["judgement"], new["judgement"]
+            assert is_now.get("right_authors", is_now.get("right")) == was.get("right")
+            assert is_now.get("right") == was.get("right_robust", was.get("right"))
 
 
 def test_every_released_yaml_path_can_still_be_included(stored):
@@ -139,7 +118,8 @@ def test_a_variant_that_a_user_built_from_the_released_keys(tmp_path):
 def test_a_limit_and_examples_give_the_same_prompts_and_scores(stored):
     model = guesser(0.9)
     assert_same_scores(
-        evaluate(["fantom_short", "opentom"], model, limit=50, num_fewshot=1), results_in(stored / "limited")
+        evaluate(["fantom_short", "opentom"], model, metadata=AUTHORS, limit=50, num_fewshot=1),
+        results_in(stored / "limited"),
     )
     lines = [
         line for path in (stored / "limited").rglob("samples_*") for line in path.read_text().splitlines()
@@ -149,7 +129,9 @@ def test_a_limit_and_examples_give_the_same_prompts_and_scores(stored):
 
 def test_stored_demos_give_the_same_questions_and_scores(stored):
     assert json.loads((stored / "demos.json").read_text())["examples"]["attitude"]
-    results = evaluate("opentom_cot", guesser(0.8), metadata={"tom_demos": str(stored / "demos.json")})
+    results = evaluate(
+        "opentom_cot", guesser(0.8), metadata={"tom_demos": str(stored / "demos.json"), **AUTHORS}
+    )
     assert_same_scores(results, results_in(stored / "tuned"))
     (run,) = load_runs([stored / "tuned"])
     assert [sample["doc"] for sample in results["samples"]["opentom_cot"]] == run.questions
@@ -204,7 +186,7 @@ def test_an_exported_run_that_names_no_instrument_opens_without_its_scores(store
     results, tasks = json.loads(path.read_text()), ("fantom_short", "tinytom")
     results["configs"] = {task: results["configs"][task] | {"metadata": {}} for task in tasks}
     path.write_text(json.dumps(results))
-    found = {run.task: run.scores() for run in load_runs([tmp_path])}
+    found = {run.task: run.scores() for run in load_runs([tmp_path], reading="authors")}
     for task, kept, left_out in zip(tasks, ("all", "acc_norm"), ("all_star", "acc_token_norm"), strict=True):
         assert found[task][kept].value == scores(results, task)[kept]
         assert left_out not in found[task]

@@ -23,7 +23,7 @@ def failing(share, reply):
 
 @pytest.fixture(scope="module")
 def opentom(tmp_path_factory):
-    """All of OpenToM's long stories, so that no limit marks them. The damaged run has the higher score."""
+    """All of OpenToM's long stories, so that no limit marks them. The authors' rule prefers the damaged run."""
     folder = tmp_path_factory.mktemp("opentom")
     sound = ScriptedLM(lambda r: r.doc["choices"][r.doc["gold"] - (chance(r.doc["question_id"]) < 0.45)])
     live = {
@@ -36,8 +36,8 @@ def opentom(tmp_path_factory):
         )
     }
     assert (
-        scores(live["thinker"], "opentom_long")["macro_f1"]
-        > scores(live["sound"], "opentom_long")["macro_f1"]
+        scores(live["thinker"], "opentom_long")["macro_f1_authors"]
+        > scores(live["sound"], "opentom_long")["macro_f1_authors"]
     )
     return folder
 
@@ -55,7 +55,7 @@ def test_unfinished_replies_are_marked_and_a_sound_run_is_not(opentom, report, s
 @needs_shared
 def test_a_damaged_run_is_not_set_in_bold(opentom, report):
     assert flags(report, opentom)["sound"] == []
-    lines = report(opentom, "--summary", "--format", "latex").splitlines()
+    lines = report(opentom, "--summary", "--format", "latex", "--reading", "authors").splitlines()
     assert [line.split()[0] for line in lines if r"\textbf" in line] == ["sound"]
 
 

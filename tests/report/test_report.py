@@ -126,7 +126,7 @@ def test_bad_input_names_its_cause(tmp_path, report):
     assert f"{samples}, line 21 is cut off" in report(tmp_path / "cut", status=1)
     samples.write_text(whole.partition("\n")[2])
     assert "holds 20 samples" in report(tmp_path / "cut", status=1)
-    results.write_text(results.read_text().replace('"format": 2', '"format": 99'))
+    results.write_text(results.read_text().replace('"format": 3', '"format": 99'))
     assert "Upgrade" in report(tmp_path / "cut", status=1)
     results.write_text("{")
     assert f"{results} is cut off" in report(tmp_path / "cut", status=1)

@@ -8,7 +8,7 @@ from typing import Any
 from tom_tasks.metrics.benchmark import Benchmark, Scored
 from tom_tasks.metrics.likelihood import for_likelihood, per_character
 from tom_tasks.metrics.readers.choices import read_lettered_place
-from tom_tasks.metrics.readers.echo import without_echo
+from tom_tasks.metrics.readers.echo import without_echo, without_story
 from tom_tasks.metrics.scorer import Scorer, with_our_reading
 from tom_tasks.metrics.statistics import Estimate, Judgement, estimates
 from tom_tasks.utils.columns import name, text
@@ -34,7 +34,8 @@ def load_for_likelihood(**metadata: Any) -> dict[str, Any]:
 
 
 def verdict(question: Question, answer: str) -> Judgement:
-    at = read_lettered_place(without_echo(answer, question["prompt"]), question["choices"], question["ask"])
+    own_words = without_story(without_echo(answer, question["prompt"]), story_of(question))
+    at = read_lettered_place(own_words, question["choices"], question["ask"])
     ours = utils.against_labels(question, [] if at is None else [question["choices"][at]])
     return with_our_reading(utils.judge(question, answer), ours["read"]) | ours
 

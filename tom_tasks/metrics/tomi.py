@@ -6,7 +6,7 @@ from typing import Any
 
 from tom_tasks.metrics.benchmark import Benchmark, Scored
 from tom_tasks.metrics.likelihood import for_likelihood, per_character
-from tom_tasks.metrics.readers.echo import without_echo
+from tom_tasks.metrics.readers.echo import without_echo, without_story
 from tom_tasks.metrics.readers.places import read_place
 from tom_tasks.metrics.scorer import Scorer, with_our_reading
 from tom_tasks.metrics.statistics import Estimate, Judgement
@@ -37,7 +37,8 @@ def load_for_likelihood(**metadata: Any) -> dict[str, Any]:
 
 
 def verdict(question: Question, answer: str) -> Judgement:
-    ours = read_place(without_echo(answer, question["prompt"]), question["choices"], question["ask"])
+    own_words = without_story(without_echo(answer, question["prompt"]), story_of(question))
+    ours = read_place(own_words, question["choices"], question["ask"])
     corrected = {"right_corrected": ours == question["labels"]["corrected"]}
     return with_our_reading(utils.judge(question, answer), ours) | corrected
 

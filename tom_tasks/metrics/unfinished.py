@@ -9,16 +9,22 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
+from tom_tasks.metrics.readers.chinese import SIMPLIFIED
 from tom_tasks.metrics.readers.text import MAX_BARE_WORDS, MAX_READ_CHARACTERS, has_closed_answer
 
-LONG = 600  # characters; a shorter reply is unfinished only if it stops while it thinks aloud
+# In UTF-8 bytes, so that a Chinese character counts as three. A shorter reply is unfinished only if it
+# stops while it thinks aloud.
+LONG = 600
 LOOP_REPEATS, LOOP_WINDOW = 5, 4  # so often, a sentence among so many last ones
 MIN_LOOPED_SENTENCE = 25  # characters
-MAX_BARE_LINE = 60  # characters
+MAX_BARE_LINE = 60  # bytes
 
 SENTENCE_BREAK = re.compile(r"(?<=[^\W\d][.!?])[ \t]+(?=\S)|(?<=[。！？])|\n")
 NUMBER = re.compile(r"^(?:Step )?\d+[.:)] ")
-ENDED = re.compile(r"""(?:[.!?。！？\])}>）】|]|```|\*\*|["'”’$])[\s*_"'”’]*$""")
+ENDED = re.compile(r"""(?:[.!?。！？\])}>）】|]|```|\*\*|["'”’$]|[☀-➿🌀-🫿]\ufe0f?)[\s*_"'”’]*$""")
+LAST_WORD = re.compile(r"(?:[一-鿿]|[^\s一-鿿]{1,40})$")
+REASON = re.compile(r", (?:because|since|as) |，(?:因为|由于)")
+LIST_ITEM = re.compile(r"[-*•] ")
 DANGLING = re.compile(
     r"(?:[,;:(，；：、（-]|\b(?:the|an|(?-i:a)|and|or|but|so|then|that|which|because|since|if|when|while|as"
     r"|of|to|in|into|at|for|from|with|by|is|was|are|were|be|will|would|has|had|let|me|wait))$",
@@ -43,17 +49,22 @@ YES_OR_NO = re.compile(r"\W*(?:yes|no)[,.!]", re.IGNORECASE)
 DECLARES = re.compile(
     r"\b(?:answer|conclusion|verdict|(?:best|correct|right|final|likely) (?:option|choice))\b[^.\n]{0,60}?"
     r"(?::|\b(?:is|be)\b)|\bin (?:conclusion|summary|short)\b|\bI(?:['’]ll| will| would)? (?:choose|pick|go with)\b"
-    r"|\b(?:is|be) (?:the )?(?:correct|best|most likely)\b|答案|综上|[我应故]该?选",
+    r"|\b(?:is|be) (?:the )?(?:correct|best|most likely)\b|\b(?:which|that|this) leaves\b|\bcan conclude\b"
+    r"|答案|综上|[我应故]该?选|最(?:有?可能|符合|合[理适]|佳)",
     re.IGNORECASE,
 )
-CONCLUDES = re.compile(r"\b(?:therefore|thus|hence|consequently)\b|^\W*so\b|因此|所以", re.IGNORECASE)
+CONCLUDES = re.compile(
+    r"\b(?:therefore|thus|hence|consequently|overall|(?:based on|given) (?:this|the above))\b|^\W*so\b|因此|所以",
+    re.IGNORECASE,
+)
 
 Read = Callable[[str], Any]  # a text -> the answer that it gives, or nothing
 
 
 def breaks_off_unanswered(reply: str, read: Read) -> bool:
     """`reply` is without its reasoning blocks."""
-    is_long, tail = len(reply) > LONG, reply[-MAX_READ_CHARACTERS:]
+    reply = reply.translate(SIMPLIFIED)
+    is_long, tail = len(reply.encode()) > LONG, reply[-MAX_READ_CHARACTERS:]
     if not (is_long or THINKS_ALOUD.search(reply)):
         return False
     sentences = _sentences(tail)
@@ -63,7 +74,11 @@ def breaks_off_unanswered(reply: str, read: Read) -> bool:
         return False
     if any(map(read, loop)):  # it is still drawing its conclusion, over and over
         return True
-    return not (_has_settled(sentences, read) or _ends_with_answer(tail, sentences, read))
+    # Only its reason may be cut, and an opening `Let me think` is no sign of doubt.
+    has_doubted = any(map(THINKS_ALOUD.search, sentences[1:] or sentences))
+    if not has_doubted:
+        sentences[-1] = REASON.split(sentences[-1])[0]
+    return not (_has_settled(sentences, read) or _ends_with_answer(tail, sentences[-1], has_doubted, read))
 
 
 def _sentences(text: str) -> list[str]:
@@ -108,12 +123,16 @@ def _has_settled(sentences: list[str], read: Read) -> bool:
     return False
 
 
-def _ends_with_answer(tail: str, sentences: list[str], read: Read) -> bool:
-    """Whether only the full stop is missing."""
-    last = sentences[-1]
+def _ends_with_answer(tail: str, last: str, has_doubted: bool, read: Read) -> bool:
+    """Whether only the full stop of the `last` sentence is missing."""
     if DANGLING.search(last) or RECONSIDERS.search(last) or not (answer := read(last)):
         return False
-    if last == tail.rpartition("\n")[2].strip() and len(last) <= MAX_BARE_LINE and not NARRATES.search(last):
+    if NARRATES.search(last) or LIST_ITEM.match(last):
+        return False
+    if last == tail.rpartition("\n")[2].strip() and len(last.encode()) <= MAX_BARE_LINE:
         return True
-    is_its_last_word = read(last.rpartition(" ")[0]) != answer
-    return is_its_last_word and not NARRATES.search(last) and not THINKS_ALOUD.search(tail)
+    last_word = LAST_WORD.search(last)
+    if has_doubted or not last_word:
+        return False
+    ends_on_it = read(last_word[0]) == answer or read(last[: last_word.start()]) != answer
+    return ends_on_it or ", so " in last

@@ -7,7 +7,7 @@ from .chinese import HAS_HAN, in_english
 from .decision import decide
 from .letters import ALPHABET, lettered
 from .places import decide_place, named_places, names_of
-from .ranks import SENTENCE_END, Mention, Rank, rank_of
+from .ranks import SENTENCE_END, Mention, Rank, rank_of, sentence_before
 from .text import read_answer, unescaped
 
 
@@ -17,6 +17,8 @@ BRACKETED = re.compile(
     r"(?:\[ ?\[|【) ?([A-Oa-o])(?![^\W_]|['’]| [a-z])[.)]?([^\[\]【】\n]{0,300})(?:\] ?\]|】)"
 )
 ANGLED = re.compile(r"<([a-o])>(?![^<]{0,300}</\1>)")
+# A tick or a cross that ends an option's line.
+TICK, CROSS = (re.compile(rf"(?m)(?<=\S) ?[{marks}]\ufe0f? ?$") for marks in ("✓✔✅√", "✗✘❌×"))
 BETWEEN_LETTER_AND_PLACE = re.compile(r"(?:[ .):-]|the )*")
 
 
@@ -28,6 +30,7 @@ def read_choice(reply: str, options: Sequence[str], question: str = "", letters:
     if HAS_HAN.search(reply):
         reply, options = in_english(reply, options)
     reply = ANGLED.sub(r"(\1)", reply)
+    reply = CROSS.sub(" - wrong", TICK.sub(" - correct", reply))
     alphabet = ALPHABET[: max(letters, len(options))]
 
     def read(part: str) -> str | None:
@@ -36,7 +39,7 @@ def read_choice(reply: str, options: Sequence[str], question: str = "", letters:
         if not (tagged := sorted(m for m in mentions if text.startswith("( ( ", m.start))):
             return decide(text, mentions)
         # The form that was asked for outweighs prose, unless the reply then declares another answer.
-        later = [m for m in mentions if m.start > tagged[-1].end and rank_of(text, m, None) == Rank.DECLARED]
+        later = [m for m in mentions if m.start > tagged[-1].end and _is_declared_outright(text, m)]
         ending = SENTENCE_END.search(text, max(tagged + later).end)
         return decide(text[: ending.end()] if ending else text, tagged + later) or decide(text, mentions)
 
@@ -59,6 +62,11 @@ def read_lettered_place(reply: str, places: Sequence[str], question: str) -> int
         return decide_place(text, options, options, question)
 
     return _index(read_answer(reply, read, question), places)
+
+
+def _is_declared_outright(text: str, mention: Mention) -> bool:
+    is_conditional = "if" in sentence_before(text, mention).split()
+    return rank_of(text, mention, None) == Rank.DECLARED and not is_conditional
 
 
 def _index(letter: str | None, options: Sequence[str]) -> int | None:

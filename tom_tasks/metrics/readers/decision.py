@@ -89,7 +89,8 @@ def _not_listed(text: str, mentions: list[Mention]) -> list[Mention]:
             new_clause = {"is", "it's", "answer"} & set(between) or (
                 "," in between and text.startswith((" is ", " was "), second.end)
             )
-            if {"or", "nor", "/"} & set(between) or not (refused or new_clause):
+            shares_refusal = "and" in between and not text.startswith((" is ", " was "), second.end)
+            if {"or", "nor", "/"} & set(between) or not (new_clause or (refused and not shares_refusal)):
                 listed |= {first, second}
     return [mention for mention in mentions if mention not in listed]
 

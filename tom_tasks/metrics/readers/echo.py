@@ -13,7 +13,7 @@ WORD = re.compile(r"[^\W\d_]+")
 
 
 def without_story(reply: str, story: str) -> str:
-    """For a story in prose. Two of its sentences in a row are a copy; one alone may be given as an answer."""
+    """Two of the story's sentences in a row are a copy; one alone may be given as an answer."""
     if len(reply) < MIN_BROKEN_LINE:
         return reply
     sentences, following = _sentences(reply), _following(story)

@@ -10,7 +10,7 @@ from typing import Literal
 from .decision import decide
 from .ranks import Mention
 from .text import read_answer, spaced
-from .unlisted import ELSEWHERE, only_lists_places, searches_elsewhere, unlisted_places
+from .unlisted import ELSEWHERE, only_lists_places, other_rooms, searches_elsewhere, unlisted_places
 from .views import view_of
 
 
@@ -67,7 +67,10 @@ def decide_place(text: str, options: list[Mention], known: list[Mention], questi
     view = view_of(question)
     if not options or only_lists_places(text, known) or searches_elsewhere(text, known, view):
         return None
-    place = decide(text, [*options, *unlisted_places(text, known)], view)
+    unlisted = list(unlisted_places(text, known))
+    if "which room" in question.lower():
+        unlisted += other_rooms(text, [*known, *unlisted])
+    place = decide(text, [*options, *unlisted], view)
     return None if place == ELSEWHERE else place
 
 

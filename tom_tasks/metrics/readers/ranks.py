@@ -12,7 +12,7 @@ from .views import View
 
 WINDOW = 200
 FILLER = (
-    r"(?:(?:the|a|an|in|inside|into|at|on|to|of|it|it's|is|be|that|option|choice|statement|letter|answer|still"
+    r"(?:(?:the|a(?! [,)])|an|in|inside|into|at|on|to|of|it|it's|is|be|that|option|choice|statement|letter|answer|still"
     r"|his|her|their|own|most|likely|probably|clearly|definitely|simply|just|therefore|thus|then|indeed"
     r"|[(:,=-]) ){0,7}"
 )
@@ -31,9 +31,12 @@ REFUSED = re.compile(
     rf"|\b(?:over|eliminate) (?:option )?$|\bnot so much {FILLER}$"
     rf"|\b(?:not|never|hardly|refuse|decline|no reason|wrong|mistake|reluctant|unlikely) {INTENDING}{CHOOSE} {FILLER}$"
     rf"|\b(?:i|i'd|i'll|we)(?: \w+){{0,2}} (?:reject|avoid|exclude|discard|dismiss|eliminate)(?: \w+ing)? {FILLER}$"
+    rf"|\b(?:nothing|no (?:evidence|support|basis))(?: \w+){{0,5}} (?:supports?|points to|for) {FILLER}$"
 )
 NEGATED = re.compile(
-    r"\b(?:not|never|no longer|no idea|without|unaware|unlikely|doubt) (?:(?!which |making )[\w'()]+ ){0,8}$|\bno reason\b"
+    r"\b(?:not(?! hesitate)|never|no longer|no idea|without(?! (?:a |any )?doubt)|unaware|unlikely"
+    r"|(?<!no )(?<!without )(?<!without a )(?<!without any )doubt)"
+    r" (?:(?!which |making )[\w'()]+ ){0,8}$|\bno reason\b"
 )
 # What somebody has not noticed is so all the same.
 UNNOTICED = re.compile(r"\b(?:unaware|not (?:know|reali[sz]e)(?:ing)?)\b(?! (?:if|whether)\b)")
@@ -45,7 +48,8 @@ LESSER = re.compile(
 DENIED = re.compile(
     r"(?:\) )?(?:(?:is|was|seems|looks|would be|must be|[:,(-]) (?:\w+ly |also )?"
     r"(?:wrong|incorrect|false(?! belief)|unlikely|less likely|implausible|ruled out|empty)\b"
-    r"|(?:is|was|does|can|would|could) not\b)"
+    r"|(?:is|(?:can|should|must) (?:\w+ )?be) (?:\w+ly )?(?:ruled out|eliminated|excluded|rejected|dis(?:card|miss)ed)"
+    r"|(?:is|was|does|can|would|could) not\b|(?:is|was) never\b|makes no sense)"
 )
 # A verdict after an option's label, in a reply that goes through the options: `B. Incorrect.`
 LABEL_DENIED = re.compile(
@@ -55,10 +59,11 @@ LABEL_DENIED = re.compile(
 )
 LABEL_CONFIRMED = re.compile(r"(?:\) )?\. (?:is |this is )?correct(?= [.,;:|(-]| because|$)")
 # `each candidate answer:` heads a review of the options, and declares none of them.
-NOT_ANY_ANSWER = "".join(
-    f"(?<!{word} )"
-    for word in ("each", "every", "candidate", "possible", "potential", "other", "wrong", "incorrect")
+NOT_ANY_ANSWER = (
+    "(?<!each )(?<!every )(?<!candidate )(?<!possible )(?<!potential )(?<!other )(?<!alternative )"
+    "(?<!wrong )(?<!incorrect )(?<!second best )(?<!next best )"
 )
+RUNNER_UP = re.compile(r"\b(?:(?:second|next) (?:best|most likely)|my second choice|runner up)\b")
 DECLARED_BEFORE = re.compile(
     r"\b(?:(?:answer|conclusion|verdict|response)(?: [\w']+){0,6}? (?:is|be|was)"
     rf"|(?:my|best|final) choice is|{NOT_ANY_ANSWER}(?:answer|conclusion|verdict|response|above)(?: \( \w+ \))? [:=-]"
@@ -71,11 +76,13 @@ DECLARED_AFTER = re.compile(
     r"(?:\) )?(?:is|seems|would be|must be|the|[:(-]) (?:(?:the|my|to|be|therefore|much|far|final) ){0,3}"
     r"(?:correct|right(?! (?:next|by|there|in|beside)\b)"
     r"|true|best|better|answer|likelier|(?:more|most) (?:likely|plausible|accurate))\b"
+    r"|(?:\) )?(?:(?:fits|works|matches) (?:better|best)|makes (?:more|the most) sense)\b"
 )
 DISBELIEVED = re.compile(r"\bnot (?:\w+ )?(?:think|believe|say|mean)\b")
 COUNTERFACTUAL = re.compile(r"^(?:if .*\b(?:had|were)\b|had |otherwise ).*\bwould\b")
 CORRECTED = re.compile(
     rf"\b(?:actually|wait|correction|i mean|on second thoughts?|on reflection) (?:no , )?{FILLER}$"
+    rf"|\b(?:sorry|oops|my mistake) , (?:it should )?{FILLER}$"
 )
 # In prose, these tell how things are, which need not be the answer.
 STATE_OF_THINGS = re.compile(
@@ -85,7 +92,7 @@ STATE_OF_THINGS = re.compile(
 CONCLUDING = re.compile(
     r"\b(?:so|therefore|thus|hence|overall|consequently|conclusion|in short|answer|means)\b"
 )
-CONCLUDED = re.compile(rf"{CONCLUDING.pattern} {FILLER}$")
+CONCLUDED = re.compile(rf"(?:{CONCLUDING.pattern}|\b(?:which|that|this) leaves(?: us with| only)?) {FILLER}$")
 CONCEDED = re.compile(
     r"\b(?:(?:al)?though (?:in reality|in fact|the (?:true|real|actual))"
     r"|(?:but|(?:al)?though) the (?:correct|right) (?:location|place))\b[^,;]*$"
@@ -143,7 +150,7 @@ def rank_of(text: str, mention: Mention, view: View | None) -> Rank | None:
         or (ending and ending[0] == "?" and not (opens and closes))
     ):
         return None
-    if COUNTERFACTUAL.match(sentence) or CONCEDED.search(sentence):
+    if COUNTERFACTUAL.match(sentence) or CONCEDED.search(sentence) or RUNNER_UP.search(sentence):
         return Rank.ASIDE
     if declared := DECLARED_BEFORE.search(before):
         preamble = CLAUSE_END.split(before[: declared.start()])[-1]

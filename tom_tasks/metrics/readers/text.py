@@ -67,18 +67,19 @@ def read_answer(reply: str, read: Callable[[str], Reading], asked: str = "") -> 
     if not (run_on := RUN_ON.search(reply)):
         return read(_answer_part(reply))
     head, rest = reply[: run_on.start()], reply[run_on.end() :]
+    if run_on[0].endswith("Q:"):
+        rest = rest.replace("\nA:", "\nAnswer:", 1)
     reading = read(_answer_part(head))
     concludes = "final answer" in rest.lower()
     repeats = bool(asked) and spaced(asked).lower() in spaced(rest).lower()
     # The question may be gone, as a copy of the prompt's.
-    restates = repeats or ("?" not in rest and _is_blank_line(rest))
-    answers_below = restates and not _is_outright(head) and _is_declared(rest)
-    goes_on = (
-        answers_below or (concludes and len(head) > MAX_BARE_ANSWER) or head.rstrip(" \n*#").endswith(":")
-    )
+    restates = repeats or _is_shortened(rest, asked) or ("?" not in rest and _is_blank_line(rest))
+    if restates and not _is_outright(head) and _is_declared(rest):
+        return read(_answer_part(rest))
+    goes_on = (concludes and len(head) > MAX_BARE_ANSWER) or head.rstrip(" \n*#").endswith(":")
     if reading and not goes_on:
         return reading
-    if answers_below or concludes or repeats or LEAD_IN.search(head[-300:]):
+    if concludes or repeats or LEAD_IN.search(head[-300:]):
         return read(_answer_part(reply))
     return reading
 
@@ -107,6 +108,14 @@ def _is_declared(text: str) -> bool:
 
 def _is_outright(text: str) -> bool:
     return len(text.split()) <= MAX_BARE_WORDS or _is_declared(text)
+
+
+def _is_shortened(text: str, asked: str) -> bool:
+    """Whether `text` opens with the question `asked`, less some words and with the same people."""
+    question, mark, _ = text[:MAX_READ_CHARACTERS].partition("?")
+    told, whole = ([w for w in spaced(part).split()[1:] if w.isalnum()] for part in (question, asked))
+    same_people = [w for w in told if w.istitle()] == [w for w in whole if w.istitle()]
+    return bool(mark and told) and same_people and set(told) <= set(whole)
 
 
 def _is_blank_line(text: str) -> bool:

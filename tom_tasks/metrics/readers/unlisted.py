@@ -23,11 +23,16 @@ NAME = rf"{WORD}(?: {WORD}){{0,2}}"
 ENDS = r"(?= [.!;(|]| - |$)"
 OUTRIGHT = re.compile(
     rf"\banswer (?::|is) (?:\| )?(?:(?:in|inside|at) )?(?:(?:the|an?) ({NAME})|({WORD})){ENDS}"
-    rf"|^(?:(?:in|inside) )?the ({WORD}(?: {WORD})?)(?= [.!;(])"
+    rf"|^(?:(?:in|inside) )?the ({WORD}(?: {WORD})?)(?= [.!;(]| , (?:(?:al)?though|but|since|because|not)\b)"
 )
 AFTER_OR = re.compile(rf" (?:, )?or (?:(?:in|inside) )?(?:the ({NAME})|({WORD}){ENDS})")
 BEFORE_OR = re.compile(rf"(?:\bthe |^)({NAME}) (?:, )?or (?:(?:in|inside) )?(?:the )?$")
 SEARCHED = re.compile(rf"\b(?:look|search)(?: for (?:\w+ ){{1,3}}?| )in the {NAME}(?= [.!;(|,]|$)")
+# Most stories have one room, so any other that a reply names is made up.
+COMMON_ROOM = re.compile(
+    r"\b(?:(?:bed|bath|class|play|store|rest|living |dining |guest |laundry )room|kitchen|attic|cellar|basement"
+    r"|garage|hall(?:way)?|corridor|lobby|lounge|office|study|library|pantry|garden|shed|porch|(?:back)?yard)\b"
+)
 # What may stand before a list, and between its items.
 LIST_OPENING = re.compile(r"^.{0,200}?(?::|\b(?:are|be|in|of|include)) ")
 SEPARATOR = re.compile(r"(?:^| )(?:(?:[,;/|-]|or|and|\d+ [.)]|\.(?= \||$))(?: |$))+")
@@ -50,13 +55,25 @@ def unlisted_places(text: str, named: Sequence[Mention]) -> Iterator[Mention]:
             yield Mention(start, end, ELSEWHERE)
 
 
+def other_rooms(text: str, named: Sequence[Mention]) -> Iterator[Mention]:
+    """Common rooms that are no part of a known place's name, and do not stand next to one."""
+    taken = {at for mention in named for at in range(mention.start - 2, mention.end + 2)}
+    for room in COMMON_ROOM.finditer(text):
+        if taken.isdisjoint(range(*room.span())):
+            yield Mention(*room.span(), ELSEWHERE)
+
+
 def only_lists_places(text: str, named: Sequence[Mention]) -> bool:
     """Whether the whole reply is a list of names, of which the story may have only one."""
-    known_names = {text[mention.start : mention.end] for mention in named}
+    # A known name becomes one word, since it may be long or hold an `or`.
+    words, position = [], 0
+    for mention in sorted(named):
+        words += [text[position : mention.start], re.sub(r"\W", "", mention.option)]
+        position = mention.end
+    text = "".join([*words, text[position:]])
     for listing in (text, LIST_OPENING.sub("", text, count=1)):
         items = {item for item in SEPARATOR.split(listing) if item}
-        others = (item for item in items if item.removeprefix("the ") not in known_names)
-        if len(items) >= MIN_ITEMS and all(map(ITEM.fullmatch, others)):
+        if len(items) >= MIN_ITEMS and all(map(ITEM.fullmatch, items)):
             return True
     return False
 
