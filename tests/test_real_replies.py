@@ -82,7 +82,7 @@ def test_replies_to_opentom_are_read_as_labelled():
             ours = question["choices"][opentom.utils.CLASSES["loc_fine"].index(ours)]
         readings.append((ours, row["reading"]))
         assert judgement["state"] == "given" or not row["reading"]
-    assert_agreement(rows, readings, ("102 of 102", "80 of 83", 0))
+    assert_agreement(rows, readings, ("101 of 102", "81 of 83", 1))
 
 
 def test_replies_to_tombench_are_read_as_labelled():

@@ -70,7 +70,7 @@ def test_no_baseline_behind_the_reports_dagger_beats_the_floor(name):
     guessed = baselines(task.benchmark, task.scorer, task.questions, "robust")
     trivial = {policy: found for policy, found in guessed.items() if policy not in task.benchmark.not_trivial}
     assert len(trivial) > 2
-    assert max(found["tom_score"] for found in trivial.values()) < 1e-9
+    assert max(found.get("acc", 0) for found in trivial.values()) <= task.provenance.floor + 1e-9
 
 
 def test_always_naming_the_true_place_earns_no_tom_score():

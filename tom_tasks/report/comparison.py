@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from tom_tasks.metrics.statistics import Difference, paired_difference
-from tom_tasks.report.older_runs import differs_in_scoring_alone, is_older
+from tom_tasks.report.older_runs import has_todays_requests, is_older
 from tom_tasks.report.runs import Run
 from tom_tasks.utils.errors import TomTasksError
 from tom_tasks.utils.question import story_of
@@ -105,10 +105,7 @@ def _check_alike(first: Run, second: Run) -> None:
         seeds, sizes = (f"{a.settings[key]} and {b.settings[key]}" for key in ("story-seed", "stories"))
         same_data = f"Run both with one tom_seed ({seeds} here) and one tom_stories ({sizes})."
     aspects = [("data", checksums[0][:12], checksums[1][:12], same_data)]
-    is_current = (
-        run.provenance.version == run.scorer.version or differs_in_scoring_alone(run.provenance, run.scorer)
-        for run in (first, second)
-    )
+    is_current = (has_todays_requests(run.provenance, run.scorer) for run in (first, second))
     # The likelihood tasks count their versions apart.
     if first.scorer.output_type == second.scorer.output_type and not all(is_current):
         aspects.append(("scoring version", a.version, b.version, "Repeat the older run with this tom-tasks."))

@@ -19,8 +19,10 @@ def is_older(record: Provenance) -> bool:
     return record.format < 3
 
 
-def differs_in_scoring_alone(record: Provenance, scorer: Scorer) -> bool:
-    """Whether it is an older run whose replies, scored again, can stand beside today's."""
+def has_todays_requests(record: Provenance, scorer: Scorer) -> bool:
+    """Whether its replies, scored again if it is older, can stand beside today's."""
+    if record.version == scorer.version:
+        return True
     is_of_the_first = record.version == "1.0" and scorer.name.startswith(FIRST_BENCHMARKS)
     return is_older(record) and not (is_of_the_first and scorer.output_type != "multiple_choice")
 

@@ -10,6 +10,7 @@ from tom_tasks.metrics.statistics import Estimate
 from tom_tasks.report.baselines import Scores, baselines, method_baselines
 from tom_tasks.report.marks import damage_of, flags_of
 from tom_tasks.report.names import natural_order
+from tom_tasks.report.older_runs import has_todays_requests
 from tom_tasks.report.runs import Run
 from tom_tasks.utils.options import PUBLISHED_EMBEDDER, ROBUST
 
@@ -173,7 +174,9 @@ def scored_rows(runs: list[Run]) -> list[Row]:
         asked = (run.provenance.data_sha256, frozenset(question["question_id"] for question in run.questions))
         if asked not in guessed:
             guessed[asked] = baselines(run.benchmark, run.scorer, run.questions, run.reading)
-        version = f", version {run.provenance.version}" * (run.provenance.version != run.scorer.version)
+        version = (
+            "" if has_todays_requests(run.provenance, run.scorer) else f", version {run.provenance.version}"
+        )
         own = method_baselines(run.benchmark, run.scorer, run.questions, run.reading)
         of_methods.setdefault(asked, {}).update({name + version: scores for name, scores in own.items()})
         best: Scores = {}

@@ -9,16 +9,3 @@ generation_kwargs:
   max_gen_toks: 512
   do_sample: false
   temperature: 0.0
-metric_list:
-  - {metric: acc, aggregation: !function utils.mean, higher_is_better: true}
-  - {metric: acc_belief, aggregation: !function utils.mean, higher_is_better: true}
-  - {metric: acc_goal, aggregation: !function utils.mean, higher_is_better: true}
-  - {metric: acc_type_1_1, aggregation: !function utils.mean, higher_is_better: true}
-  - {metric: acc_type_1_2, aggregation: !function utils.mean, higher_is_better: true}
-  - {metric: acc_type_1_3, aggregation: !function utils.mean, higher_is_better: true}
-  - {metric: acc_type_2_1, aggregation: !function utils.mean, higher_is_better: true}
-  - {metric: acc_type_2_2, aggregation: !function utils.mean, higher_is_better: true}
-  - {metric: acc_type_2_3, aggregation: !function utils.mean, higher_is_better: true}
-  - {metric: acc_type_2_4, aggregation: !function utils.mean, higher_is_better: true}
-  - {metric: unanswered, aggregation: !function utils.mean, higher_is_better: false}
-  - {metric: tom_score, aggregation: mean, higher_is_better: true}
