@@ -1,4 +1,4 @@
-"""Times `hf-prefix` beside stock `hf` on a task's real requests. docs/performance.md has the method.
+"""Times `hf-prefix` beside stock `hf` and llama.cpp on a task's real requests. docs/performance.md has the method.
 
 python benchmarks/prefix_backend.py fantom_short --limit 28 --max-gen-toks 32
 """
@@ -20,6 +20,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
+import llama_server
 import psutil
 import torch
 import transformers
@@ -32,7 +33,7 @@ from tom_tasks.harness.catalog import task_manager
 from tom_tasks.harness.prefix.model import PrefixHFLM
 from tom_tasks.harness.prefix.tree import depth_first
 
-STOCK, PREFIX, CONTINUOUS = "hf", "hf-prefix", "generate_batch"
+STOCK, PREFIX, CONTINUOUS, LLAMA = "hf", "hf-prefix", "generate_batch", "llama.cpp"
 REFERENCE_BATCH_SIZE = 8
 BUSY_CORES = 0.1
 SAMPLING_SECONDS = 0.05
@@ -49,6 +50,7 @@ class Workload:
     dtype: str
     device: str
     threads: int
+    gguf: str | None
     kind: str
     requests: list[tuple[Any, ...]]
 
@@ -78,9 +80,8 @@ def load_workload(options: argparse.Namespace) -> Workload:
         if kind == "generate_until":
             rest = rest | simple_parse_args_string(options.gen_kwargs)
         requests.append((context, rest))
-    return Workload(
-        options.model, options.as_gemma3, options.dtype, options.device, options.threads, kind, requests
-    )
+    machine = (options.dtype, options.device, options.threads)
+    return Workload(options.model, options.as_gemma3, *machine, options.gguf, kind, requests)
 
 
 def generate_batch(lm: HFLM, requests: list[Instance]) -> list[str]:
@@ -143,7 +144,25 @@ def load_backend(workload: Workload, backend: str, batch_size: int) -> HFLM:
     )
 
 
+def measure_llama(workload: Workload, slots: int) -> Run:
+    tokenizer = transformers.AutoTokenizer.from_pretrained(workload.model)
+    settings = workload.requests[0][1]
+    with llama_server.serving(Path(workload.gguf or ""), workload.threads, slots) as (address, pid):
+        server = psutil.Process(pid)
+        llama_server.generate(address, [tokenizer.encode("Warm up")], settings | {"max_gen_toks": 2}, slots)
+        others_before, start = others_cpu_seconds() - sum(server.cpu_times()[:2]), time.perf_counter()
+        prompts = [tokenizer.encode(context) for context, _ in workload.requests]
+        answers = llama_server.generate(address, prompts, settings, slots)
+        seconds = time.perf_counter() - start
+        others = others_cpu_seconds() - sum(server.cpu_times()[:2]) - others_before
+        return Run(
+            LLAMA, slots, seconds, server.memory_info().rss / 2**20, max(0.0, others) / seconds, answers
+        )
+
+
 def measure(workload: Workload, backend: str, batch_size: int) -> Run:
+    if backend == LLAMA:
+        return measure_llama(workload, batch_size)
     lm = load_backend(workload, backend, batch_size)
     lm.generate_until([Instance("generate_until", {}, ("Warm up", {"max_gen_toks": 2}), 0)], True)
     requests = [Instance(workload.kind, {}, arguments, 0) for arguments in workload.requests]
@@ -221,6 +240,11 @@ def report(task: str, workload: Workload, runs: list[Run]) -> None:
         f"{PREFIX}, median of {len(ours)} runs: {median(ours):.1f} s, {best.seconds / median(ours):.2f}x "
         f"({best.seconds / max(ours):.2f}x to {best.seconds / min(ours):.2f}x)"
     )
+    if peers := [run.seconds for run in runs if run.backend == LLAMA]:
+        print(
+            f"{PREFIX} against the fastest {LLAMA}: {min(peers) / median(ours):.2f}x "
+            f"({min(peers) / max(ours):.2f}x to {min(peers) / min(ours):.2f}x)"
+        )
     if any(run.other_cores > BUSY_CORES for run in runs):
         print("Other processes were busy during a run, so its time is not to be trusted.")
 
@@ -240,6 +264,8 @@ def main() -> None:
     parser.add_argument("--batch-sizes", type=positive, nargs="+", default=[1, 4, 8, 16], help="for hf")
     parser.add_argument("--unshared", action="store_true", help="number the prompts, so none share a prefix")
     parser.add_argument("--continuous-batching", action="store_true", help="also time generate_batch")
+    parser.add_argument("--gguf", help="also time llama-server, on this float32 copy of the model")
+    parser.add_argument("--slots", type=positive, nargs="+", default=[1, 4, 8], help="for llama-server")
     parser.add_argument(
         "--keep", type=Path, help="a folder in which to save and reuse all but hf-prefix runs"
     )
@@ -257,7 +283,10 @@ def main() -> None:
         parser.error(f"{error}: name a single task of this pack, such as fantom_short")
     if options.continuous_batching and workload.kind != "generate_until":
         parser.error("--continuous-batching needs a generative task: generate_batch cannot score a text")
+    if options.gguf and (workload.kind != "generate_until" or options.dtype != "float32"):
+        parser.error("--gguf needs a generative task, in float32: llama-server cannot score a text")
     rivals = [(STOCK, size) for size in options.batch_sizes] + [(CONTINUOUS, 0)] * options.continuous_batching
+    rivals += [(LLAMA, slots) for slots in options.slots if options.gguf]
     # A shared machine's speed drifts, and a short run feels it most: ours runs before and after each rival.
     runs = [run_or_reuse(workload, PREFIX, REFERENCE_BATCH_SIZE, None)]
     for backend, batch_size in rivals:

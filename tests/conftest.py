@@ -6,6 +6,8 @@ import pytest
 from hypothesis import settings
 from torch.utils import collect_env
 
+from tests.server import server  # noqa: F401 (a fixture)
+
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=100)
 settings.load_profile("seeded")
 os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")

@@ -7,7 +7,14 @@ import numpy as np
 import pytest
 import torch
 from lm_eval.models.huggingface import HFLM
-from transformers import AutoTokenizer, LlamaConfig, LlamaForCausalLM, Trainer, TrainingArguments
+from transformers import (
+    AutoTokenizer,
+    EarlyStoppingCallback,
+    LlamaConfig,
+    LlamaForCausalLM,
+    Trainer,
+    TrainingArguments,
+)
 
 import tom_tasks
 from tests.support import EMBEDDER, REAL_MODEL, evaluate, scores
@@ -98,8 +105,8 @@ def train(tokenizer, folder, callbacks, **arguments):
         for ids in np.random.default_rng(0).integers(999, size=(16, 8)).tolist()
     ]
     settings = TrainingArguments(
-        folder, max_steps=4, per_device_train_batch_size=2, learning_rate=0.01, logging_steps=1, eval_strategy="steps",
-        eval_steps=2, use_cpu=True, report_to=[], disable_tqdm=True, **{"save_strategy": "no", **arguments},
+        folder, max_steps=4, per_device_train_batch_size=2, learning_rate=0.01, logging_steps=1, eval_steps=2,
+        use_cpu=True, report_to=[], disable_tqdm=True, **{"save_strategy": "no", "eval_strategy": "steps", **arguments},
     )  # fmt: skip
     trainer = Trainer(
         tiny_model(), settings, data_collator=lambda rows: {key: torch.tensor([r[key] for r in rows]) for key in rows[0]},
@@ -135,6 +142,37 @@ def test_a_score_of_ours_can_choose_the_best_checkpoint(tokenizer, tmp_path):
         tokenizer, tmp_path, [callback], save_strategy="best", metric_for_best_model="tinytom/gold_prob"
     )
     assert trainer.state.best_metric == max(e.get("tinytom/gold_prob", 0) for e in trainer.state.log_history)
+
+
+def test_the_scores_are_those_of_the_model_that_is_loaded_now(tokenizer, tmp_path):
+    trainer = train(tokenizer, tmp_path, [tom_tasks.TomCallback("tinytom", data="sample")])
+    last = trainer.evaluate()["eval_tinytom/gold_prob"]
+    trainer.model.load_state_dict(tiny_model().state_dict())  # as load_best_model_at_end does
+    loaded = tom_tasks.evaluate(trainer.model, tokenizer, "tinytom", data="sample")["tinytom/gold_prob"]
+    assert trainer.evaluate(metric_key_prefix="test")["test_tinytom/gold_prob"] == loaded != last
+
+
+def test_with_no_evaluations_it_says_so_and_scores_the_final_model(tokenizer, tmp_path, caplog):
+    trainer = train(
+        tokenizer, tmp_path, [tom_tasks.TomCallback("tinytom", data="sample")], eval_strategy="no"
+    )
+    assert 'eval_strategy is "no"' in caplog.text
+    assert [entry["step"] for entry in trainer.state.log_history if "tinytom/acc" in entry] == [4]
+
+
+def test_early_stopping_sees_our_scores_wherever_it_is_listed(tokenizer, tmp_path):
+    callbacks = [EarlyStoppingCallback(1, 9.0), tom_tasks.TomCallback("tinytom", data="sample")]
+    trainer = train(tokenizer, tmp_path, callbacks, metric_for_best_model="tinytom/acc", save_strategy="best")
+    assert callbacks[0].early_stopping_patience_counter > 0
+    assert trainer.control.should_training_stop
+
+
+def test_a_checkpoint_that_cannot_be_scored_does_not_end_training(tokenizer, tmp_path, caplog):
+    trainer = train(tokenizer, tmp_path, [tom_tasks.TomCallback("tinytom", data="sample")])
+    for weights in trainer.model.parameters():
+        weights.data.fill_(torch.nan)
+    assert np.isnan(trainer.evaluate()["eval_tinytom/acc"])
+    assert "log-likelihoods are NaN" in caplog.text
 
 
 def test_mistakes_show_before_training(tokenizer):

@@ -351,10 +351,10 @@ def test_a_folder_stored_without_the_models_settings_resumes_and_gains_them(tmp_
 
 
 def test_reasoning_is_no_part_of_an_answer(tmp_path):
-    plain, reasoned, unfinished = (
+    plain, reasoned = (
         summary_of(explore(tmp_path / fault, f"{SEARCH} --model_args fault={fault}"))
-        for fault in ("plain", "reasons", "unfinished")
+        for fault in ("plain", "reasons")
     )
     assert reasoned["story_accuracy"] == plain["story_accuracy"]
-    assert unfinished["story_accuracy"]["search"]["unanswered"] == 1
-    assert "reasoning" in unfinished["warning"] and "max_gen_toks" in unfinished["warning"]
+    with pytest.raises(TomTasksError, match=r"still reasoning.*max_gen_toks"):
+        explore(tmp_path / "unfinished", f"{SEARCH} --model_args fault=unfinished")

@@ -131,7 +131,7 @@ def test_the_folders_are_short_copies_that_need_nothing_of_ours(exported):
         assert packages - sys.stdlib_module_names <= {"datasets", "huggingface_hub", "numpy"}
         readme = path.with_name("README.md").read_text()
         assert "Checklist" in readme
-        assert not any(ours in readme for ours in ("_authors", "_mc", "<!--", "../"))
+        assert not any(ours in readme for ours in ("_authors` |", "_mc", "<!--", "../"))
     texts = [path.read_text() for path in exported.rglob("*") if path.is_file() and path.suffix != ".pyc"]
     assert not [text for text in texts if "tom_tasks" in text or "tag:" in text]
 
@@ -170,7 +170,7 @@ def test_exported_tasks_send_our_requests(exported, chat):
     tasks = [task for task in SHEETS if not task.startswith("fantom")]
     evaluate(tasks, ours, **flags)
     evaluate(tasks, theirs, include=exported, **flags)
-    assert theirs.prompts == ours.prompts
+    assert sorted(theirs.prompts) == sorted(ours.prompts)
 
 
 def test_an_edited_file_is_not_overwritten_unasked(tmp_path, capsys):

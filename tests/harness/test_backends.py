@@ -1,8 +1,6 @@
 """lm-eval's real backends, against a server on loopback or with a tiny model."""
 
 import json
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import datasets
 import lm_eval
@@ -16,34 +14,6 @@ from tom_tasks.utils.errors import TomTasksError
 
 TOKENIZER = "distilbert/distilgpt2"
 COMPLETIONS = {"model": TOKENIZER, "tokenizer_backend": "huggingface"}
-
-
-class Handler(BaseHTTPRequestHandler):
-    """Answers in every API's form at once, and ignores `echo`."""
-
-    def do_POST(self):
-        self.server.bodies.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
-        content = self.server.content(len(self.server.bodies))
-        logprobs = {"token_logprobs": [-1.0], "top_logprobs": [{"a": -1.0}]}
-        choice = {"index": 0, "message": {"content": content}, "text": content, "logprobs": logprobs}
-        self.send_response(200)
-        self.end_headers()
-        self.wfile.write(json.dumps({"choices": [choice], "content": [{"text": content}]}).encode())
-
-    def log_message(self, *_):
-        pass
-
-
-@pytest.fixture
-def server(monkeypatch):
-    monkeypatch.setenv("OPENAI_API_KEY", "none")
-    monkeypatch.setenv("ANTHROPIC_API_KEY", "none")
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as running:
-        running.bodies, running.content = [], lambda _: "a"
-        running.url = f"http://127.0.0.1:{running.server_port}"
-        threading.Thread(target=running.serve_forever, args=(0.01,), daemon=True).start()
-        yield running
-        running.shutdown()
 
 
 def run(server, backend, tasks, model_args=None, **arguments):
@@ -113,15 +83,21 @@ def test_a_large_budget_passes_where_lm_eval_cuts_nothing(server, backend, model
 
 
 def test_the_cut_prompts_are_those_that_the_server_gets_cut(server, caplog):
-    results = run(
-        server, "local-completions", "mmtom_qa", COMPLETIONS, gen_kwargs={"max_gen_toks": 2047 - 210}
-    )
+    results = run(server, "local-completions", "mmtom_qa", COMPLETIONS | {"max_length": 210 + 32 + 1})
     whole = AutoTokenizer.from_pretrained(TOKENIZER)(
         [s["doc"]["prompt"] for s in results["samples"]["mmtom_qa"]]
     )
     cut = sum(body["prompt"][0] not in whole["input_ids"] for body in server.bodies)
     assert 0 < cut < 21
-    assert f"{cut} of 21 prompts do not fit the model's window of 2047" in our_warnings(caplog)[0]
+    assert f"{cut} of 21 prompts do not fit the model's window of 242" in our_warnings(caplog)[0]
+    assert results["configs"]["mmtom_qa"]["metadata"]["signature"].endswith("|window:242")
+
+
+@pytest.mark.parametrize("task", ["mmtom_qa", "mmtom_qa_mc"])
+def test_prompts_that_a_default_window_would_cut_stop(server, task):
+    with pytest.raises(TomTasksError, match="only the backend's default"):
+        run(server, "local-completions", task, COMPLETIONS, system_instruction="Think hard. " * 700)
+    assert server.bodies == []
 
 
 def test_sglangs_window_is_its_context_length():
@@ -132,27 +108,38 @@ def test_sglangs_window_is_its_context_length():
 
 
 @pytest.mark.parametrize(
-    ("model_args", "gen_kwargs", "named"),
+    ("model_args", "gen_kwargs"),
     [
-        ({}, {"max_new_tokens": 900}, "max_new_tokens=900"),
-        ({}, {"max_completion_tokens": 900}, "max_completion_tokens=900"),
-        ({}, {"max_tokens": 900}, "max_tokens=900"),
-        ({"max_gen_toks": 900}, {}, "--model_args max_gen_toks=900"),
+        ({}, {"max_new_tokens": 900}),
+        ({}, {"max_completion_tokens": 900}),
+        ({}, {"max_tokens": 900}),
+        ({"max_gen_toks": 900}, {}),
+        ({"max_gen_toks": 50}, {"max_tokens": 900}),
     ],
 )
-def test_a_budget_under_another_name_is_reported(server, model_args, gen_kwargs, named, caplog):
-    run(server, "local-chat-completions", "mmtom_qa", model_args, gen_kwargs=gen_kwargs, limit=1)
-    assert 32 in server.bodies[0].values()
-    assert named in our_warnings(caplog)[0]
+def test_a_budget_under_any_name_is_the_budget(server, model_args, gen_kwargs, caplog):
+    results = run(server, "local-chat-completions", "mmtom_qa", model_args, gen_kwargs=gen_kwargs, limit=1)
+    assert {key: value for key, value in server.bodies[0].items() if "max" in key} == {"max_tokens": 900}
+    assert "|budget:900|limit:1" in results["configs"]["mmtom_qa"]["metadata"]["signature"]
+    assert our_warnings(caplog) == []
 
 
 @pytest.mark.parametrize(
-    ("name", "sent"), [("gpt-3.5-turbo", 1), ("gpt-4o-2024-05-13", 1), ("o3", 1), ("gpt-4o", 0)]
+    "name", ["gpt-3.5-turbo", "gpt-4o-2024-05-13", "gpt-4o", "Qwen/Qwen2.5-7B", "gpt-5-chat"]
 )
-def test_a_temperature_that_lm_eval_replaces_is_reported(server, name, sent, caplog):
+def test_temperature_zero_is_sent_whatever_digits_the_name_holds(server, name):
     run(server, "openai-chat-completions", "mmtom_qa", {"model": name}, limit=1)
-    assert server.bodies[0]["temperature"] == sent
-    assert ["temperature 1" in text for text in our_warnings(caplog)] == [True] * sent
+    assert (server.bodies[0]["temperature"], server.bodies[0]["stop"]) == (0, ["<|no-stop|>"])
+
+
+@pytest.mark.parametrize("name", ["o3", "o4-mini", "gpt-5", "openai/gpt-5.1"])
+def test_a_model_with_a_fixed_temperature_runs_once_that_is_asked_for(server, name):
+    with pytest.raises(TomTasksError, match="--gen_kwargs temperature=1"):
+        run(server, "openai-chat-completions", "mmtom_qa", {"model": name}, limit=1)
+    run(
+        server, "openai-chat-completions", "mmtom_qa", {"model": name}, limit=1, gen_kwargs={"temperature": 1}
+    )
+    assert [body["temperature"] for body in server.bodies] == [1]
 
 
 def test_anthropic_gets_a_real_stop_string_and_the_temperature_asked_for(server):
@@ -163,29 +150,16 @@ def test_anthropic_gets_a_real_stop_string_and_the_temperature_asked_for(server)
     ]
 
 
-def test_gguf_is_reported_to_send_no_budget(server, caplog):
-    run(server, "gguf", "mmtom_qa", limit=1, gen_kwargs={"max_gen_toks": 4096})
-    assert 4096 not in server.bodies[0].values()
-    assert "no reply budget" in our_warnings(caplog)[0]
-
-
-def test_a_server_that_ignores_echo_is_named(server, caplog):
-    run(server, "local-completions", "mmtom_qa_mc", COMPLETIONS, limit=6)
-    assert "tie on 100%" in our_warnings(caplog)[0]
-    assert "`echo`" in our_warnings(caplog)[0]
+def test_gguf_stops_since_it_would_send_no_budget(server):
+    with pytest.raises(TomTasksError, match=r"no reply budget.*local-chat-completions"):
+        run(server, "gguf", "mmtom_qa", limit=1)
+    assert server.bodies == []
 
 
 def test_content_in_parts_gives_its_text(server):
     plain = run(server, "local-chat-completions", "tom_generate", limit=12)
     server.content = lambda _: [{"type": "thinking", "thinking": "Surely b"}, {"type": "text", "text": "a"}]
     assert run(server, "local-chat-completions", "tom_generate", limit=12)["results"] == plain["results"]
-
-
-@pytest.mark.parametrize(("every", "warned"), [(1, True), (25, True), (60, False)])
-def test_over_two_percent_of_null_replies_are_reported(server, every, warned, caplog):
-    server.content = lambda number: None if number % every == 0 else "?"
-    assert scores(run(server, "local-chat-completions", "opentom", limit=100), "opentom")["unanswered"] == 1
-    assert ("returning nulls" in caplog.text) == warned
 
 
 @pytest.fixture(scope="module")
@@ -200,9 +174,13 @@ def tiny_model(tmp_path_factory):
     return {"pretrained": str(folder)}
 
 
-def test_a_models_own_budget_is_reported(tiny_model, caplog):
-    run(None, "hf", "mmtom_qa", tiny_model, limit=1, device="cpu")
-    assert "max_new_tokens=3 in the model's generation_config.json" in our_warnings(caplog)[0]
+@pytest.mark.parametrize("backend", ["hf", "hf-prefix"])
+def test_the_tasks_budget_beats_the_models_own(tiny_model, backend):
+    results = run(None, backend, "mmtom_qa", tiny_model, limit=1, device="cpu")
+    assert (
+        len(AutoTokenizer.from_pretrained(TOKENIZER).encode(results["samples"]["mmtom_qa"][0]["resps"][0][0]))
+        > 20
+    )
 
 
 @pytest.mark.parametrize(

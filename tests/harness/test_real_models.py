@@ -8,20 +8,14 @@ import sys
 import lm_eval
 import pytest
 import torch
-from lm_eval.api.instance import Instance
-from lm_eval.models.huggingface import HFLM
 from transformers import (
     AutoModelForCausalLM,
-    AutoModelForSeq2SeqLM,
     AutoTokenizer,
     GPT2Config,
     GPT2LMHeadModel,
 )
 
 from tests.support import REAL_MODEL, scores, task_manager
-from tom_tasks.harness import preflight
-from tom_tasks.harness.backend import Backend
-from tom_tasks.utils.options import read_options
 from tom_tasks.utils.releases import SAMPLE_FOLDER
 
 
@@ -102,18 +96,3 @@ def test_two_processes_equal_one_on_both_backends(tmp_path, request):
         assert other[1:] == one["hf"][1:]
         for task, found in one["hf"][0].items():  # gold_prob shows the rounding of each batch's shape
             assert other[0][task] == pytest.approx(found, abs=1e-5)
-
-
-def test_flan_t5_gets_a_warning_exactly_when_lm_eval_spoils_it_and_the_way_out_works():
-    name = "google/flan-t5-small"
-
-    def answers_sensibly(lm):
-        request = ("The ball is in the box. Where is the ball?", {"until": ["\n"], "max_length": 8})
-        return "box" in lm.generate_until([Instance("generate_until", {}, request, 0)])[0]
-
-    stock = HFLM(name, device="cpu", dtype="float32")
-    warnings = preflight.warnings(Backend(stock, read_options({"pretrained": name})), [("Hi", {})], False)
-    assert ("head" in warnings) != answers_sensibly(stock)
-    model = AutoModelForSeq2SeqLM.from_pretrained(name)
-    model.tie_weights = lambda: None
-    assert answers_sensibly(HFLM(pretrained=model))

@@ -4,6 +4,7 @@ import pytest
 
 from tests.support import ScriptedLM, chance, evaluate, our_warnings, scores
 from tom_tasks.metrics.replies import answer_text, reply_state
+from tom_tasks.utils.errors import TomTasksError
 
 # The opening and the closing marker.
 FORMS = [
@@ -46,8 +47,8 @@ def test_only_what_follows_a_block_is_read_and_one_that_never_closes_is_empty(op
     finished = ScriptedLM(lambda r: f"{opener}The answer is {wrong(r)}.{closer}{r.doc['target']}")
     assert accuracies(finished) == (1, 1)
     assert our_warnings(caplog) == []
-    assert accuracies(ScriptedLM(lambda r: f"{opener}The answer is {r.doc['target']}.")) == (0, 0)
-    assert "100% of replies ran out" in reasoning_warnings(caplog)[0]
+    with pytest.raises(TomTasksError, match="16 of 16 replies were still reasoning"):
+        accuracies(ScriptedLM(lambda r: f"{opener}The answer is {r.doc['target']}."))
 
 
 @pytest.mark.parametrize("task", ["fantom_short", "opentom", "opentom_cot", "mmtom_qa_cot", "exploretom"])
@@ -92,7 +93,8 @@ def test_where_the_template_opened_the_block_a_reply_must_close_it(opener, close
         )
 
     model = opening(opener if visible else "", reply)
-    assert accuracies(model, apply_chat_template=True) == pytest.approx((1 / 3, 1 / 3))
+    found = accuracies(model, apply_chat_template=True, gen_kwargs={"max_gen_toks": 500})
+    assert found == pytest.approx((1 / 3, 1 / 3))
     assert "67% of replies ran out" in reasoning_warnings(caplog)[0]
 
 
@@ -101,38 +103,34 @@ def test_a_template_that_closes_its_own_block_opens_none(caplog):
     assert our_warnings(caplog) == []
 
 
-def test_one_stray_closing_marker_does_not_void_a_run_but_is_reported(caplog):
+def test_one_stray_closing_marker_does_not_void_a_run():
     model = ScriptedLM(lambda r: "Hm</think>" * (r.doc_id == 0) + r.doc["target"])
     assert scores(evaluate("opentom", model), "opentom")["macro_f1"] == 1
-    assert "never opened" in reasoning_warnings(caplog)[0]
 
 
-def test_if_no_reply_closes_the_templates_block_both_causes_are_named(caplog):
-    assert accuracies(opening("<think>\n"), apply_chat_template=True) == (0, 0)
-    assert "think_end_token" in reasoning_warnings(caplog)[0]
+def test_if_no_reply_closes_the_templates_block_both_causes_are_named():
+    with pytest.raises(TomTasksError, match=r"max_gen_toks=16384.*think_end_token"):
+        accuracies(opening("<think>\n"), apply_chat_template=True)
 
 
-@pytest.mark.parametrize("in_metadata", [True, False])
-def test_a_backend_that_removes_reasoning_is_believed_with_a_warning(in_metadata, caplog):
-    model, setting = opening("<think>\n"), {"think_end_token": "</think>"}
-    vars(model).update({} if in_metadata else setting)
-    assert accuracies(model, apply_chat_template=True, metadata=setting if in_metadata else {}) == (1, 1)
-    assert "cannot be told apart" in reasoning_warnings(caplog)[0]
-
-
-def test_gemmas_unmarked_reasoning_is_reported_or_under_think_end_token_unfinished(caplog):
-    model = ScriptedLM(lambda r: f"thought\nThe answer is {r.doc['target']}")
-    accuracies(model)
-    assert "think_end_token" in reasoning_warnings(caplog)[0]
-    assert accuracies(model, metadata={"think_end_token": 101}) == (0, 0)
-
-
-def test_options_scored_inside_a_block_are_reported_before_inference(caplog):
-    model = opening(
-        "<think>\n", None, lambda r: -r.idx if reasoning_warnings(caplog) else pytest.fail("silent")
+def test_a_users_class_that_removes_reasoning_is_believed_with_a_warning(caplog):
+    found = accuracies(
+        opening("<think>\n"), apply_chat_template=True, metadata={"think_end_token": "</think>"}
     )
-    evaluate("mmtom_qa_mc", model, apply_chat_template=True)
-    assert "first words" in reasoning_warnings(caplog)[0]
+    assert found == (1, 1)
+    assert "cannot see whether it finished" in reasoning_warnings(caplog)[0]
+
+
+def test_gemmas_unmarked_reasoning_stops_the_run():
+    with pytest.raises(TomTasksError, match="think_end_token"):
+        accuracies(ScriptedLM(lambda r: f"thought\nThe answer is {r.doc['target']}"))
+
+
+def test_a_block_that_the_template_opens_is_closed_before_options_are_scored():
+    model = opening("<think>\n")
+    results = evaluate("mmtom_qa_mc", model, apply_chat_template=True)
+    assert all(prompt.endswith("<assistant><think>\n\n</think>\n\n") for prompt in model.prompts)
+    assert results["configs"]["mmtom_qa_mc"]["metadata"]["signature"].endswith("|chat:yes|thinking:off")
 
 
 def test_a_chat_model_is_not_stopped_at_a_question_that_it_restates():

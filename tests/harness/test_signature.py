@@ -40,7 +40,7 @@ def test_a_standard_run_has_the_released_fields_and_its_prompts():
         ({}, CHAT, {"chat": "yes"}),
         (CHAT, {"metadata": {"enable_thinking": False}}, {"thinking": "off"}),
         ({}, {"gen_kwargs": "max_gen_toks=64"}, {"budget": "64"}),
-        ({}, {"gen_kwargs": "max_tokens=64"}, {"sampling": "max_tokens=64"}),
+        ({}, {"gen_kwargs": "max_tokens=64"}, {"budget": "64"}),
         (
             {},
             {"gen_kwargs": "do_sample=True,temperature=0.7"},

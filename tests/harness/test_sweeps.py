@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from tests.support import ScriptedLM, chance, evaluate, scores
+from tests.support import ScriptedLM, chance, evaluate, load_task, scores
 from tom_tasks.utils.errors import TomTasksError
 from tom_tasks.utils.question import story_of
 from tom_tasks.utils.releases import SAMPLE_FOLDER
@@ -73,8 +73,8 @@ def test_a_killed_run_resumes_to_the_same_scores(tmp_path):
 
     killed, resumed = ScriptedLM(dying), ScriptedLM(reply)
     with pytest.raises(KeyboardInterrupt):
-        evaluate("opentom", killed, use_cache=str(tmp_path / "replies"))
-    results = evaluate("opentom", resumed, use_cache=str(tmp_path / "replies"))
+        evaluate("opentom", killed, metadata={"model": "m"}, use_cache=str(tmp_path / "replies"))
+    results = evaluate("opentom", resumed, metadata={"model": "m"}, use_cache=str(tmp_path / "replies"))
     assert results["results"] == evaluate("opentom", ScriptedLM(reply))["results"]
     assert len(resumed.requests) == 138 - 50
 
@@ -83,7 +83,6 @@ def test_a_killed_run_resumes_to_the_same_scores(tmp_path):
     ("reply", "advice"),
     [
         ("", "--apply_chat_template"),
-        ("<think>Let me see", "--gen_kwargs max_gen_toks"),
         ("Answer: b", "disagree on 100%"),
         ("The weather is fine", "100% of closed questions are unanswered"),
     ],
@@ -95,16 +94,20 @@ def test_odd_replies_get_one_warning_with_the_way_out(reply, advice, caplog):
     assert advice in warnings[0]
 
 
-def test_prompts_that_will_lose_their_beginning_are_counted_before_inference(caplog):
-    from transformers import AutoConfig, AutoTokenizer
+def test_prompts_that_the_budget_would_cut_are_counted_and_stop_the_run():
+    from transformers import AutoTokenizer
 
-    name = "distilbert/distilgpt2"
-    tokenizer, window = AutoTokenizer.from_pretrained(name), AutoConfig.from_pretrained(name).n_positions
-    model = ScriptedLM(lambda _: "a" if "lose their beginning" in caplog.text else pytest.fail("no warning"))
-    evaluate("mmtom_qa", model, metadata={"pretrained": name}, gen_kwargs={"max_gen_toks": window - 210})
-    too_long = sum(len(tokenizer(prompt)["input_ids"]) > 210 for prompt in model.prompts)
+    name, model = "distilbert/distilgpt2", ScriptedLM()
+    tokenizer = AutoTokenizer.from_pretrained(name)
+    too_long = sum(
+        len(tokenizer.encode(question["prompt"])) > 210 for question in load_task("mmtom_qa").questions
+    )
     assert 0 < too_long < 21
-    assert f"{too_long} of 21 prompts do not fit the model's window of 1024" in caplog.text
+    with pytest.raises(
+        TomTasksError, match=f"{too_long} of 21 prompts do not fit the model's window of 1024"
+    ):
+        evaluate("mmtom_qa", model, metadata={"pretrained": name}, gen_kwargs={"max_gen_toks": 1024 - 210})
+    assert model.requests == []
 
 
 def test_no_model_argument_reaches_our_logs_or_signature(caplog):

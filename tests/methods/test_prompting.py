@@ -93,6 +93,8 @@ def test_flags_reach_both_calls_and_a_second_run_is_served_from_the_cache(loaded
         "--apply_chat_template",
         "--system_instruction",
         "Hi",
+        "--model_args",
+        "model=m",
         "--use_cache",
         tmp_path / "c",
     ]
@@ -241,7 +243,9 @@ def test_a_format_1_demos_file_is_checked_as_task_names_are_matched(task, change
 )
 def test_no_reasoning_of_a_first_call_reaches_the_second(opener, closer, loaded, caplog):
     def reply(request):
-        return request.doc.get("target") or f"{opener}Secret" + f"{closer}Recall." * (request.doc_id % 2)
+        if target := request.doc.get("target"):
+            return f"{opener}Hm{closer}{target}"
+        return f"{opener}Secret" + f"{closer}Recall." * (request.doc_id % 2)
 
     loaded.scripts = {"hf": reply}
     assert run("cot", "mmtom_qa", "--limit", 4, "--apply_chat_template") == 0
@@ -253,11 +257,11 @@ def test_no_reasoning_of_a_first_call_reaches_the_second(opener, closer, loaded,
     assert {tuple(request.args[1]["until"]) for request in loaded[0].requests} == {("<|no-stop|>",)}
 
 
-def test_tune_learns_from_no_unfinished_reasoning(loaded, tmp_path, capsys, caplog):
+def test_tune_learns_from_no_unfinished_reasoning(loaded, tmp_path, capsys):
     loaded.scripts = {"hf": lambda _: "<seed:think>Answer: negative"}
-    assert tune(tmp_path / "demos.json", "sample") == 0
-    assert "got 0 of" in capsys.readouterr().out
-    assert re.search("reasoning .*max_gen_toks", caplog.text)
+    assert tune(tmp_path / "demos.json", "sample") == 1
+    assert re.search("reasoning .*max_gen_toks", capsys.readouterr().err)
+    assert not (tmp_path / "demos.json").exists()
 
 
 def test_a_path_that_cannot_be_written_is_refused_before_the_model_loads(loaded, tmp_path, capsys):
@@ -305,10 +309,16 @@ def test_a_killed_tune_resumes_from_any_stage(loaded, tmp_path, capsys):
         return "negative"
 
     loaded.scripts, kill_at = {"hf": reply}, None
-    assert tune(tmp_path / "whole.json", "sample") == 0
+    assert tune(tmp_path / "whole.json", "sample", "--model_args=model=m") == 0
     calls, gain = len(loaded[0].requests), capsys.readouterr().out.splitlines()[-1]
     for stage in (1, 2, calls):
-        flags = tmp_path / f"{stage}.json", "sample", "--use_cache", tmp_path / f"cache{stage}"
+        flags = (
+            tmp_path / f"{stage}.json",
+            "sample",
+            "--model_args=model=m",
+            "--use_cache",
+            tmp_path / f"cache{stage}",
+        )
         kill_at = stage
         assert tune(*flags) == 130
         kill_at = None

@@ -31,7 +31,11 @@ def test_a_group_is_the_plain_mean_of_its_tags_members(group):
     assert set(perfect["group_subtasks"][group]) == members
     assert scores(perfect, group) == {"tom_score": 1}
     for limit in (None, 1):
-        silent = evaluate(group, ScriptedLM(lambda _: "", lambda _: math.nan), limit=limit)
+        silent = evaluate(
+            group,
+            ScriptedLM(lambda _: "", lambda r: -9.0 * (r.idx == r.doc["gold"]) * len(r.args[1]) - 1),
+            limit=limit,
+        )
         found = [scores(silent, task)["tom_score"] for task in members]
         assert max(found) <= 0 > min(found)
         assert scores(silent, group)["tom_score"] == pytest.approx(sum(found) / len(found))

@@ -57,29 +57,6 @@ def coin(prompt):
 
 
 @pytest.fixture
-def tool(tmp_path, capsys):
-    class Tool:
-        def prompts(self, task, *flags):
-            assert main(["prompts", task, "--output", str(tmp_path / "prompts.jsonl"), *map(str, flags)]) == 0
-            return read(tmp_path / "prompts.jsonl")
-
-        def batch(self, task, *flags):
-            return self.prompts(task, "--format", "openai-batch", "--model", "m", *flags)
-
-        def score(self, task, rows, *flags, status=0):
-            files = [write(tmp_path / "replies.jsonl", rows)] if isinstance(rows[0], dict) else rows
-            capsys.readouterr()
-            assert (
-                main(["score", task, *map(str, [*files, "--output_path", tmp_path / "runs", *flags])])
-                == status
-            )
-            self.printed = capsys.readouterr()
-            return self.printed.err if status else results_in(tmp_path / "runs")
-
-    return Tool()
-
-
-@pytest.fixture
 def rows(tool):
     return [
         {"question_id": row["question_id"], "reply": coin(row["prompt"])}
@@ -236,7 +213,7 @@ def test_replies_beyond_the_limit_are_left_out(tool, caplog):
 def test_replies_that_ran_out_of_tokens_are_counted(tool, tmp_path, caplog, capsys):
     lines = tool.batch("mmtom_qa", *SAMPLE)
     contents = (
-        [(None, "length")] * 5 + [("a, since \ud83d", "length")] * 2 + [(None, "stop")] + [("b", "stop")] * 13
+        [(None, "length")] * 5 + [("a, since \ud83d", "length")] * 2 + [("", "stop")] + [("b", "stop")] * 13
     )
     tool.score(
         "mmtom_qa", [result(line, *content) for line, content in zip(lines, contents, strict=True)], *SAMPLE
@@ -250,7 +227,7 @@ def test_replies_that_ran_out_of_tokens_are_counted(tool, tmp_path, caplog, caps
 
 @pytest.mark.parametrize("saved", ["an array", "utf-16 with blank lines", "csv", "a spreadsheet's"])
 def test_files_as_people_save_them(tool, rows, tmp_path, saved):
-    rows[0]["reply"], rows[1]["reply"] = "", 'Well,\n"b"; I think'
+    rows[0]["reply"], rows[1]["reply"] = "?", 'Well,\n"b"; I think'
     expected, path = tool.score("mmtom_qa", rows, *SAMPLE)["results"], tmp_path / "saved.json"
     if saved == "an array":
         path.write_text(

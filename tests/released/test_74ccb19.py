@@ -85,7 +85,7 @@ def test_yaml_gives_the_same_scores_documents_and_judgements(stored, whose, tmp_
     for task, config in released["configs"].items():
         now, then = results["configs"][task]["metadata"], config["metadata"]
         assert (str(tmp_path) in now["config_source"]) == (whose != "today's")
-        assert now["version"] == load_task(task, tom_stories=1).config.metadata["version"]
+        assert now["provenance"]["version"] == load_task(task, tom_stories=1).scorer.version
         assert "reworded" not in now["signature"]
         for field in ("scorer", "method", "data_sha256", "embedder", "tokenizer"):
             assert now["provenance"][field] == then["provenance"][field]

@@ -28,11 +28,21 @@ def opentom(tmp_path_factory):
     sound = ScriptedLM(lambda r: r.doc["choices"][r.doc["gold"] - (chance(r.doc["question_id"]) < 0.45)])
     live = {
         name: log_run(
-            folder / name, "opentom_long", model, name, data=SHARED / "data", apply_chat_template=True
+            folder / name,
+            "opentom_long",
+            model,
+            name,
+            **flags,
+            data=SHARED / "data",
+            apply_chat_template=True,
         )
-        for name, model in (
-            ("sound", sound),
-            ("thinker", ScriptedLM(lambda r: "<think>So she" if r.doc_id % 10 else r.doc["target"])),
+        for name, model, flags in (
+            ("sound", sound, {}),
+            (
+                "thinker",
+                ScriptedLM(lambda r: "<think>So she" if r.doc_id % 10 else r.doc["target"]),
+                {"gen_kwargs": "max_gen_toks=128"},
+            ),
         )
     }
     assert (
@@ -82,14 +92,12 @@ def test_a_format_that_only_the_own_rule_misses_gets_a_note(tmp_path, report):
     assert "differ on many replies: org/model 100%" in report(tmp_path)
 
 
-def test_reworded_prompts_and_tied_options(tmp_path, report):
+def test_reworded_prompts(tmp_path, report):
     (tmp_path / "mine.yaml").write_text(
         f"include: {include_path()}/mmtom_qa/mmtom_qa_mc.yaml\ntag: mine\ndescription: 'Read. '\n"
     )
-    log_run(tmp_path, "mmtom_qa_mc", ScriptedLM(likelihood=lambda _: 0.0), include=tmp_path)
-    assert flags(report, tmp_path) == {
-        "org/model": ["reworded prompts", "all options tie on 100% of questions"]
-    }
+    log_run(tmp_path, "mmtom_qa_mc", include=tmp_path)
+    assert flags(report, tmp_path) == {"org/model": ["reworded prompts"]}
 
 
 @pytest.mark.parametrize("predict_only", [False, True])

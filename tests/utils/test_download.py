@@ -47,13 +47,18 @@ class Handler(BaseHTTPRequestHandler):
         self.end_headers()
 
     def do_GET(self):
+        if self.path == "/moved/tales.json":
+            self.send_response(302)
+            self.send_header("Location", "/tales.json")
+            return self.end_headers()
         if not self.path.endswith(("tales.json", ".gz")):
             return self.send_error(404)
         if self.server.statuses:
             return self.send_error(self.server.statuses.pop(0))
         self.server.downloads += 1
         self.do_HEAD()
-        return self.wfile.write(self.server.content[: self.server.cut_at])
+        drops = self.server.downloads <= self.server.drops
+        return self.wfile.write(self.server.content[: 999 if drops else self.server.cut_at])
 
     def log_message(self, *_):
         pass
@@ -63,6 +68,7 @@ class Handler(BaseHTTPRequestHandler):
 def server():
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as running:
         running.content, running.cut_at, running.downloads, running.statuses = CONTENT, None, 0, []
+        running.drops = 0
         running.url = f"http://127.0.0.1:{running.server_port}"
         threading.Thread(target=running.serve_forever, args=(0.01,), daemon=True).start()
         yield running
@@ -195,6 +201,14 @@ def test_a_busy_server_is_asked_again(server, file, statuses, succeeds, monkeypa
     else:
         with pytest.raises(DataError, match=f"download failed.*{statuses[0]}"):
             find_file(file, None)
+
+
+def test_a_drop_in_mid_file_and_a_busy_server_behind_a_redirect_are_retried(server, monkeypatch):
+    monkeypatch.setattr("urllib3.Retry.sleep", lambda *_: None)
+    server.statuses, server.drops = [503], 2
+    moved = DataFile("tales/tales.json", sha256(CONTENT), {}, url=f"{server.url}/moved/tales.json")
+    assert find_file(moved, None).content == CONTENT
+    assert server.downloads == 3
 
 
 @pytest.mark.parametrize("mask", [0o002, 0o027])

@@ -1,14 +1,19 @@
 """`tom_tasks.TomCallback`."""
 
 import inspect
+import logging
+import math
 from collections.abc import Sequence
+from types import FrameType
 from typing import Any
 
 import torch
 from transformers import Trainer, TrainerCallback
 
 from tom_tasks.api.training import evaluate, prepared
-from tom_tasks.utils.errors import TomTasksError
+from tom_tasks.utils.errors import SpoiledRunError, TomTasksError
+
+logger = logging.getLogger(__name__)
 
 
 class TomCallback(TrainerCallback):
@@ -23,26 +28,52 @@ class TomCallback(TrainerCallback):
         # A wrong name or missing data must not wait for the first evaluation.
         prepared(tasks, given.get("num_fewshot"), given.get("gen_kwargs"), given.get("options", {}))
         self._scores: dict[str, float] = {}
-        self._step, self._datasets = -1, set[str]()
+        self._scored_in: FrameType | None = None  # the call of `Trainer.evaluate` that they belong to
+
+    def on_init_end(self, args: Any, state: Any, control: Any, **objects: Any) -> None:
+        self._go_first()
 
     def on_train_begin(self, args: Any, state: Any, control: Any, **objects: Any) -> None:
         self._tokenizer_of(objects)
-        self._step = -1
+        self._go_first()
+        if args.eval_strategy == "no":
+            logger.warning(
+                'TomCallback runs at each evaluation, and eval_strategy is "no", so it will score only the '
+                'final model. For scores during training, set eval_strategy="steps" and give an eval_dataset.'
+            )
+
+    def on_train_end(self, args: Any, state: Any, control: Any, **objects: Any) -> None:
+        if args.eval_strategy == "no":
+            self._score(args, objects)
 
     def on_evaluate(
         self, args: Any, state: Any, control: Any, metrics: dict[str, float], **objects: Any
     ) -> None:
         # A trainer with several evaluation sets calls once for each, with the same weights.
-        dataset = min((key for key in metrics if key.endswith("_runtime")), default="")
-        if state.global_step != self._step or dataset in self._datasets:
-            precision = torch.bfloat16 if args.bf16 else torch.float16 if args.fp16 else None
-            model_args = {"mixed_precision_dtype": precision, **(self._arguments.get("model_args") or {})}
-            arguments: dict[str, Any] = self._arguments | {"model_args": model_args}
+        calls = [frame for frame in _trainer_frames() if frame.f_code.co_name == "evaluate"]
+        if not calls or calls[-1] is not self._scored_in:
+            self._score(args, objects)
+        self._scored_in = calls[-1] if len(calls) > 1 else None
+        prefixes = {"eval", calls[-1].f_locals.get("metric_key_prefix", "eval") if calls else "eval"}
+        metrics.update({f"{prefix}_{name}": x for prefix in prefixes for name, x in self._scores.items()})
+
+    def _score(self, args: Any, objects: dict[str, Any]) -> None:
+        precision = torch.bfloat16 if args.bf16 else torch.float16 if args.fp16 else None
+        model_args = {"mixed_precision_dtype": precision, **(self._arguments.get("model_args") or {})}
+        arguments: dict[str, Any] = self._arguments | {"model_args": model_args}
+        try:
             self._scores = evaluate(objects["model"], self._tokenizer_of(objects), self._tasks, **arguments)
-            self._step, self._datasets = state.global_step, set()
-            _calling_trainer().log(dict(self._scores))
-        self._datasets.add(dataset)
-        metrics.update({f"eval_{name}": value for name, value in self._scores.items()})
+        except SpoiledRunError as error:
+            if not self._scores:  # the set-up is at fault, and not one checkpoint
+                raise
+            logger.warning(f"TomCallback gives this checkpoint no scores, and training goes on. {error}")
+            self._scores = dict.fromkeys(self._scores, math.nan)
+        _trainer_frames()[0].f_locals["self"].log(dict(self._scores))
+
+    def _go_first(self) -> None:
+        """Another callback, such as early stopping, may look for our scores."""
+        handler = _trainer_frames()[0].f_locals["self"].callback_handler
+        handler.callbacks = [self, *(other for other in handler.callbacks if other is not self)]
 
     def _tokenizer_of(self, objects: dict[str, Any]) -> Any:
         found = self._tokenizer if self._tokenizer is not None else objects.get("processing_class")
@@ -53,13 +84,15 @@ class TomCallback(TrainerCallback):
         return getattr(found, "tokenizer", found)  # a processor holds one
 
 
-def _calling_trainer() -> Any:
-    """A callback is not given its trainer, whose `log` alone reaches every logger."""
-    frame = inspect.currentframe()
-    while frame and not isinstance(frame.f_locals.get("self"), Trainer):
+def _trainer_frames() -> list[FrameType]:
+    """Innermost first. A callback is not given its trainer, whose `log` alone reaches every logger."""
+    frames, frame = [], inspect.currentframe()
+    while frame:
+        if isinstance(frame.f_locals.get("self"), Trainer):
+            frames.append(frame)
         frame = frame.f_back
-    if frame is None:
+    if not frames:
         raise TomTasksError(
             "TomCallback works inside a Trainer. In a loop of your own, call tom_tasks.evaluate."
         )
-    return frame.f_locals["self"]
+    return frames

@@ -7,6 +7,7 @@ from pathlib import Path
 from tom_tasks.metrics import readers
 from tom_tasks.metrics.benchmark import Benchmark, named_benchmarks
 from tom_tasks.utils.errors import TomTasksError
+from tom_tasks.utils.writing import write_whole
 
 READERS = Path(readers.__file__).parent
 PACK_ONLY = re.compile(r"<!-- pack -->(?s:.*?)<!-- /pack -->\n|^.*# pack only\n", re.M)
@@ -31,8 +32,7 @@ def run(args: argparse.Namespace) -> None:
             f"{changed[0]} exists and differs. Nothing was written; pass --force, or another DIR."
         )
     for path, content in files.items():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content)
+        write_whole(path, content)
     print("\n".join(str(args.folder / benchmark.name) for benchmark in chosen))
 
 

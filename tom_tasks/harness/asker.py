@@ -3,13 +3,15 @@
 import inspect
 import time
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from lm_eval.api.model import CachingLM
 
+from tom_tasks.harness.courier import TRIAL, Courier
 from tom_tasks.harness.models import ModelSpec
-from tom_tasks.harness.preflight import require_room
+from tom_tasks.harness.preflight import require_settings_to_hold
 from tom_tasks.harness.saving import require_writable
 from tom_tasks.metrics.diagnosis import LARGER_BUDGET
 from tom_tasks.metrics.replies import reply_state
@@ -28,6 +30,8 @@ class Asker:
         # lm-eval's cache ignores the model, so each role has its own file.
         cache = spec.use_cache and f"{spec.use_cache}{cache_suffix}_rank0.db"
         self._cached = CachingLM(self.model, cache) if cache else self.model
+        self.courier = Courier(self._cached, cache_suffix)
+        self._tried: set[str] = set()  # the tasks whose first responses were sound
 
     def prepare(self, task: Any, budget: int | None = None) -> None:
         """Stops if the model cannot answer this task, with its own reply budget or with this one."""
@@ -35,7 +39,8 @@ class Asker:
             task.set_config("generation_kwargs", self._spec.gen_kwargs, update=True)
         task.meet(self.model, self._template)
         if budget:
-            require_room(task.config.task, task.encounter.backend, {"max_gen_toks": budget})
+            generation = task.config.generation_kwargs | {"max_gen_toks": budget}
+            require_settings_to_hold(task.config.task, task.encounter.backend, generation)
 
     def respond(self, task: Any, questions: Sequence[Question], budget: int | None = None) -> list[Any]:
         """For each question its reply, or its options' log-likelihoods."""
@@ -45,8 +50,8 @@ class Asker:
             requests = [request for group in grouped for request in group]
             for request in requests if budget else ():
                 request.args[1]["max_gen_toks"] = budget
-            task.encounter.check(requests)
-            responses = self._send(requests) if requests else []
+            task.encounter.check(requests, task.standard_budget)
+            responses = self._send(task, requests) if requests else []
         if task.OUTPUT_TYPE == "generate_until":
             return task.encounter.whole_replies([request.args[0] for request in requests], responses)
         answers = iter(responses)
@@ -73,9 +78,18 @@ class Asker:
         )
         return made if isinstance(made, list) else [made]
 
-    def _send(self, requests: list[Any]) -> list[Any]:
-        method, start = getattr(self._cached, requests[0].request_type), time.perf_counter()
-        quiet = self._quiet and "disable_tqdm" in inspect.signature(method).parameters
-        responses = method(requests, **({"disable_tqdm": True} if quiet else {}))
+    def _send(self, task: Any, requests: list[Any]) -> list[Any]:
+        send, start = getattr(self._cached, requests[0].request_type), time.perf_counter()
+        if self._quiet and "disable_tqdm" in inspect.signature(send).parameters:
+            send = partial(send, disable_tqdm=True)
+        self.courier.enrol(task, requests)
+        responses = []
+        if task.config.task not in self._tried:
+            responses = self.courier.trial(send, task, requests)
+            self._tried.add(task.config.task)
+        if rest := requests[len(responses) :]:
+            responses += self.courier.deliver(send, task, rest)
+            if len(requests) >= TRIAL:  # a few replies may all be unfinished by chance
+                self.courier.check(task, requests, responses)
         self.seconds_answering += time.perf_counter() - start
         return responses

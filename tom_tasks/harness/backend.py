@@ -1,27 +1,36 @@
 """What can be known of the model under test before it is asked anything."""
 
-import copy
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from types import FrameType
 from typing import Any
 
 from tom_tasks.metrics.instruments import from_pretrained, load_instrument
+from tom_tasks.metrics.reasoning import FORMS, opens_block
 from tom_tasks.utils.options import Checkpoint, Options
+from tom_tasks.utils.signature import digest
 
 WINDOW_FIELDS = ("n_positions", "max_position_embeddings", "n_ctx")  # as lm-eval's `hf` tries them
+DEFAULT_WINDOWS = (2047, 2048)  # of lm-eval's API backends, and of its local ones
+REASONING_SWITCHES = ("enable_thinking", "reasoning_effort")  # variables of a chat template
+SAMPLED_WEIGHTS = 256  # of each tensor
 
 
-def evaluated_model() -> Any:
-    """lm-eval tells a task neither its model nor the backend's name, so this looks in `evaluate`'s frame."""
+def running_evaluation() -> FrameType | None:
+    """lm-eval tells a task neither its model nor the backend's name, so we look in `evaluate`'s frame."""
     frame = inspect.currentframe()
     while frame and (frame.f_globals.get("__name__"), frame.f_code.co_name) != (
         "lm_eval.evaluator",
         "evaluate",
     ):
         frame = frame.f_back
-    model: Any = frame.f_locals.get("lm") if frame else None
+    return frame
+
+
+def model_in(evaluation: FrameType | None) -> Any:
+    model: Any = evaluation.f_locals.get("lm") if evaluation else None
     return model.lm if type(model).__name__ == "CachingLM" else model
 
 
@@ -31,6 +40,12 @@ def _cached(loader: str, checkpoint: Checkpoint | None) -> Any:
         return checkpoint and from_pretrained(loader, checkpoint, cached_only=True)
     except Exception:  # not a transformers model
         return None
+
+
+def weights_digest(network: Any) -> str:
+    """A folder may be overwritten by a later checkpoint, and a model in memory has no name."""
+    flat = (tensor.detach().flatten() for tensor in network.parameters() if not tensor.is_meta)
+    return digest(str(weights[:: len(weights) // SAMPLED_WEIGHTS + 1].tolist()) for weights in flat)[:12]
 
 
 @dataclass(frozen=True)
@@ -60,9 +75,19 @@ class Backend:
 
     @property
     def strips_reasoning(self) -> bool:
-        return (
-            self.options.backend_strips_reasoning or getattr(self.model, "think_end_token", None) is not None
-        )
+        """Whether it is a class of the user's that does so. In lm-eval's own backends we turn that off."""
+        return self.options.backend_strips_reasoning and not hasattr(self.model, "think_end_token")
+
+    @cached_property
+    def reasons(self) -> bool:
+        """Whether its chat template, as it is set, has the model reason before it answers."""
+        if self.chat_template is None or self.takes_messages:
+            return False
+        rendered = self.chat_template([{"role": "user", "content": "?"}])
+        if rendered.rstrip().endswith(tuple(FORMS)) or self.options.thinking is False:
+            return False
+        source = str(getattr(self.tokenizer, "chat_template", ""))
+        return opens_block(rendered) or any(switch in source for switch in REASONING_SWITCHES)
 
     @cached_property
     def config(self) -> Any:
@@ -72,23 +97,27 @@ class Backend:
     def is_seq2seq(self) -> bool:
         return bool(getattr(self.config, "is_encoder_decoder", False))
 
-    @cached_property
-    def own_reply_budget(self) -> int | None:
-        """A `max_new_tokens` in the model's generation_config.json, which `hf` lets win."""
-        if self.is_a("TemplateLM"):
-            settings = getattr(self.model.model, "generation_config", None) if self.is_a("HFLM") else None
-        else:
-            settings = _cached("GenerationConfig", self.options.model)
-        return getattr(settings, "max_new_tokens", None)
+    @property
+    def has_overwritten_head(self) -> bool:
+        """transformers 5 marks every T5 as tied, and lm-eval's `hf` then ties it, losing Flan-T5's own head."""
+        if not self.is_a("HFLM") or getattr(self.config, "scale_decoder_outputs", True):
+            return False
+        network = self.model.model
+        return network.get_output_embeddings().weight is network.get_input_embeddings().weight
 
-    def as_sent(self, generation: dict[str, Any]) -> dict[str, Any]:
-        """The generation arguments that will hold, where the backend overrules the task's."""
-        if self.is_a("OpenAIChatCompletion"):
-            sent = self.model._create_payload([], generate=True, gen_kwargs=copy.deepcopy(generation))
-            return generation | {"temperature": sent.get("temperature")}
-        if self.is_a("GGUFLM"):
-            return {key: value for key, value in generation.items() if key != "max_gen_toks"}
-        return generation | ({"max_gen_toks": self.own_reply_budget} if self.own_reply_budget else {})
+    @cached_property
+    def identity(self) -> dict[str, Any]:
+        """What must be the same for its replies to be reused."""
+        network = self.model.model if self.is_a("HFLM") else None
+        served = getattr(self.model, "model", None) if self.is_a("TemplateAPI") else None
+        name = weights_digest(network) if hasattr(network, "parameters") else served or self.options.identity
+        return {"model": name, "window": self.window(generating=False) if self.tokenizer else None}
+
+    @cached_property
+    def set_up(self) -> str:
+        """A digest of all else that is known of it, which may or may not change its replies."""
+        address = str(getattr(self.model, "base_url", "")).rpartition("@")[2].partition("?")[0]
+        return digest([type(self.model).__name__, address, self.options.arguments_digest])[:12]
 
     def window(self, generating: bool) -> int | None:
         """The length at which lm-eval cuts a request. None if that is unknown, or left to a server."""
@@ -97,8 +126,27 @@ class Backend:
             return None
         if isinstance(size := getattr(self.model, "max_length", None), int):
             return size
+        return self.options.window or self._configured_window
+
+    @property
+    def _configured_window(self) -> int | None:
         sizes = (getattr(self.config.get_text_config(), name, None) for name in WINDOW_FIELDS if self.config)
-        return self.options.window or next(filter(None, sizes), None)
+        return next(filter(None, sizes), None)
+
+    @cached_property
+    def has_default_window(self) -> bool:
+        """Whether lm-eval guessed the window, so that the model may hold far more."""
+        if not self.is_a("TemplateLM") or self.options.window or getattr(self.model, "_max_length", None):
+            return False
+        own = (self._configured_window, getattr(self.tokenizer, "model_max_length", None))
+        return getattr(self.model, "max_length", None) in DEFAULT_WINDOWS and DEFAULT_WINDOWS[1] not in own
+
+    def fills(self, reply: str, budget: int) -> bool:
+        """Whether a local model's reply used up its budget. A server says so itself."""
+        can_count = self.is_a("TemplateLM") and not self.is_a("TemplateAPI") and self.tokenizer is not None
+        if not can_count or len(reply.encode()) < budget:
+            return False
+        return len(self.model.tok_encode(reply, add_special_tokens=False)) >= budget
 
     @cached_property
     def tokenizer(self) -> Any:

@@ -2,13 +2,14 @@
 
 import argparse
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlsplit
 
 from tom_tasks.utils.errors import TomTasksError
+from tom_tasks.utils.secrets import CREDENTIAL
 from tom_tasks.utils.signature import digest
 
 # These and SETTING_KEYS are the only --model_args that we ever write down. Any other may be a secret.
@@ -34,6 +35,16 @@ SETTING_KEYS = (
     "backend", "engine", "seed",
 )  # fmt: skip
 PLAIN_FLAGS = ("batch_size", "max_batch_size", "device", "system_instruction", "use_cache")
+
+
+def public_arguments(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """Those that name the model or its settings, and any number or switch that is not named like a secret."""
+    return {
+        key: value
+        for key, value in arguments.items()
+        if key in (*IDENTIFYING_KEYS, *SETTING_KEYS, "path")
+        or (isinstance(value, int | float) and not CREDENTIAL.search(key))
+    }
 
 
 def key_values(flag: str, given: str | Sequence[str] | None) -> dict[str, Any]:
@@ -94,6 +105,8 @@ class ModelSpec:
     def explained(self, what: str, way_out: str) -> Iterator[None]:
         try:
             yield
+        except TomTasksError as error:
+            raise TomTasksError(self._redacted(str(error))) from None
         except Exception as error:  # each backend has its own classes
             cause = self._redacted(f"{type(error).__name__}: {error}")
             # Not chained: the original may quote a key or an address.
@@ -101,6 +114,7 @@ class ModelSpec:
 
     def _redacted(self, text: str) -> str:
         private = [value for key, value in self.arguments.items() if key not in IDENTIFYING_KEYS]
+        private += [value for key, value in self.gen_kwargs.items() if CREDENTIAL.search(key)]
         while private:
             value = private.pop()
             if isinstance(value, dict):

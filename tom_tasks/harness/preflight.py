@@ -1,17 +1,27 @@
 """Stops and warnings that come before the model is paid for."""
 
+import re
 from collections.abc import Sequence, Set
 from typing import Any
 
 from tom_tasks.harness.backend import Backend
-from tom_tasks.metrics.reasoning import opens_block
+from tom_tasks.harness.budget import budget_in, modest
 from tom_tasks.utils.errors import TomTasksError
 
-BUDGET_NAMES = ("max_gen_toks", "max_new_tokens", "max_tokens", "max_completion_tokens")
-DEFAULT_BUDGET = 256  # lm-eval's
 SPECIAL_TOKENS_AT_MOST = 8
+FIXED_TEMPERATURE = re.compile(r"(?:^|[/:])(?:o[134]|gpt-5)(?!\w|.*chat)")  # OpenAI's reasoning models
+REAL_WINDOW = "Give the model's real window, as in --model_args max_length=32768"
 
 Request = tuple[Any, Any]  # (prompt, generation arguments) or (context, continuation)
+
+
+def require_own_weights(task: str, backend: Backend) -> None:
+    if backend.has_overwritten_head:
+        raise TomTasksError(
+            f"{task}: under this transformers release, lm-eval has overwritten the model's output layer with "
+            "its embeddings, so any score would be noise. Load the model in Python and pass it to "
+            "tom_tasks.evaluate; or set `model.tie_weights = lambda: None` before `HFLM(pretrained=model)`."
+        )
 
 
 def require_likelihoods(task: str, backend: Backend) -> None:
@@ -22,40 +32,25 @@ def require_likelihoods(task: str, backend: Backend) -> None:
         )
 
 
-def require_room(task: str, backend: Backend, generation: dict[str, Any]) -> None:
-    window, budget = backend.window(generating=True), _budget(backend, generation)
+def require_settings_to_hold(task: str, backend: Backend, generation: dict[str, Any]) -> None:
+    window, budget = backend.window(generating=True), budget_in(generation)
     if window and budget >= window and not backend.is_seq2seq:
         raise TomTasksError(
             f"{task}: a reply budget of {budget} tokens leaves the prompt no room in the window of {window}. "
-            "Give the model's real window, as in --model_args max_length=32768, or lower max_gen_toks."
+            f"{REAL_WINDOW}, or lower max_gen_toks in --gen_kwargs."
         )
-
-
-def warnings(
-    backend: Backend, requests: Sequence[Request], bare_text: bool, cut: Set[Any] = frozenset()
-) -> dict[str, str]:
-    """By topic. `cut` is what `cut_prompts` found."""
-    if not requests:
-        return {}
-    prompt, rest = requests[0]
-    found = {"head": _overwritten_head(backend), "window": _narrow_window(backend, requests, cut)}
-    if isinstance(rest, dict):
-        found |= {
-            "temperature": _other_temperature(backend, rest),
-            "budget": _other_budget(backend, rest),
-            "stripping": _stripped_reasoning(backend),
-        }
-    else:
-        found |= {
-            "opened": _options_as_reasoning(prompt),
-            "framing": _framing(backend) if bare_text else None,
-        }
-    return {topic: warning for topic, warning in found.items() if warning}
-
-
-def _budget(backend: Backend, generation: dict[str, Any]) -> int:
-    given = (int(generation[name]) for name in BUDGET_NAMES if generation.get(name) is not None)
-    return next(given, backend.options.reply_budget or DEFAULT_BUDGET)
+    if backend.is_a("GGUFLM"):
+        raise TomTasksError(
+            f"{task}: the gguf backend sends no reply budget. Use --model local-chat-completions with "
+            "base_url=ADDRESS/v1/chat/completions; or for a base model, --model local-completions with "
+            "base_url=ADDRESS/v1/completions,tokenizer_backend=none."
+        )
+    is_fixed = backend.is_a("OpenAIChatCompletion") and FIXED_TEMPERATURE.search(backend.model.model)
+    if is_fixed and (asked := generation.get("temperature", 0)) != 1:
+        raise TomTasksError(
+            f"{task}: lm-eval sends {backend.model.model} temperature 1 in place of {asked}, as such models "
+            "require. Pass --gen_kwargs temperature=1 to accept that its scores will vary from run to run."
+        )
 
 
 def cut_prompts(backend: Backend, requests: Sequence[Request]) -> set[Any]:
@@ -70,89 +65,52 @@ def cut_prompts(backend: Backend, requests: Sequence[Request]) -> set[Any]:
         elif isinstance(rest, str):  # a local model predicts the last token without reading it
             text, room = prompt + rest, window + (not backend.is_a("TemplateAPI"))
         else:
-            text, room = prompt, window - _budget(backend, rest)
+            text, room = prompt, window - budget_in(rest)
         may_be_long = len(text.encode()) + SPECIAL_TOKENS_AT_MOST > room  # no token is shorter than a byte
         if may_be_long and prompt not in cut and len(backend.encode(text)) > room:
             cut.add(prompt)
     return cut
 
 
-def _narrow_window(backend: Backend, requests: Sequence[Request], cut: Set[Any]) -> str | None:
+def require_cuts_to_be_the_models(
+    task: str, backend: Backend, requests: Sequence[Request], cut: Set[Any], standard_budget: int
+) -> None:
+    """Only a prompt that the model itself cannot hold may be cut."""
     if not cut:
-        return None
+        return
+    generation = requests[0][1]
+    window = backend.window(generating=isinstance(generation, dict)) or 0
+    if backend.has_default_window:
+        raise TomTasksError(
+            f"{task}: {_cut_count(backend, requests, cut)}, which is only the backend's default. {REAL_WINDOW}."
+        )
+    usual = modest(standard_budget, window)
+    if isinstance(generation, dict) and budget_in(generation) > usual:
+        too_long = cut_prompts(backend, [(prompt, {"max_gen_toks": usual}) for prompt in cut])
+        if len(too_long) < len(cut):
+            raise TomTasksError(
+                f"{task}: {_cut_count(backend, requests, cut)} beside a reply budget of {budget_in(generation)}, "
+                f"and would lose their story. {REAL_WINDOW}, or lower max_gen_toks in --gen_kwargs."
+            )
+
+
+def warnings(backend: Backend, requests: Sequence[Request], bare_text: bool, cut: Set[Any]) -> dict[str, str]:
+    """By topic. Under each of these the score is still the model's own."""
+    found = {}
+    if cut:
+        found["window"] = (
+            f"{_cut_count(backend, requests, cut)} and will lose their beginning, where the story is. The "
+            "signature and the report will say so. Use a model with a longer window, or lower --num_fewshot."
+        )
+    if bare_text and (framing := _framing(backend)):
+        found["framing"] = framing
+    return found
+
+
+def _cut_count(backend: Backend, requests: Sequence[Request], cut: Set[Any]) -> str:
     window = backend.window(generating=isinstance(requests[0][1], dict))
-    return (
-        f"{len(cut)} of {len({prompt for prompt, _ in requests})} prompts do not fit the model's window of "
-        f"{window} tokens and will lose their beginning, where the story is. Use a model with a longer "
-        "window, raise max_length in --model_args, or lower --num_fewshot or --gen_kwargs max_gen_toks."
-    )
-
-
-def _overwritten_head(backend: Backend) -> str | None:
-    """transformers 5 marks every T5 as tied, and lm-eval's `hf` then ties it, losing Flan-T5's own head."""
-    has_own_head = not getattr(backend.config, "scale_decoder_outputs", True)
-    if backend.options.model and has_own_head and backend.config.tie_word_embeddings:
-        return (
-            f"lm-eval overwrites the output layer of {backend.options.model.name} under this transformers "
-            "release, so its scores will be noise. Load the model in Python, set "
-            "`model.tie_weights = lambda: None`, and pass `HFLM(pretrained=model)` to simple_evaluate."
-        )
-    return None
-
-
-def _other_temperature(backend: Backend, generation: dict[str, Any]) -> str | None:
-    sent, asked = backend.as_sent(generation).get("temperature", 0), generation.get("temperature", 0)
-    if sent == asked:
-        return None
-    return (
-        f"Because of the model's name, lm-eval will send temperature {sent} in place of "
-        f"{asked}, and no stop strings, so the scores will vary from run to run. If the model accepts a "
-        "temperature, use --model local-chat-completions with the same base_url."
-    )
-
-
-def _other_budget(backend: Backend, generation: dict[str, Any]) -> str | None:
-    budget, own = _budget(backend, generation), backend.own_reply_budget
-    if backend.is_a("GGUFLM"):
-        return (
-            f"The gguf backend sends no reply budget, so the server's own limit replaces max_gen_toks={budget}. "
-            "To keep the budget, use --model local-completions."
-        )
-    if own and own != budget:
-        return (
-            f"max_new_tokens={own} in the model's generation_config.json overrides the reply budget, "
-            f"max_gen_toks={budget}. Remove it from a local copy of that file."
-        )
-    names = [name for name in BUDGET_NAMES if generation.get(name) is not None]
-    rivals = [f"--gen_kwargs {name}={generation[name]}" for name in names[1:]]
-    if backend.options.reply_budget not in (None, budget):
-        rivals.append(f"--model_args max_gen_toks={backend.options.reply_budget}")
-    if rivals:
-        return (
-            f"{' and '.join(rivals)} does not replace the task's reply budget, {names[0]}={budget}: a backend "
-            "may ignore it, or send both. Set the budget with --gen_kwargs max_gen_toks=N alone."
-        )
-    return None
-
-
-def _stripped_reasoning(backend: Backend) -> str | None:
-    if not backend.strips_reasoning:
-        return None
-    return (
-        "With think_end_token, lm-eval removes finished reasoning and hands over unfinished reasoning as the "
-        "answer. Unless a reply shows its own opening marker, the two cannot be told apart. Leave "
-        "think_end_token unset, or make --gen_kwargs max_gen_toks large enough for every reply."
-    )
-
-
-def _options_as_reasoning(prompt: str) -> str | None:
-    if not opens_block(prompt):
-        return None
-    return (
-        "The chat template opens a reasoning block, so the options are scored as the first words of the "
-        "model's reasoning, not as its answer. Pass enable_thinking=False in --model_args, drop "
-        "--apply_chat_template, or run tom_generate with a large --gen_kwargs max_gen_toks."
-    )
+    prompts = {prompt for prompt, _ in requests}
+    return f"{len(cut)} of {len(prompts)} prompts do not fit the model's window of {window} tokens"
 
 
 def _framing(backend: Backend) -> str | None:

@@ -21,9 +21,7 @@ def prompts_of(task: Any, questions: list[Question]) -> str:
 
 def settings_of(task: Any, arguments: dict[str, Any], fewshot_seed: int | None) -> Settings:
     """`arguments` are those of `build_all_requests`."""
-    config, backend = task.config.to_dict(keep_callable=True), task.encounter.backend
-    if task.OUTPUT_TYPE == "generate_until":
-        config["generation_kwargs"] = backend.as_sent(config["generation_kwargs"])
+    config = task.config.to_dict(keep_callable=True)
     chat, system = arguments.get("apply_chat_template"), arguments.get("system_instruction")
     limit, chosen = arguments.get("limit") or sys.maxsize, sorted(set(arguments.get("samples") or ()))
     return {

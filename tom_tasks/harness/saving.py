@@ -1,11 +1,20 @@
-"""Writes lm-eval's result files for our own commands, without lm-eval's silence when that fails."""
+"""Writes lm-eval's result files for our own commands: whole, with no secret, and never failing in silence."""
 
 import json
+import shutil
 import tempfile
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from lm_eval.loggers import EvaluationTracker
+
+from tom_tasks.harness.models import public_arguments
 from tom_tasks.utils.errors import TomTasksError
+from tom_tasks.utils.secrets import without_secrets
+from tom_tasks.utils.writing import write_whole
+
+TASKS_OWN_METADATA = ("signature", "provenance", "config_source")
 
 
 def require_writable(flag: str, folder: Path) -> None:
@@ -16,22 +25,76 @@ def require_writable(flag: str, folder: Path) -> None:
         raise TomTasksError(f"{flag}: nothing can be written in {folder} ({error}). Name another.") from error
 
 
+def require_place_for_results(output_path: str, model_args: Mapping[str, Any]) -> None:
+    """lm-eval writes into a folder that is named after the model."""
+    folder = Path(output_path)
+    if folder.suffix == ".json":
+        folder = folder.parent
+    else:
+        first, second = _folder_name(model_args), _folder_name(model_args)
+        folder = folder / first if first == second else folder  # a nameless model's is random, and new
+    require_writable("--output_path", folder)
+
+
+def _folder_name(model_args: Mapping[str, Any]) -> str:
+    config = EvaluationTracker().general_config_tracker
+    config.log_experiment_args("", dict(model_args), None, None, False)
+    return str(config.model_name_sanitized)
+
+
 def save_results(tracker: Any, results: dict[str, Any]) -> None:
+    """lm-eval writes them into a temporary folder, from which they are copied once they are known to be whole."""
     samples = results.pop("samples", None) or {}
+    _remove_secrets(results, samples)
+    path, staging = Path(tracker.output_path), Path(tempfile.mkdtemp(prefix="tom-tasks-"))
+    is_file = path.suffix == ".json"
+    tracker.output_path = str(staging / path.name if is_file else staging)
+    try:
+        files = _staged(tracker, results, samples, staging)
+    except (OSError, ValueError) as error:
+        shutil.rmtree(staging)
+        raise TomTasksError(
+            f"The results could not be saved by way of {staging.parent} ({error}). Check that disk's space, or "
+            "set TMPDIR. With --use_cache, repeating the command costs no inference."
+        ) from error
+    for file in files:
+        try:
+            write_whole((path.parent if is_file else path) / file.relative_to(staging), file.read_bytes())
+        except TomTasksError as error:
+            raise TomTasksError(
+                f"The results could not be saved: {error} They are kept in {staging}."
+            ) from error
+    shutil.rmtree(staging)
+
+
+def _staged(tracker: Any, results: dict[str, Any], samples: dict[str, Any], staging: Path) -> list[Path]:
+    """The results file comes last, since a run exists for `report` once that does."""
     tracker.save_results_aggregated(results=results, samples=samples)
+    if not (written := list(staging.rglob("*.json"))):
+        raise ValueError("lm-eval wrote no results file")
+    json.loads(written[0].read_bytes())
+    files = []
     for task, logged in samples.items():
         tracker.save_results_samples(task_name=task, samples=logged)
+        files.append(written[0].with_name(f"samples_{task}_{tracker.date_id}.jsonl"))
+        if files[-1].read_bytes().count(b"\n") != len(logged):
+            raise ValueError(f"the samples of {task} are cut short")
+    return [*files, *written]
 
-    path, date = Path(tracker.output_path), getattr(tracker, "date_id", "")
-    is_file = path.suffix == ".json"
-    folder = path.parent if is_file else path / str(tracker.general_config_tracker.model_name_sanitized)
-    try:
-        json.loads((folder / f"{path.stem if is_file else 'results'}_{date}.json").read_bytes())
-        for task, logged in samples.items():
-            if (folder / f"samples_{task}_{date}.jsonl").read_bytes().count(b"\n") != len(logged):
-                raise ValueError(f"the samples of {task} are cut short")
-    except (OSError, ValueError) as error:
-        raise TomTasksError(
-            f"The results could not be saved in {folder} ({error}). Check the disk's space and permissions, "
-            "or name another --output_path. With --use_cache, repeating the command costs no inference."
-        ) from error
+
+def _remove_secrets(results: dict[str, Any], samples: dict[str, Any]) -> None:
+    run = results["config"]
+    run["model_args"] = public_arguments(run["model_args"])
+    run["gen_kwargs"] = run["gen_kwargs"] and without_secrets(run["gen_kwargs"])
+    for config in results["configs"].values():
+        metadata = config["metadata"]  # lm-eval merges the model's arguments into it
+        ours = {k: v for k, v in metadata.items() if k in TASKS_OWN_METADATA or str(k).startswith("tom_")}
+        config["metadata"] = public_arguments(metadata) | ours
+        if "generation_kwargs" in config:
+            config["generation_kwargs"] = without_secrets(config["generation_kwargs"])
+    for logged in samples.values():
+        for sample in logged:
+            sample["arguments"] = [
+                [without_secrets(part) if isinstance(part, dict) else part for part in request]
+                for request in sample["arguments"]
+            ]

@@ -14,15 +14,19 @@ from typing import Any
 import datasets
 
 from tom_tasks import include_path
-from tom_tasks.harness import keys, loading, record
-from tom_tasks.harness.backend import evaluated_model
+from tom_tasks.harness import budget, keys, loading, preflight, record
+from tom_tasks.harness.backend import model_in, running_evaluation
+from tom_tasks.harness.courier import Courier
 from tom_tasks.harness.demos import with_demos
 from tom_tasks.harness.encounter import Encounter
 from tom_tasks.harness.framing import FramedTask
+from tom_tasks.harness.interception import intercept
 from tom_tasks.harness.measurer import Measurer
 from tom_tasks.harness.results import JUDGEMENT
 from tom_tasks.legacy.keys import upgraded
+from tom_tasks.metrics.diagnosis import cut_off_count
 from tom_tasks.metrics.overall import TOM_SCORE
+from tom_tasks.metrics.reasoning import opens_block, with_block_closed
 from tom_tasks.metrics.replies import response_of
 from tom_tasks.metrics.scorer import Scorer, identify
 from tom_tasks.metrics.statistics import MEAN, Aggregate, Judgement
@@ -35,6 +39,8 @@ from tom_tasks.utils.signature import Provenance
 
 class TomTask(FramedTask):
     _fewshot_seed: int | None = None
+    is_replayed = False  # its replies come from a file, so no stop could spare or mend a request
+    courier: Courier | None = None  # which carried a method's first calls
 
     def __init__(self, config: dict[str, Any]) -> None:
         if not logging.getLogger("tom_tasks").hasHandlers():  # lm-eval's command line sets up only its own
@@ -68,8 +74,7 @@ class TomTask(FramedTask):
             keys.check_answers(self, self.scorer)
         self._survey(self.questions)
         self.declared: Settings = {}  # what a caller knows better than the task
-        stops = main.definition.get("generation_kwargs", {}).get("until")
-        self._our_stops = stops if stops == (self.config.generation_kwargs or {}).get("until") else None
+        self._note_own_generation()
         self.encounter = Encounter(config["task"], self.options)
         self.measurer, self._predict_only = Measurer(self), False
         self._cut: set[str] = set()  # the questions whose prompts lose their beginning
@@ -100,6 +105,21 @@ class TomTask(FramedTask):
                 self.halves[name], entry["aggregation"] = declared[name], "bypass"
             elif self.scorer:
                 self.provenance.changed.append(f"aggregation of {name}")
+
+    def _note_own_generation(self) -> None:
+        """The stop strings and the budget are ours to fit to a model, unless the user's YAML has its own."""
+        given = self.config.generation_kwargs or {}
+        if self.OUTPUT_TYPE == "generate_until":
+            given = self.config.generation_kwargs = budget.under_one_name(given)
+        ours = [definition.get("generation_kwargs", {}) for definition in self.benchmark.definitions]
+        is_ours = any(given.get("until") == generation.get("until") for generation in ours)
+        self._our_stops = given.get("until") if is_ours else None
+        self.standard_budget = budget.budget_in(self.protocol.get("generation_kwargs", {}))
+        self._given_budget = self.options.reply_budget
+        if "max_gen_toks" not in given:
+            self.standard_budget = budget.DEFAULT_BUDGET
+        elif given["max_gen_toks"] != self.standard_budget:
+            self._given_budget = self._given_budget or given["max_gen_toks"]
 
     def _survey(self, questions: list[Question]) -> None:
         """Notes what depends on all the questions, whatever the limit."""
@@ -182,30 +202,60 @@ class TomTask(FramedTask):
             self.measurer.instrument = None
 
     def set_config(self, key: str, value: Any, update: bool = False) -> None:
+        if key == "generation_kwargs":
+            value = budget.under_one_name(value)
+            self._given_budget = value.get("max_gen_toks", self._given_budget)
+            self._our_stops = None if "until" in value else self._our_stops
         super().set_config(key, value, update)
-        if key == "generation_kwargs" and "until" in value:
-            self._our_stops = None
+
+    @property
+    def has_given_budget(self) -> bool:
+        return self._given_budget is not None
+
+    def budget_for(self, standard: int) -> int:
+        """The user's, or else `standard` as it fits the model that the task has met."""
+        return self._given_budget or budget.fitted(standard, self.encounter.backend)
 
     def meet(self, model: Any, chat_template: Callable[..., Any] | None) -> None:
         """Fit the requests to the model that will get them, or stop if it cannot answer them."""
+        self.encounter.begin(model, chat_template)
+        if self.OUTPUT_TYPE != "generate_until":
+            preflight.require_likelihoods(self.config.task, self.encounter.backend)
+            return
+        generation = self.config.generation_kwargs
         # Ours keep a base model from running on. They would cut a chat model's reasoning, or its restating.
         if self._our_stops:
-            self.config.generation_kwargs["until"] = [NO_STOP] if chat_template else self._our_stops
-        generation = self.config.generation_kwargs if self.OUTPUT_TYPE == "generate_until" else None
-        self.encounter.begin(model, chat_template, generation)
+            generation["until"] = [NO_STOP] if chat_template else self._our_stops
+        if (tokens := self.budget_for(self.standard_budget)) != budget.budget_in(generation):
+            generation["max_gen_toks"] = tokens
+        preflight.require_settings_to_hold(self.config.task, self.encounter.backend, generation)
+
+    def fewshot_context(self, *args: Any, **kwargs: Any) -> Any:
+        context = super().fewshot_context(*args, **kwargs)
+        # Inside a reasoning block, the options would be scored as the first words of the reasoning.
+        if self.OUTPUT_TYPE == "multiple_choice" and isinstance(context, str) and opens_block(context):
+            self.provenance.settings["thinking"] = "off"
+            return with_block_closed(context)
+        return context
+
+    def is_unfinished(self, doc: Question, reply: str) -> bool:
+        return self.scorer is not None and self.scorer.judge(doc, reply)["state"] == "unfinished"
 
     def build_all_requests(self, **arguments: Any) -> None:
         if self.options.demos and self.config.num_fewshot:
             raise TomTasksError("tom_demos brings its own examples. Drop --num_fewshot, or tom_demos.")
-        self.meet(evaluated_model(), arguments.get("chat_template"))
+        evaluation = running_evaluation()
+        self.meet(model_in(evaluation), arguments.get("chat_template"))
         # lm-eval's request cache ignores data and options, and would score old prompts as new ones.
         super().build_all_requests(**{**arguments, "cache_requests": False, "rewrite_requests_cache": False})
         self.provenance.settings |= record.settings_of(self, arguments, self._fewshot_seed) | self.declared
-        if evaluated_model() is not None:
-            self.measurer.load()
-        cut = self.encounter.check(self.instances, self.benchmark.scorers[0].bare_text, afresh=True)
+        cut = self.encounter.check(self.instances, self.standard_budget, self.benchmark.scorers[0].bare_text)
         self._cut = {request.doc["question_id"] for request in self.instances if request.args[0] in cut}
         self._note_cut(len(self._cut) / len({request.doc_id for request in self.instances}))
+        if evaluation is not None:
+            self.measurer.load()
+            if not self.is_replayed:
+                intercept(evaluation, self)
 
     def _note_cut(self, share: float) -> None:
         window = share and self.encounter.backend.window(generating=self.OUTPUT_TYPE == "generate_until")
@@ -221,15 +271,13 @@ class TomTask(FramedTask):
         self.measurer.measure_run(self.instances)
 
     def process_results(self, doc: Question, results: list[Any]) -> dict[str, Any]:
-        if self._predict_only and self.measurer.model is None:
-            return {"bypass": None}
         cut = {"prompt_cut": True} if doc["question_id"] in self._cut else {}
-        if self.scorer is None:
+        if self.scorer is None and not self._predict_only:
             reply = self.response(results) if self.OUTPUT_TYPE == "generate_until" else []
             return {**super().process_results(doc, results), JUDGEMENT: identify(doc, reply) | cut}
         response = self.response(results)
         measured = self.measurer.measurement(doc, response)
-        if self._predict_only:
+        if self.scorer is None or self._predict_only:
             return {"bypass": None, JUDGEMENT: identify(doc, response) | {"measured": measured} | cut}
         judgement = self.scorer.judge(doc, response, measured) | cut
         items = self.scorer.items(judgement, self.options.reading)
@@ -239,6 +287,8 @@ class TomTask(FramedTask):
     def review(self, judgements: list[Judgement], filter_name: str) -> None:
         """Gets the judgements of all ranks, before they are scored."""
         self._note_cut(sum("prompt_cut" in judgement for judgement in judgements) / len(judgements))
+        cut, replies = cut_off_count(judgements)
+        self.provenance.cut_replies = cut / replies
         self.measurer.review(judgements)
         self.encounter.review(judgements, "" if filter_name == "none" else f"filter {filter_name}")
 

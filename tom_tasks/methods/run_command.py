@@ -2,7 +2,6 @@
 
 import argparse
 import math
-from pathlib import Path
 from typing import Any
 
 import lm_eval
@@ -12,7 +11,7 @@ from lm_eval.utils import make_table
 from tom_tasks.harness.asker import Asker
 from tom_tasks.harness.catalog import task_manager
 from tom_tasks.harness.models import add_evaluation_arguments, key_values, model_spec
-from tom_tasks.harness.saving import require_writable, save_results
+from tom_tasks.harness.saving import require_place_for_results, save_results
 from tom_tasks.methods.two_calls import METHODS
 from tom_tasks.metrics.benchmark import benchmarks
 from tom_tasks.metrics.replies import answer_text
@@ -48,18 +47,18 @@ def run(args: argparse.Namespace) -> None:
     manager = task_manager({**spec.arguments, **key_values("metadata", args.metadata)})
     tasks = _load_tasks(manager, args)
     if args.output_path:
-        path = Path(args.output_path)
-        require_writable("--output_path", path.parent if path.suffix == ".json" else path)
+        require_place_for_results(args.output_path, spec.arguments)
     asker = Asker(spec)
     if seeds["torch_random_seed"] is not None:
         lm_eval.utils.set_torch_seed(seeds["torch_random_seed"])
-    budget = (
-        args.first_max_gen_toks or spec.gen_kwargs.get("max_gen_toks") or METHODS[args.method].first_budget
-    )
-    for task in tasks:
-        asker.prepare(task, budget)  # any task's stop comes before every task's requests
-    for task in tasks:
+    budgets = []
+    for task in tasks:  # any task's stop comes before every task's requests
+        asker.prepare(task)
+        budgets.append(args.first_max_gen_toks or task.budget_for(METHODS[args.method].first_budget))
+        asker.prepare(task, budgets[-1])
+    for task, budget in zip(tasks, budgets, strict=True):
         _make_first_calls(task, asker, budget, args)
+        task.courier = asker.courier
 
     tracker = EvaluationTracker(output_path=args.output_path)
     results = lm_eval.simple_evaluate(

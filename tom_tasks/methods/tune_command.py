@@ -16,6 +16,7 @@ from tom_tasks.harness.saving import require_writable
 from tom_tasks.methods import tuning
 from tom_tasks.metrics.statistics import paired_difference
 from tom_tasks.utils.errors import TomTasksError
+from tom_tasks.utils.writing import write_whole
 
 SIZES = {
     "train": (50, "questions of each kind for the teacher"),
@@ -135,7 +136,7 @@ def _save(
     }
     demos = Demos(tuning.TASK, task.provenance.data_sha256, seen, examples, how)
     if not path.exists():
-        path.write_text(demos.as_json())
+        write_whole(path, demos.as_json().encode())
     elif read_demos(str(path)) != demos:
         raise TomTasksError(
             f"{path} exists already, and holds other examples than this run chose. Repeat the command with "

@@ -6,7 +6,7 @@ import pkgutil
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from importlib.metadata import entry_points
 from pathlib import Path
 from random import Random
@@ -148,6 +148,12 @@ class Benchmark:
         """The definition that a run is held against: that of our task of this name, or else its scorer's."""
         paths = (known.task.parent / f"{task}.yaml" for known in self.scorers)
         return next((read_definition(path) for path in paths if path.is_file()), scorer.definition)
+
+    @cached_property
+    def definitions(self) -> list[dict[str, Any]]:
+        """Those of all our tasks on this benchmark."""
+        folders = {scorer.task.parent for scorer in self.scorers}
+        return [read_definition(path) for folder in folders for path in folder.glob("*.yaml")]
 
     def scorer_of(self, task: str) -> Scorer:
         """That of one of the tasks in its folder."""

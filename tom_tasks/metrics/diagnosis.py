@@ -41,17 +41,13 @@ def faults(judgements: Sequence[Judgement]) -> dict[str, float]:
 def diagnose(judgements: Sequence[Judgement], chat_template: bool, budget: str = LARGER_BUDGET) -> str | None:
     """One message with what is wrong and its likely cause, or None. `budget` is the flag that raises it."""
     found = faults(judgements)
-    if_empty = (
-        "the server may be returning nulls"
-        if chat_template
-        else "an instruct model needs --apply_chat_template"
-    )
+    if_empty = "" if chat_template else " An instruct model needs --apply_chat_template."
     advice = {
         "not_a_number": ": try dtype=bfloat16 or float32 in --model_args.",
         "tied": ", so the first always wins and the scores mean nothing. A server that ignores `echo` does "
         "this: use one that returns the prompt's log-probabilities, or run tom_generate.",
-        "unfinished": f" and count as empty: raise the budget, as in {budget}.",
-        "empty": f": {if_empty}, and a reasoning model may need {budget}.",
+        "unfinished": f" and count as wrong: raise the budget, as in {budget}.",
+        "empty": f" and count as wrong.{if_empty}",
         "unanswered": ". The model likely ignores the answer format, or its reasoning is cut off before its "
         "answer: for a base model use the _mc task or --num_fewshot, for a chat model --apply_chat_template "
         f"or {budget}."
@@ -61,7 +57,19 @@ def diagnose(judgements: Sequence[Judgement], chat_template: bool, budget: str =
         "authors' tables may not be comparable; `tom-tasks report --format html` lists the replies.",
     }
     sentences = (FINDINGS[fault].format(percent(share)) + advice[fault] for fault, share in found.items())
-    return " ".join(sentence[0].upper() + sentence[1:] for sentence in sentences) or None
+    told = [sentence[0].upper() + sentence[1:] for sentence in sentences]
+    cut, replies = cut_off_count(judgements)
+    if cut > LIMITS["unfinished"] * replies:
+        told.append(
+            f"{cut} of {replies} replies were cut off by their budget; any that had answered keep their answer."
+        )
+    return " ".join(told) or None
+
+
+def cut_off_count(judgements: Sequence[Judgement]) -> tuple[int, int]:
+    """The replies that are known to have used up their budget, and all replies."""
+    cut = sum(len(judgement.get("cut_off", ())) for judgement in judgements)
+    return cut, sum(len(judgement.get("states", [judgement["state"]])) for judgement in judgements)
 
 
 def _share(judgements: Sequence[Judgement], field: str) -> float:

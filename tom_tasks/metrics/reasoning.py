@@ -3,10 +3,10 @@
 import re
 from collections.abc import Sequence
 
-THINK = "<think>"
+THINK, END_THINK = "<think>", "</think>"
 # Closing marker -> opening marker.
 FORMS = {
-    "</think>": THINK,  # DeepSeek, Qwen and most others
+    END_THINK: THINK,  # DeepSeek, Qwen and most others
     "</thinking>": "<thinking>",
     "</seed:think>": "<seed:think>",
     "◁/think▷": "◁think▷",  # Kimi-VL
@@ -41,6 +41,12 @@ def opens_block(prompt: str) -> bool:
     return prompt[-100:].rstrip().endswith(OPENERS)
 
 
+def with_block_closed(prompt: str) -> str:
+    """As a chat template writes it when reasoning is off."""
+    opener = next((opener for opener in OPENERS if prompt.rstrip().endswith(opener)), None)
+    return f"{prompt}\n{CLOSER_OF[opener]}\n\n" if opener else prompt
+
+
 def closes_block(reply: str) -> bool:
     return bool(CLOSER.search(reply))
 
@@ -57,4 +63,6 @@ def shows_opened_block(replies: Sequence[str]) -> bool:
 
 def inside_block(reply: str) -> str:
     """A reply that began inside a block, marked so that it alone shows whether it is unfinished."""
-    return reply if closes_block(reply) or not without_reasoning(reply) else THINK + reply
+    if closes_block(reply) or not without_reasoning(reply):
+        return reply
+    return type(reply)(THINK + reply)  # one that was cut off stays so

@@ -11,7 +11,7 @@ from typing import Any
 from tom_tasks.metrics.instruments import Instrument
 from tom_tasks.metrics.overall import TOM_SCORE, AboveFloor
 from tom_tasks.metrics.reasoning import THINK
-from tom_tasks.metrics.replies import answer_text, reply_state
+from tom_tasks.metrics.replies import CutOff, answer_text, cut_off_in, reply_state
 from tom_tasks.metrics.statistics import MEAN, Aggregate, Items, Judgement
 from tom_tasks.metrics.unfinished import breaks_off_unanswered
 from tom_tasks.utils.definitions import read_definition, utils_in
@@ -94,7 +94,7 @@ class Scorer:
             return judgement
         # The authors' rule knows no unfinished reply, and reads whatever is there.
         theirs = {key: value for key, value in judgement.items() if key.endswith(BY_AUTHORS)}
-        ours = self._judged(question, marked, measured) | theirs
+        ours = self._judged(question, marked, measured) | theirs | _cut_off(response)
         if "disputed" in ours and not self.several:
             ours["disputed"] = bool(theirs.get("read_authors"))
         return ours
@@ -110,10 +110,10 @@ class Scorer:
             # Any text answers an open question.
             return self._judged(question, alone if self.several else text, None).get("read", text)
 
-        marked = tuple(
-            THINK if breaks_off_unanswered(answer_text(reply), partial(read, at)) else reply
-            for at, reply in enumerate(replies)
-        )
+        def breaks_off(at: int, reply: Any) -> bool:
+            return breaks_off_unanswered(answer_text(reply), partial(read, at), isinstance(reply, CutOff))
+
+        marked = tuple(THINK if breaks_off(at, reply) else reply for at, reply in enumerate(replies))
         return marked if self.several else marked[0]
 
     def _judged(self, question: Question, response: Any, measured: Any) -> Judgement:
@@ -164,7 +164,12 @@ def identify(question: Question, response: Any) -> Judgement:
         state = "not_a_number"
     else:
         state = "tied" if len(response) > len(set(response)) == 1 else "given"
-    return {**{key: question[key] for key in ("question_id", "story_id", "kind")}, "state": state, **several}
+    named = {key: question[key] for key in ("question_id", "story_id", "kind")}
+    return {**named, "state": state, **several, **_cut_off(response)}
+
+
+def _cut_off(response: Any) -> Judgement:
+    return {"cut_off": places} if (places := cut_off_in(response)) else {}
 
 
 def as_authors(published: Judgement) -> Judgement:

@@ -45,6 +45,11 @@ NARRATES = re.compile(
     r"|^(?!.*\b(?:think|believe|know|(?:un)?aware|look|search)).*\b(?:start(?:s|ed)|beg[ai]ns?|entered|moved)\b",
     re.IGNORECASE,
 )
+# A sentence that is cut off after one of these had not yet come to its point.
+LEAVES_OPEN = re.compile(
+    r"\b(?:but|however|then|if|or|whether|(?:al)?though|while|might|could|may(?:be)?|perhaps)\b|但|如果|或",
+    re.IGNORECASE,
+)
 YES_OR_NO = re.compile(r"\W*(?:yes|no)[,.!]", re.IGNORECASE)
 DECLARES = re.compile(
     r"\b(?:answer|conclusion|verdict|(?:best|correct|right|final|likely) (?:option|choice))\b[^.\n]{0,60}?"
@@ -61,9 +66,11 @@ CONCLUDES = re.compile(
 Read = Callable[[str], Any]  # a text -> the answer that it gives, or nothing
 
 
-def breaks_off_unanswered(reply: str, read: Read) -> bool:
-    """`reply` is without its reasoning blocks."""
+def breaks_off_unanswered(reply: str, read: Read, was_cut_off: bool = False) -> bool:
+    """`reply` is without its reasoning blocks. `was_cut_off` if the backend said so."""
     reply = reply.translate(SIMPLIFIED)
+    if was_cut_off and reply:
+        return not _answered_before_the_cut(reply, read)
     is_long, tail = len(reply.encode()) > LONG, reply[-MAX_READ_CHARACTERS:]
     if not (is_long or THINKS_ALOUD.search(reply)):
         return False
@@ -79,6 +86,17 @@ def breaks_off_unanswered(reply: str, read: Read) -> bool:
     if not has_doubted:
         sentences[-1] = REASON.split(sentences[-1])[0]
     return not (_has_settled(sentences, read) or _ends_with_answer(tail, sentences[-1], has_doubted, read))
+
+
+def _answered_before_the_cut(reply: str, read: Read) -> bool:
+    if has_closed_answer(reply):
+        return True
+    sentences = _sentences(reply[-MAX_READ_CHARACTERS:])
+    if not ENDED.search(reply[-20:]):
+        sentences[-1] = REASON.split(sentences[-1])[0]
+        if LEAVES_OPEN.search(sentences[-1]):
+            sentences.pop()
+    return bool(sentences) and (_opens_with_answer(reply, read) or _has_settled(sentences, read))
 
 
 def _sentences(text: str) -> list[str]:

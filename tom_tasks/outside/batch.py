@@ -1,13 +1,16 @@
-"""OpenAI's batch files, which Azure, Together and `vllm run-batch` read too."""
+"""Batch files: OpenAI's, which Azure, Together and `vllm run-batch` read too, and Anthropic's."""
 
 import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from tom_tasks.harness.providers import Outcome, failed, outcomes_in
 from tom_tasks.outside.requests import Request
 from tom_tasks.utils.question import short_hash
+from tom_tasks.utils.secrets import without_secrets
 
 MAX_REQUESTS, MAX_BYTES = 50_000, 200_000_000
+RESULT_FIELDS = {"response", "error", "result"}
 
 
 def stem(request_id: str) -> str:
@@ -15,15 +18,32 @@ def stem(request_id: str) -> str:
     return f"{re.sub(r'[^A-Za-z0-9_]', '_', request_id)[:42]}-{short_hash(request_id)}"
 
 
-def request_line(request: Request, model: str, budget_name: str) -> dict[str, Any]:
-    renamed = {"max_gen_toks": budget_name, "until": "stop"}
-    generation = {renamed.get(key, key): value for key, value in request.chat.items() if key != "do_sample"}
+def openai_line(request: Request, model: str, budget_name: str) -> dict[str, Any]:
+    generation = _generation(request, {"max_gen_toks": budget_name, "until": "stop"})
     return {
-        "custom_id": f"{stem(request.id)}-{request.fingerprint}",
+        "custom_id": _custom_id(request),
         "method": "POST",
         "url": "/v1/chat/completions",
-        "body": {"temperature": 0, **generation, "model": model, "messages": request.messages},
+        "body": {**generation, "model": model, "messages": request.messages},
     }
+
+
+def anthropic_line(request: Request, model: str) -> dict[str, Any]:
+    params = _generation(request, {"max_gen_toks": "max_tokens", "until": "stop_sequences"})
+    params |= {"model": model, "messages": [turn for turn in request.messages if turn["role"] != "system"]}
+    if request.messages[0]["role"] == "system":
+        params["system"] = request.messages[0]["content"]
+    return {"custom_id": _custom_id(request), "params": params}
+
+
+def _custom_id(request: Request) -> str:
+    return f"{stem(request.id)}-{request.fingerprint}"
+
+
+def _generation(request: Request, renamed: dict[str, str]) -> dict[str, Any]:
+    given = without_secrets(request.chat)
+    given.pop("do_sample", None)
+    return {"temperature": 0} | {renamed.get(key, key): value for key, value in given.items()}
 
 
 def split(lines: Iterable[bytes]) -> Iterator[list[bytes]]:
@@ -38,10 +58,17 @@ def split(lines: Iterable[bytes]) -> Iterator[list[bytes]]:
     yield part
 
 
-def outcome(line: dict[str, Any]) -> dict[str, Any] | None:
-    """A result line's `message` and `finish_reason`, or None if its request failed."""
-    response = line.get("response") or {}
-    if line.get("error") or response.get("status_code", 200) != 200:
-        return None
-    choices = (response.get("body") or {}).get("choices") or [{}]
-    return choices[0] if isinstance(choices[0].get("message"), dict) else None
+def results_in(line: dict[str, Any]) -> tuple[list[Outcome], str]:
+    """A result line's choices, and the model that it names."""
+    if result := line.get("result"):
+        if result["type"] != "succeeded":
+            return [failed(result.get("error") or f"the request is {result['type']}")], ""
+        body = result["message"]
+    else:
+        response = line.get("response") or {}
+        body, status = response.get("body") or {}, response.get("status_code", 200)
+        if line.get("error"):
+            return [failed(line["error"])], ""
+        if status != 200:
+            return [failed(f"status {status}: {failed(body or 'no message').failure}")], ""
+    return outcomes_in(body), str(body.get("model") or "")

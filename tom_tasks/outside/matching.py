@@ -1,6 +1,7 @@
 """Gives each request its reply, or says what stands in the way."""
 
 import logging
+from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 
 from tom_tasks.outside import batch
@@ -9,7 +10,7 @@ from tom_tasks.outside.requests import Request
 from tom_tasks.utils.errors import TomTasksError
 
 logger = logging.getLogger(__name__)
-NAMED_AT_MOST = 10
+NAMED_AT_MOST, CAUSES_AT_MOST = 10, 5
 
 
 def match(
@@ -22,7 +23,8 @@ def match(
     by_id = {name: request for request in requests for name in (request.id, batch.stem(request.id))}
     beyond = {name for question in unasked for name in (question, batch.stem(question))}
     found: dict[str, Reply] = {}
-    failed, unknown, stale, twice, skipped = set(), [], [], [], 0
+    failures: dict[str, str] = {}
+    unknown, stale, twice, skipped = [], [], [], 0
     for reply in replies:
         name, fingerprint = reply.id, reply.fingerprint
         if reply.from_batch and name not in by_id and name not in beyond:
@@ -33,18 +35,30 @@ def match(
         elif fingerprint not in ("", request.fingerprint):
             stale.append(request.id)
         elif reply.text is None:
-            failed.add(request.id)  # a retry may follow
+            failures[request.id] = reply.failure  # a retry may follow
         elif (first := found.setdefault(request.id, reply)).text != reply.text:
             twice.append(f"{request.id} ({first.where}, and {reply.where})")
     missing = [request.id for request in requests if request.id not in found]
-    gaps = f"Send them again, or score the rest with {partial}"
+    causes = Counter(failures[name] for name in missing if name in failures)
+    why = "".join(
+        f" For {count}: {cause.rstrip('.')}." for cause, count in causes.most_common(CAUSES_AT_MOST)
+    )
+    models = sorted({reply.model for reply in found.values() if reply.model})
     problems = [
         (unknown, f"not among the questions of {task}", "Check the task, its data and its options"),
         (stale, "written for other prompts or settings", "Give the task and the flags that `prompts` got"),
         (twice, "given two different replies", "Keep one of each"),
-        ([name for name in missing if name in failed] * bool(partial), "failed, or null", gaps),
-        ([name for name in missing if name not in failed] * bool(partial and not stale), "missing", gaps),
     ]
+    if len(models) > 1:
+        problems.append((models, "different models gave them", "Score each model's replies by themselves"))
+    if partial:
+        retry = f"Mend that and send them again, then add the new file; or score the rest with {partial}"
+        problems.append(
+            ([name for name in missing if name in failures], "failed, or null", f"{why.strip()} {retry}")
+        )
+    if partial and not stale:
+        never_sent = [name for name in missing if name not in failures]
+        problems.append((never_sent, "missing", f"Send them again, or score the rest with {partial}"))
     if told := [f"{len(ids)} {what}: {_some(ids)}. {way_out}." for ids, what, way_out in problems if ids]:
         raise TomTasksError(
             "\n  ".join([f"Of the replies to {len(requests)} requests, nothing was scored.", *told])
@@ -53,13 +67,13 @@ def match(
         logger.warning(f"{task}: leaving out {skipped} replies to questions beyond the limit.")
     if missing:
         logger.warning(
-            f"{task}: {len(missing)} of {len(requests)} replies are missing or failed: {_some(missing)}."
+            f"{task}: {len(missing)} of {len(requests)} replies are missing or failed: {_some(missing)}.{why}"
         )
     lacking = {request.question for request in requests if request.id not in found}
     if not (
         whole := {request.id: found[request.id] for request in requests if request.question not in lacking}
     ):
-        raise TomTasksError(f"No question of {task} has its reply, so there is nothing to score.")
+        raise TomTasksError(f"No question of {task} has its reply, so there is nothing to score.{why}")
     return whole
 
 

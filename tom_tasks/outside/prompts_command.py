@@ -8,8 +8,9 @@ from typing import Any
 from tom_tasks.harness.catalog import load_task
 from tom_tasks.harness.models import key_values
 from tom_tasks.outside import batch
-from tom_tasks.outside.requests import FEWSHOT_SEED, configure, requests_of, require_replies
+from tom_tasks.outside.requests import FEWSHOT_SEED, Request, configure, requests_of, require_replies
 from tom_tasks.utils.errors import TomTasksError
+from tom_tasks.utils.writing import write_whole
 
 
 def add_task_arguments(parser: argparse.ArgumentParser) -> None:
@@ -34,24 +35,28 @@ def task_of(args: argparse.Namespace, **metadata: Any) -> Any:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_task_arguments(parser)
     parser.add_argument("--output", "-o", type=Path, required=True, metavar="FILE")
-    parser.add_argument("--format", choices=("jsonl", "openai-batch"), default="jsonl")
+    parser.add_argument("--format", choices=("jsonl", "openai-batch", "anthropic-batch"), default="jsonl")
     parser.add_argument("--model", metavar="NAME", help="for a batch's requests")
 
 
 def run(args: argparse.Namespace) -> None:
-    is_batch = args.format == "openai-batch"
+    is_batch = args.format != "jsonl"
     if is_batch and not args.model:
-        raise TomTasksError("--format openai-batch needs --model NAME, since each request names its model.")
+        raise TomTasksError(f"--format {args.format} needs --model NAME, since each request names its model.")
     requests = requests_of(task_of(args), args.limit, args.system_instruction)
-    # OpenAI's reasoning models take only the newer name, and some other providers only the older.
-    budget_name = (
-        "max_tokens" if "max_tokens" in key_values("gen_kwargs", args.gen_kwargs) else "max_completion_tokens"
-    )
-    rows = (batch.request_line(r, args.model, budget_name) if is_batch else r.as_row() for r in requests)
-    lines = [json.dumps(row).encode() + b"\n" for row in rows]
+    lines = [json.dumps(_row(request, args)).encode() + b"\n" for request in requests]
     parts = list(batch.split(lines)) if is_batch else [lines]
-    args.output.parent.mkdir(parents=True, exist_ok=True)
     for number, part in enumerate(parts, 1):
         path = args.output.with_stem(f"{args.output.stem}-{number}") if len(parts) > 1 else args.output
-        path.write_bytes(b"".join(part))
+        write_whole(path, b"".join(part))
         print(f"{path}: {len(part)} requests")
+
+
+def _row(request: Request, args: argparse.Namespace) -> dict[str, Any]:
+    if args.format == "jsonl":
+        return request.as_row()
+    if args.format == "anthropic-batch":
+        return batch.anthropic_line(request, args.model)
+    # OpenAI's reasoning models take only the newer name, and some other providers only the older.
+    is_older = "max_tokens" in key_values("gen_kwargs", args.gen_kwargs)
+    return batch.openai_line(request, args.model, "max_tokens" if is_older else "max_completion_tokens")

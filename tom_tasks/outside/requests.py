@@ -9,9 +9,10 @@ from typing import Any
 
 from lm_eval.evaluator_utils import get_sample_size
 
+from tom_tasks.harness.budget import DEFAULT_BUDGET, under_one_name
 from tom_tasks.harness.catalog import task_manager
-from tom_tasks.harness.preflight import BUDGET_NAMES, DEFAULT_BUDGET
 from tom_tasks.utils.errors import TomTasksError
+from tom_tasks.utils.secrets import without_secrets
 from tom_tasks.utils.settings import NO_STOP, fingerprint
 
 PROMPTS_FORMAT = 1
@@ -33,7 +34,7 @@ class Request:
         return fingerprint([self.messages, self.chat])
 
     def as_row(self) -> dict[str, Any]:
-        generation = {key: value for key, value in self.chat.items() if key != "until"}
+        generation = {key: value for key, value in without_secrets(self.chat).items() if key != "until"}
         texts = {"question_id": self.id, "prompt": self.prompt, "messages": self.messages}
         return {
             **generation,
@@ -72,16 +73,8 @@ def configure(task: Any, num_fewshot: int | None, gen_kwargs: Mapping[str, Any],
     if num_fewshot is not None and task.config.num_fewshot != 0:
         task.set_config("num_fewshot", num_fewshot)
     task.set_fewshot_seed(seed)
-    budgets = [gen_kwargs[name] for name in BUDGET_NAMES if name in gen_kwargs]
-    if any(type(budget) is not int or budget < 1 or budget != budgets[0] for budget in budgets):
-        raise TomTasksError(
-            "gen_kwargs must give one reply budget, a whole number above 0, as in max_gen_toks=4096."
-        )
     if task.OUTPUT_TYPE == "generate_until":
-        others = {key: value for key, value in gen_kwargs.items() if key not in BUDGET_NAMES}
-        task.set_config(
-            "generation_kwargs", others | ({"max_gen_toks": budgets[0]} if budgets else {}), update=True
-        )
+        task.set_config("generation_kwargs", under_one_name(gen_kwargs), update=True)
 
 
 def checked_limit(limit: float | None) -> float | None:

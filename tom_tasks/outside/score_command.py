@@ -1,7 +1,6 @@
 """`tom-tasks score`: lm-eval's own loop, with a model that replays the replies."""
 
 import argparse
-import logging
 from pathlib import Path
 from typing import Any
 
@@ -11,17 +10,14 @@ from lm_eval.loggers import EvaluationTracker
 from lm_eval.utils import make_table
 
 from tom_tasks.harness.catalog import task_manager
-from tom_tasks.harness.models import key_values
-from tom_tasks.harness.preflight import BUDGET_NAMES
-from tom_tasks.harness.saving import require_writable, save_results
-from tom_tasks.outside.former_budgets import former_budget
+from tom_tasks.harness.saving import require_place_for_results, save_results
+from tom_tasks.outside.former_settings import former_settings
 from tom_tasks.outside.matching import match
 from tom_tasks.outside.prompts_command import add_task_arguments, task_of
 from tom_tasks.outside.reply_files import read_replies
 from tom_tasks.outside.requests import as_messages, requests_of, unasked_ids
 from tom_tasks.utils.settings import UNKNOWN
 
-logger = logging.getLogger(__name__)
 BACKEND = "outside"
 
 
@@ -57,16 +53,15 @@ def run(args: argparse.Namespace) -> None:
     replies = [reply for path in args.files for reply in read_replies(path)]
     task = task_of(args, model=args.model)
     name, requests = task.config.task, requests_of(task, args.limit, args.system_instruction)
-    names_a_budget = key_values("gen_kwargs", args.gen_kwargs).keys() & set(BUDGET_NAMES)
-    if not names_a_budget and (budget := former_budget(task.provenance.scorer, requests, replies)):
-        task.set_config("generation_kwargs", {"max_gen_toks": budget}, update=True)
+    if former := former_settings(task.provenance.scorer, task.has_given_budget, requests, replies):
+        task.set_config("generation_kwargs", former, update=True)
         requests = requests_of(task, args.limit, args.system_instruction)
     found = match(name, requests, replies, unasked_ids(task, requests), "" if args.partial else "--partial")
     if args.output_path:
-        path = Path(args.output_path)
-        require_writable("--output_path", path.parent if path.suffix == ".json" else path)
+        require_place_for_results(args.output_path, {"model": args.model})
     answered = [request for request in requests if request.id in found]
     chat = args.apply_chat_template or all(reply.from_batch for reply in found.values())
+    task.is_replayed = True
     task.declared = {
         "replies": "outside",
         "chat": "yes" if chat else UNKNOWN,
@@ -76,12 +71,6 @@ def run(args: argparse.Namespace) -> None:
     if len(answered) < len(requests):
         task.declared["partial"] = (
             f"{requests[-1].question + 1 - len(places)}-of-{requests[-1].question + 1}-missing"
-        )
-    if cut_off := sum(reply.is_cut_off for reply in found.values()):
-        task.provenance.cut_replies = cut_off / len(found)
-        logger.warning(
-            f"{name}: {cut_off} of {len(found)} replies were cut off by their budget, and are read as far as they "
-            "go. Raise it with --gen_kwargs max_gen_toks=N, for `prompts` and here."
         )
 
     tracker = EvaluationTracker(output_path=args.output_path)

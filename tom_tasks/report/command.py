@@ -13,6 +13,7 @@ from tom_tasks.report.text_formats import as_csv, as_json, as_markdown
 from tom_tasks.utils.errors import TomTasksError
 from tom_tasks.utils.names import unknown_name
 from tom_tasks.utils.options import READINGS, ROBUST
+from tom_tasks.utils.writing import write_whole
 
 
 def name_list(text: str) -> list[str]:
@@ -83,7 +84,6 @@ def run(args: argparse.Namespace) -> None:
     else:
         text = {"markdown": as_markdown, "csv": as_csv, "json": as_json}[args.format](tables)
     if args.output:
-        args.output.parent.mkdir(parents=True, exist_ok=True)
-        args.output.write_bytes(text.encode(errors="replace"))
+        write_whole(args.output, text.encode(errors="replace"))
     else:
         sys.stdout.buffer.write(text.encode(errors="replace"))  # UTF-8, whatever the terminal claims

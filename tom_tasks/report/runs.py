@@ -14,11 +14,11 @@ from tom_tasks.legacy.settings import told_by_results
 from tom_tasks.metrics.benchmark import Benchmark, Scored, benchmarks
 from tom_tasks.metrics.instruments import load_instrument
 from tom_tasks.metrics.reasoning import inside_block, shows_opened_block
-from tom_tasks.metrics.replies import response_of
+from tom_tasks.metrics.replies import response_of, with_cut_off
 from tom_tasks.report import files, older_runs
 from tom_tasks.report.files import BOTH_FLAGS
 from tom_tasks.report.names import label_runs
-from tom_tasks.utils.errors import TomTasksError
+from tom_tasks.utils.errors import DataError, TomTasksError
 from tom_tasks.utils.names import unknown_name
 from tom_tasks.utils.options import ROBUST, Options, read_options
 from tom_tasks.utils.question import FIELDS
@@ -67,14 +67,19 @@ class Run(Scored):
 def load_runs(
     paths: Sequence[Path], embedder: str | None = None, tasks: Sequence[str] = (), reading: str = ROBUST
 ) -> list[Run]:
-    """Without `tasks`, all."""
-    found = [run for file in files.results_files(paths) for run in _runs_in(file)]
-    for task in (task for task in tasks if found and all(run.task != task for run in found)):
-        raise unknown_name(
-            f"--tasks, in {', '.join(map(str, paths))}", "run of", task, {run.task for run in found}
-        )
-    runs: list[Run] = []
+    """Without `tasks`, all. A run that cannot be used is left out with a warning, unless there is no other."""
+    found: list[Run] = []
     left_out = []
+    for file in files.results_files(paths):
+        try:
+            found += list(_runs_in(file))
+        except (TomTasksError, OSError) as error:
+            left_out.append(str(error))
+    known = {run.task for run in found}
+    if known and (unknown := [task for task in tasks if task not in known]):
+        error_text = unknown_name(f"--tasks, in {', '.join(map(str, paths))}", "run of", unknown[0], known)
+        raise TomTasksError(" ".join([str(error_text), *left_out]))
+    runs: list[Run] = []
     for run in (run for run in found if run.task in tasks or not tasks):
         samples = files.samples_file(run.path, run.task)
         if not run.provenance.scorer:
@@ -89,7 +94,10 @@ def load_runs(
         else:
             if run.scorer.authors_names:  # the signature is that of the scores shown, not of those stored
                 run.provenance.settings = in_order(run.provenance.settings | {"reading": reading})
-            runs += _judged(replace(run, reading=reading), samples, embedder)
+            try:
+                runs += list(_judged(replace(run, reading=reading), samples, embedder))
+            except (DataError, OSError) as error:
+                left_out.append(str(error))
     if not runs:
         nothing = f"No results of a tom-tasks task are in {', '.join(map(str, paths))}. {BOTH_FLAGS}"
         raise TomTasksError(left_out[0] if left_out else nothing)
@@ -179,12 +187,12 @@ def _judged(run: Run, path: Path, embedder: str | None) -> Iterator[Run]:
                     by_filter.setdefault(sample["filter"], []).append(_logged(run, sample))
                 number += 1
         except DAMAGED as error:
-            raise TomTasksError(f"{path}, line {number + 1} is cut off or damaged. {way_out}") from error
+            raise DataError(f"{path}, line {number + 1} is cut off or damaged. {way_out}") from error
     model = _instrument_to_add(run, embedder)
     for name, rows in (by_filter or {"none": []}).items():
         distinct = len({row[0]["question_id"] for row in rows})
         if not distinct == len(rows) == run.asked:
-            raise TomTasksError(
+            raise DataError(
                 f"{path} holds {len(rows)} samples of {distinct} questions, but the run asked {run.asked}. {way_out}"
             )
         questions, responses, measurements, requests = map(list, zip(*rows, strict=True))
@@ -226,6 +234,7 @@ def _logged(run: Run, sample: dict[str, Any]) -> tuple[Any, Any, Any, Any]:
     response = response_of(run.scorer.output_type, sample["filtered_resps"], run.scorer.several)
     if isinstance(first := sample["filtered_resps"][0], list) and str(response).startswith("{'"):
         raise TypeError(f"{len(first)} parts of a reply, of which lm-eval kept only the repr")
+    response = with_cut_off(response, sample.get("judgement", {}).get("cut_off", []))
     itemgetter(*FIELDS)(sample["doc"])  # raises if one is missing
     requests = (
         [list(request.values()) for request in sample["arguments"].values()] if run.lacks_counts else []

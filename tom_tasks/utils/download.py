@@ -80,10 +80,22 @@ def _fetch(url: str, temporary: str, _pooch: Any) -> None:
 
     Path(temporary).unlink()  # it was made private; a new file follows the umask
     retry = Retry(RETRIES, connect=0, status_forcelist=RETRIED_STATUSES, backoff_factor=0.5)
-    with requests.Session() as session, Path(temporary).open("xb") as target:
-        session.mount(url, requests.adapters.HTTPAdapter(max_retries=retry))
-        response = session.get(url, stream=True, timeout=60)
-        response.raise_for_status()
+    with requests.Session() as session:
+        for scheme in ("http://", "https://"):  # a redirect may lead anywhere
+            session.mount(scheme, requests.adapters.HTTPAdapter(max_retries=retry))
+        for tries_left in reversed(range(RETRIES + 1)):
+            response = session.get(url, stream=True, timeout=60)
+            response.raise_for_status()
+            try:
+                _save(response, Path(temporary))
+                return
+            except requests.RequestException:  # it dropped in mid-file, which `Retry` does not cover
+                if not tries_left:
+                    raise
+
+
+def _save(response: Any, path: Path) -> None:
+    with path.open("wb") as target:
         for chunk in response.iter_content(2**16):
             if target.tell() + len(chunk) > MAX_BYTES:
                 raise DataError(f"the server sent over {MAX_BYTES >> 20} MB")

@@ -7,3 +7,7 @@ class TomTasksError(ValueError):
 
 class DataError(TomTasksError):
     """A data file is missing, damaged or wrongly shaped."""
+
+
+class SpoiledRunError(TomTasksError):
+    """The model's responses cannot give a true score."""

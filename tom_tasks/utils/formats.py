@@ -87,6 +87,7 @@ def _json_values(text: str) -> list[Any]:
 
 def csv_rows(text: str, names: list[str], has_header: bool, source: str) -> Iterator[Located]:
     """The table starts at the row that holds the declared columns' names or, with no header, their number."""
+    csv.field_size_limit(max(csv.field_size_limit(), len(text)))  # a reply may be longer than its default
     delimiters = list(",;\t|")
     if not has_header:  # a row of prose may hold the right number of commas by chance, but not most rows
         lines = text[:100_000].split("\n")[:MAX_TITLE_LINES]

@@ -1,23 +1,38 @@
 """What a task reads from lm-eval's metadata.
 
 lm-eval merges `--model_args` into that metadata, API keys included, so this is the only module
-that looks at it, and it copies out named keys alone.
+that looks at it, and it copies out only named keys and digests.
 """
 
 import os
+import re
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from tom_tasks.utils.errors import TomTasksError
-from tom_tasks.utils.settings import Settings
+from tom_tasks.utils.secrets import without_secrets
+from tom_tasks.utils.settings import Settings, fingerprint
 
 DATA_VARIABLE = "TOM_TASKS_DATA"
 PUBLISHED_EMBEDDER = "sentence-transformers/all-roberta-large-v1"
 ROBUST, AUTHORS = READINGS = ("robust", "authors")  # how replies are read: our way, or by the authors' rule
 CHOICES = {"tom_metrics": ("all", "headline"), "tom_reading": READINGS}
 DEFAULT_STORIES, MAX_STORIES = 360, 50_000  # by default, twenty of each type
+NAMING_KEYS = (
+    "pretrained",
+    "model",
+    "revision",
+    "subfolder",
+    "gguf_file",
+    "peft",
+    "delta",
+    "lora_local_path",
+)
+NO_EFFECT = re.compile(
+    r"^tom_|^(?:config_source|version|device|num_concurrent|max_retries|timeout)$|batch_size"
+)
 OPTION_TYPES: dict[str, type] = {
     "tom_data": str,
     "tom_demos": str,
@@ -54,7 +69,9 @@ class Options:
     tokenizer: Checkpoint | None = None
     model: Checkpoint | None = None
     window: int | None = None
-    reply_budget: int | None = None  # from --model_args, where a task's own beats it
+    reply_budget: int | None = None  # from --model_args
+    identity: str = ""  # a digest of the arguments that name the model; empty if none does
+    arguments_digest: str = ""  # of all that may change its replies
     add_bos_token: bool | None = None
     backend_strips_reasoning: bool = False
     thinking: bool | None = None
@@ -88,6 +105,8 @@ def read_options(metadata: Mapping[str, Any]) -> Options:
         model=_checkpoint(metadata, ("pretrained",), ("revision",)),
         window=_first_number(metadata, "max_length", "max_model_len", "context_length"),
         reply_budget=_first_number(metadata, "max_gen_toks"),
+        identity=_digest({key: metadata[key] for key in NAMING_KEYS if key in metadata}),
+        arguments_digest=_digest({k: v for k, v in metadata.items() if not NO_EFFECT.search(str(k))}),
         add_bos_token=metadata.get("add_bos_token"),
         backend_strips_reasoning=metadata.get("think_end_token") is not None,
         thinking=metadata.get("enable_thinking"),
@@ -117,6 +136,12 @@ def _checked(key: str, value: Any) -> Any:
             "For more stories, repeat the run with another tom_seed."
         )
     return value
+
+
+def _digest(arguments: Mapping[str, Any]) -> str:
+    plain = {key: value for key, value in arguments.items() if isinstance(value, str | int | float)}
+    public = without_secrets(plain)
+    return fingerprint(public) if public else ""
 
 
 def _first_number(metadata: Mapping[str, Any], *keys: str) -> int | None:

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from tom_tasks.utils.question import short_hash
+from tom_tasks.utils.secrets import CREDENTIAL
 
 Settings = dict[str, str]
 Config = Mapping[str, Any]  # a task's, as lm-eval dumps it or as its YAML has it
@@ -55,7 +56,6 @@ PUBLIC_KEYS = frozenset(
     {"reasoning_effort", "reasoning", "thinking", "verbosity", "chat_template_kwargs", "response_format"}
     | {"stop", "stop_strings", "logit_bias", "sequence_bias", "bad_words", "bad_words_ids", "suppress_tokens"}
 )
-CREDENTIAL = re.compile(r"(?i)key|token$|secret|passw|auth|header|credential|^user$")
 
 
 def fingerprint(value: Any) -> str:

@@ -11,11 +11,13 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from tom_tasks.explore.stories.rows import FORMAT_VERSION
+from tom_tasks.metrics.replies import CutOff
 from tom_tasks.utils.errors import TomTasksError
+from tom_tasks.utils.secrets import without_secrets
+from tom_tasks.utils.writing import UNFINISHED, write_whole
 
 PLAN, CHECKPOINT, LOCK = "run.json", "responses.jsonl", ".lock"
 SETTINGS, METHOD = "model_settings", "search"
-_UNFINISHED = ".part"
 
 logger = logging.getLogger(__name__)
 
@@ -46,11 +48,7 @@ class Folder:
         """All or nothing."""
         if name != PLAN:
             self._record_plan()
-        target = self.path / name
-        target.parent.mkdir(parents=True, exist_ok=True)
-        unfinished = target.with_name(target.name + _UNFINISHED)
-        unfinished.write_bytes(text.encode())
-        unfinished.replace(target)
+        write_whole(self.path / name, text.encode())
 
     def saved_responses(self) -> dict[str, Any]:
         path = self.path / CHECKPOINT
@@ -64,6 +62,7 @@ class Folder:
                 if batch["format_version"] != FORMAT_VERSION:
                     raise ValueError("another format version")
                 responses.update(batch["responses"])
+                responses.update({key: CutOff(responses[key]) for key in batch.get("cut_off", ())})
             except (ValueError, KeyError, TypeError) as error:
                 raise TomTasksError(
                     f"{path}, line {number} is damaged ({error})."
@@ -75,8 +74,11 @@ class Folder:
 
     def save_responses(self, responses: Mapping[str, Any]) -> None:
         self._record_plan()
+        batch = {"format_version": FORMAT_VERSION, "responses": responses}
+        if cut_off := [key for key, response in responses.items() if isinstance(response, CutOff)]:
+            batch["cut_off"] = cut_off
         with (self.path / CHECKPOINT).open("a", encoding="utf-8") as file:
-            file.write(json.dumps({"format_version": FORMAT_VERSION, "responses": responses}) + "\n")
+            file.write(json.dumps(batch) + "\n")
             file.flush()
             os.fsync(file.fileno())
 
@@ -105,7 +107,8 @@ class Folder:
                     " Repeat that run's arguments to resume it, or change --output_path."
                 )
             return SETTINGS not in stored and bool(self.plan.get(SETTINGS))
-        if self.path.exists() and {entry.name for entry in self.path.iterdir()} - {LOCK, PLAN + _UNFINISHED}:
+        entries = self.path.iterdir() if self.path.exists() else ()
+        if any(entry.name != LOCK and entry.suffix != UNFINISHED for entry in entries):
             raise TomTasksError(
                 f"{self.path} holds other files. Give a new or empty folder as --output_path."
             )
@@ -139,4 +142,7 @@ def read_plan(folder: Path) -> dict[str, Any]:
             f"{path} has format version {version}, and this tom-tasks reads {FORMAT_VERSION}."
             " Use the tom-tasks that wrote it, or name another folder."
         )
+    for part in (plan, plan.get("transfer_from", {})):  # version 0.1.0 stored the credentials too
+        if "gen_kwargs" in part:
+            part["gen_kwargs"] = without_secrets(part["gen_kwargs"])
     return plan

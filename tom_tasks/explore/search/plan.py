@@ -5,6 +5,7 @@ from typing import Any
 
 from tom_tasks.harness.models import model_spec
 from tom_tasks.utils.errors import TomTasksError
+from tom_tasks.utils.secrets import without_secrets
 
 BUDGET_PER_STORY = 1000
 _MODEL_FLAGS = (
@@ -20,7 +21,7 @@ def model_record(args: argparse.Namespace) -> dict[str, Any]:
         "model_settings": spec.settings(),
         "scoring": args.scoring or "generate",
         "apply_chat_template": spec.chat_template,
-        "gen_kwargs": spec.gen_kwargs,
+        "gen_kwargs": without_secrets(spec.gen_kwargs),
     }
 
 

@@ -10,7 +10,13 @@ from typing import Literal
 from .decision import decide
 from .ranks import Mention
 from .text import read_answer, spaced
-from .unlisted import ELSEWHERE, only_lists_places, other_rooms, searches_elsewhere, unlisted_places
+from .unlisted import (
+    ELSEWHERE,
+    only_lists_places,
+    other_rooms,
+    searches_elsewhere,
+    unlisted_places,
+)
 from .views import view_of
 
 

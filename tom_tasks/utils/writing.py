@@ -1,0 +1,31 @@
+"""Writes a file whole, or not at all."""
+
+import shutil
+import uuid
+from pathlib import Path
+
+from tom_tasks.utils.errors import TomTasksError
+
+UNFINISHED = ".part"
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    if path.exists() and not path.is_file():  # such as /dev/stdout, which must not be replaced
+        path.write_bytes(content)
+        return
+    target = path.resolve()  # a link stays a link
+    unfinished = target.with_name(f".{uuid.uuid4().hex}{UNFINISHED}")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        unfinished.write_bytes(content)
+        if target.exists():
+            shutil.copymode(target, unfinished)
+        unfinished.replace(target)
+    except OSError as error:
+        raise TomTasksError(
+            f"{path} could not be written ({error.strerror}), and is as it was. Check the disk's space and "
+            "permissions, or name another place."
+        ) from error
+    finally:
+        if unfinished.exists():
+            unfinished.unlink()
