@@ -17,9 +17,7 @@ COMPLETIONS = {"model": TOKENIZER, "tokenizer_backend": "huggingface"}
 
 
 def run(server, backend, tasks, model_args=None, **arguments):
-    model_args = {"model": "mock", **({"base_url": server.url} if server else {}), **(model_args or {})}
-    if not server:
-        del model_args["model"]
+    model_args = ({"model": "mock", "base_url": server.url} if server else {}) | (model_args or {})
     return lm_eval.simple_evaluate(
         model=backend,
         model_args=model_args,
