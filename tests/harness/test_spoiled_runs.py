@@ -47,6 +47,13 @@ def test_a_reasoning_server_under_default_flags_stops_within_twenty_requests(ser
     assert len(server.bodies) <= 20
 
 
+def test_reasoning_that_fits_one_tasks_budget_does_not_vouch_for_the_others():
+    model = ScriptedLM(lambda r: r.doc["target"] if r.task_name == "bigtom" else "<think>First I should")
+    with pytest.raises(TomTasksError, match="still reasoning"):
+        evaluate(["tomi", "bigtom", "opentom"], model)
+    assert len(model.requests) <= 20
+
+
 @pytest.mark.parametrize(("window", "budget"), [(None, 4096), (32768, 4096), (4096, 2048)])
 def test_a_template_that_reasons_gets_a_budget_for_it_unasked(window, budget):
     class Reasoner(ScriptedLM):

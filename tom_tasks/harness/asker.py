@@ -9,7 +9,7 @@ from typing import Any
 
 from lm_eval.api.model import CachingLM
 
-from tom_tasks.harness.courier import TRIAL, Courier
+from tom_tasks.harness.courier import TRIAL, Courier, first_questions
 from tom_tasks.harness.models import ModelSpec
 from tom_tasks.harness.preflight import require_settings_to_hold
 from tom_tasks.harness.saving import require_writable
@@ -85,7 +85,9 @@ class Asker:
         self.courier.enrol(task, requests)
         responses = []
         if task.config.task not in self._tried:
-            responses = self.courier.trial(send, task, requests)
+            first = first_questions(requests)
+            responses = self.courier.deliver(send, task, first)
+            self.courier.check(task, first, responses, is_trial=True)
             self._tried.add(task.config.task)
         if rest := requests[len(responses) :]:
             responses += self.courier.deliver(send, task, rest)

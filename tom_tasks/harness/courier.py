@@ -50,16 +50,6 @@ class Courier:
         self.paid += zip(requests, responses, strict=True)
         return responses
 
-    def trial(self, send: Send, task: Any, requests: Sequence[Any]) -> list[Any]:
-        """The responses to its first few questions, which are sent by themselves and checked."""
-        first = list(requests[:TRIAL])
-        if len(requests) > TRIAL:  # no question is split
-            split = requests[TRIAL].doc_id
-            first = [r for r in first if r.doc_id != split] or [r for r in requests if r.doc_id == split]
-        responses = self.deliver(send, task, first)
-        self.check(task, first, responses, is_trial=True)
-        return responses
-
     def check(
         self, task: Any, requests: Sequence[Any], responses: Sequence[Any], is_trial: bool = False
     ) -> None:
@@ -141,6 +131,14 @@ class Courier:
         except (OSError, sqlite3.Error, RuntimeError) as error:
             return f" The {len(self.paid)} responses so far could not be kept ({error})."
         return f" The {len(self.paid)} responses so far are kept: --use_cache {prefix} reuses those that still apply."
+
+
+def first_questions(requests: Sequence[Any], most: int = TRIAL) -> list[Any]:
+    """The requests for a trial: those of as many whole questions as fit, and of one at least."""
+    if len(requests) <= most:
+        return list(requests)
+    split = requests[most].doc_id
+    return [r for r in requests[:most] if r.doc_id != split] or [r for r in requests if r.doc_id == split]
 
 
 def _failure(content: Any) -> str:

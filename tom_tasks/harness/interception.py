@@ -11,10 +11,11 @@ from types import FrameType
 from typing import Any
 
 from tom_tasks.harness.budget import budget_in
-from tom_tasks.harness.courier import Courier
+from tom_tasks.harness.courier import TRIAL, Courier, first_questions
 from tom_tasks.harness.overrides import replaced
 
 KINDS = ("generate_until", "loglikelihood", "loglikelihood_rolling")
+TRIED_TASKS, TRIED_REQUESTS = 3, 18  # at most, of those that generate
 
 
 def intercept(evaluation: FrameType, task: Any) -> None:
@@ -66,9 +67,15 @@ class Interception:
         generative = [task for task in self.tasks if _kind(task) == "generate_until"]
         by_likelihood = [task for task in self.tasks if task not in generative]
         generative.sort(key=lambda task: budget_in(task.instances[0].args[1]))  # the smallest fails first
-        for task in (*generative[:1], *by_likelihood[:1]):
-            responses = self._courier.trial(self._stock[_kind(task)], task, task.instances)
-            tried |= zip(map(id, task.instances), responses, strict=False)
+        # A model may reason at length on one task and hardly at all on another.
+        for chosen in filter(None, (generative[:TRIED_TASKS], by_likelihood[:1])):
+            most = min(TRIAL, TRIED_REQUESTS // len(chosen))
+            trials = {task: first_questions(task.instances, most) for task in chosen}
+            requests = [request for first in trials.values() for request in first]
+            responses = self._courier.deliver(self._stock[_kind(chosen[0])], chosen[0], requests)
+            tried |= zip(map(id, requests), responses, strict=True)
+            for task, first in trials.items():
+                self._courier.check(task, first, [tried[id(request)] for request in first], is_trial=True)
         return tried
 
     def _responses(self, kind: str, requests: list[Any], tried: dict[int, Any]) -> list[Any]:
