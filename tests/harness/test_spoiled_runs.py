@@ -158,6 +158,14 @@ def test_a_cache_that_was_filled_under_another_model_or_window_stops(
     assert len(server.bodies) == 21
 
 
+def test_a_repeated_run_of_several_tasks_sends_nothing(server, tmp_path):
+    for concurrent in (1, 2):
+        run(
+            server, CHAT, "tomi,mmtom_qa", {"num_concurrent": concurrent}, use_cache=str(tmp_path / "replies")
+        )
+    assert len(server.bodies) == 25 + 21
+
+
 def test_a_budget_that_cuts_prompts_stops_and_leaves_its_cache_free_for_the_way_out(server, tmp_path):
     flags = {"gen_kwargs": {"max_gen_toks": 1837}, "use_cache": str(tmp_path / "replies")}
     with pytest.raises(TomTasksError, match=r"window of 2047 tokens.*max_length=32768"):

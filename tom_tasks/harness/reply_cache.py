@@ -15,7 +15,8 @@ from tom_tasks.utils.download import cache_folder
 from tom_tasks.utils.errors import TomTasksError
 
 STAMP = "tom-tasks"  # its entry holds the model, and for each task the set-up that was checked
-ASKED_AGAIN, MAY_DIFFER = 16, 1  # a server's replies are not wholly repeatable
+ASKED_AGAIN = 16
+MAY_DIFFER = 1 / 8  # a server's replies change with how it batches them
 COMPARED_CHARACTERS = 40
 
 Send = Callable[[list[Any]], list[Any]]
@@ -26,7 +27,7 @@ def claim(lm: CachingLM, task: str, backend: Backend, requests: Sequence[Any], s
     entries, identity = lm.dbdict, backend.identity
     stamp = entries.get(STAMP)
     if len(entries) == (stamp is not None):  # no reply yet
-        stamp = {"model": identity, "tasks": {task: backend.set_up}}
+        stamp = {"model": identity, "tasks": stamp["tasks"] if stamp else {}}
     else:
         stored = stamp["model"] if stamp else identity
         if differing := [key for key in identity if stored.get(key) != identity[key]]:
@@ -37,7 +38,7 @@ def claim(lm: CachingLM, task: str, backend: Backend, requests: Sequence[Any], s
             with replaced(lm.lm, "cache_hook", CacheHook(None)):
                 if not _replies_recur(entries, requests, send_afresh):
                     raise _foreign(lm, task, "another model or window, since this model's replies differ")
-        stamp["tasks"][task] = backend.set_up
+    stamp["tasks"][task] = backend.set_up
     entries[STAMP] = stamp
     entries.commit()
 
@@ -82,7 +83,7 @@ def _replies_recur(entries: Any, requests: Sequence[Any], send: Send) -> bool:
             break
     fresh = send(chosen) if chosen else []
     differing = sum(not _agree(entries[_key(r)], new) for r, new in zip(chosen, fresh, strict=True))
-    return differing <= (MAY_DIFFER if len(chosen) == ASKED_AGAIN else 0)
+    return differing <= MAY_DIFFER * len(chosen)
 
 
 def _agree(old: Any, new: Any) -> bool:
