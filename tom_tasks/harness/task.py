@@ -5,7 +5,6 @@ reading, error bars, the signature and the warnings. Under a user's own `process
 """
 
 import logging
-from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 from itertools import islice
@@ -14,30 +13,29 @@ from typing import Any
 import datasets
 
 from tom_tasks import include_path
-from tom_tasks.harness import budget, keys, loading, preflight, record
+from tom_tasks.harness import keys, loading, record
 from tom_tasks.harness.backend import model_in, running_evaluation
 from tom_tasks.harness.courier import Courier
 from tom_tasks.harness.demos import with_demos
 from tom_tasks.harness.encounter import Encounter
-from tom_tasks.harness.framing import FramedTask
+from tom_tasks.harness.fitting import FittedTask
 from tom_tasks.harness.interception import intercept
 from tom_tasks.harness.measurer import Measurer
 from tom_tasks.harness.results import JUDGEMENT
 from tom_tasks.legacy.keys import upgraded
 from tom_tasks.metrics.diagnosis import cut_off_count
 from tom_tasks.metrics.overall import TOM_SCORE
-from tom_tasks.metrics.reasoning import opens_block, with_block_closed
 from tom_tasks.metrics.replies import response_of
 from tom_tasks.metrics.scorer import Scorer, identify
 from tom_tasks.metrics.statistics import MEAN, Aggregate, Judgement
 from tom_tasks.utils.errors import TomTasksError
 from tom_tasks.utils.options import read_options
 from tom_tasks.utils.question import Question, frame_of
-from tom_tasks.utils.settings import NO_STOP, Settings
+from tom_tasks.utils.settings import Settings
 from tom_tasks.utils.signature import Provenance
 
 
-class TomTask(FramedTask):
+class TomTask(FittedTask):
     _fewshot_seed: int | None = None
     is_replayed = False  # its replies come from a file, so no stop could spare or mend a request
     courier: Courier | None = None  # which carried a method's first calls
@@ -105,21 +103,6 @@ class TomTask(FramedTask):
                 self.halves[name], entry["aggregation"] = declared[name], "bypass"
             elif self.scorer:
                 self.provenance.changed.append(f"aggregation of {name}")
-
-    def _note_own_generation(self) -> None:
-        """The stop strings and the budget are ours to fit to a model, unless the user's YAML has its own."""
-        given = self.config.generation_kwargs or {}
-        if self.OUTPUT_TYPE == "generate_until":
-            given = self.config.generation_kwargs = budget.under_one_name(given)
-        ours = [definition.get("generation_kwargs", {}) for definition in self.benchmark.definitions]
-        is_ours = any(given.get("until") == generation.get("until") for generation in ours)
-        self._our_stops = given.get("until") if is_ours else None
-        self.standard_budget = budget.budget_in(self.protocol.get("generation_kwargs", {}))
-        self._given_budget = self.options.reply_budget
-        if "max_gen_toks" not in given:
-            self.standard_budget = budget.DEFAULT_BUDGET
-        elif given["max_gen_toks"] != self.standard_budget:
-            self._given_budget = self._given_budget or given["max_gen_toks"]
 
     def _survey(self, questions: list[Question]) -> None:
         """Notes what depends on all the questions, whatever the limit."""
@@ -200,43 +183,6 @@ class TomTask(FramedTask):
         # An embedder can be added afterwards, but the model's tokenizer may be gone by then.
         if self.scorer and self.scorer.uses_embedder:
             self.measurer.instrument = None
-
-    def set_config(self, key: str, value: Any, update: bool = False) -> None:
-        if key == "generation_kwargs":
-            value = budget.under_one_name(value)
-            self._given_budget = value.get("max_gen_toks", self._given_budget)
-            self._our_stops = None if "until" in value else self._our_stops
-        super().set_config(key, value, update)
-
-    @property
-    def has_given_budget(self) -> bool:
-        return self._given_budget is not None
-
-    def budget_for(self, standard: int) -> int:
-        """The user's, or else `standard` as it fits the model that the task has met."""
-        return self._given_budget or budget.fitted(standard, self.encounter.backend)
-
-    def meet(self, model: Any, chat_template: Callable[..., Any] | None) -> None:
-        """Fit the requests to the model that will get them, or stop if it cannot answer them."""
-        self.encounter.begin(model, chat_template)
-        if self.OUTPUT_TYPE != "generate_until":
-            preflight.require_likelihoods(self.config.task, self.encounter.backend)
-            return
-        generation = self.config.generation_kwargs
-        # Ours keep a base model from running on. They would cut a chat model's reasoning, or its restating.
-        if self._our_stops:
-            generation["until"] = [NO_STOP] if chat_template else self._our_stops
-        if (tokens := self.budget_for(self.standard_budget)) != budget.budget_in(generation):
-            generation["max_gen_toks"] = tokens
-        preflight.require_settings_to_hold(self.config.task, self.encounter.backend, generation)
-
-    def fewshot_context(self, *args: Any, **kwargs: Any) -> Any:
-        context = super().fewshot_context(*args, **kwargs)
-        # Inside a reasoning block, the options would be scored as the first words of the reasoning.
-        if self.OUTPUT_TYPE == "multiple_choice" and isinstance(context, str) and opens_block(context):
-            self.provenance.settings["thinking"] = "off"
-            return with_block_closed(context)
-        return context
 
     def is_unfinished(self, doc: Question, reply: str) -> bool:
         return self.scorer is not None and self.scorer.judge(doc, reply)["state"] == "unfinished"
