@@ -10,6 +10,7 @@ from tom_tasks.metrics.reasoning import UNMARKED_OPENING, closes_block
 from tom_tasks.metrics.replies import CutOff, reply_state
 
 MOST, NEARLY_ALL = 0.5, 0.9
+FEW_REPLIES, MOST_OF_FEW = 12, 0.75  # among fewer, a bare majority may be chance
 MIN_TIED_QUESTIONS = 4  # one tie may be chance
 LIKELIHOODS_ELSEWHERE = (
     "Run generative tasks on this server, as in --tasks tom_generate. For likelihoods use vLLM's server, or "
@@ -42,7 +43,8 @@ def fault_in_replies(task: Any, requests: Sequence[Any], replies: Sequence[str])
     is_chosen = task.has_given_budget or budget >= REASONING_BUDGET
     larger = f"--gen_kwargs max_gen_toks={max(REASONING_BUDGET, 4 * budget)}"
     unfinished = [reply for reply in replies if reply_state(reply) == "unfinished"]
-    if len(unfinished) == len(replies) or (len(unfinished) > MOST * len(replies) and not is_chosen):
+    most = MOST if len(replies) >= FEW_REPLIES else MOST_OF_FEW
+    if len(unfinished) == len(replies) or (len(unfinished) > most * len(replies) and not is_chosen):
         return (
             f"{len(unfinished)} of {len(replies)} replies were still reasoning when their budget of {budget} "
             f"tokens ran out. Raise it, as in {larger}, or turn the model's reasoning off.{_marker_hint(replies)}"
