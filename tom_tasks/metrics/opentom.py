@@ -32,10 +32,10 @@ OVER_GOLD_LABELS = {
 }
 
 
-def read(question: Question, answer: str) -> str | None:
+def read(question: Question, answer: str, published: Judgement) -> str | None:
     kind, ask, own_words = question["kind"], question["ask"], without_story(answer, story_of(question))
-    if kind == "loc_fine":  # utils.py has our reader for these
-        return utils.judge(question, own_words)["read"]
+    if kind == "loc_fine":  # utils.py has our reader for these, and has read the whole reply already
+        return (published if own_words == answer else utils.judge(question, own_words))["read"]
     if kind == "loc_coarse":
         return read_yes_no(own_words, ask)
     return read_label(own_words, utils.CLASSES[kind], ask)
@@ -44,7 +44,7 @@ def read(question: Question, answer: str) -> str | None:
 def verdict(question: Question, answer: str, conclusion: str | None = None) -> Judgement:
     is_read_whole = conclusion is None or question["kind"] == "loc_fine"
     published = utils.judge(question, answer if is_read_whole else conclusion or "")
-    return with_our_reading(published, read(question, answer)) | {"dropped": False}
+    return with_our_reading(published, read(question, answer, published)) | {"dropped": False}
 
 
 def cot_verdict(question: Question, answer: str) -> Judgement:
