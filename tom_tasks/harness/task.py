@@ -70,7 +70,7 @@ class TomTask(FittedTask):
         super().__init__(config=config)
         if self.scorer:
             keys.check_answers(self, self.scorer)
-        self._survey(self.questions)
+        self._survey(self._decoded_docs)
         self.declared: Settings = {}  # what a caller knows better than the task
         self._note_own_generation()
         self.encounter = Encounter(config["task"], self.options)
@@ -133,6 +133,10 @@ class TomTask(FittedTask):
     def questions(self) -> list[Question]:
         return self.eval_docs.to_list()
 
+    @cached_property
+    def _decoded_docs(self) -> list[Question]:
+        return self.questions
+
     @property
     def judges(self) -> bool:
         return bool(self.scorer) and not self._predict_only
@@ -167,13 +171,13 @@ class TomTask(FittedTask):
         """lm-eval decodes row by row, and again for each filter, which costs more than scoring."""
         if which.get("samples"):
             return super().doc_iterator(**which)
-        limit = int(which.get("limit") or len(self.eval_docs))
-        docs = self.eval_docs.with_format("arrow")[:limit].to_pylist()
+        docs = self._decoded_docs[: int(which.get("limit") or len(self.eval_docs))]
         return islice(enumerate(docs), which.get("rank", 0), None, which.get("world_size", 1))
 
     def use_method(self, method: str, questions: list[Question]) -> None:
         """Ask the same questions with the prompts that a two-call method made for them."""
         self.eval_docs, self.provenance.method = datasets.Dataset.from_list(questions), method
+        self._decoded_docs = self.questions
         self.config.task_alias = f"{self.config.task} ({method})"
 
     def override_metric(self, metric_name: str) -> None:
