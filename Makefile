@@ -20,9 +20,14 @@ demo: $(READY)
 test: $(READY)
 	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 $(ARGS)
 
+EXPORTED := --config tests/export/upstream_ruff.toml \
+	$(wildcard tom_tasks/yaml/*/utils.py tom_tasks/yaml/*/task.py) tom_tasks/metrics/readers
+
 lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/ruff check $(EXPORTED)
+	$(BIN)/ruff format --check $(EXPORTED)
 	$(BIN)/mypy
 
 $(READY): pyproject.toml

@@ -15,8 +15,8 @@ from tom_tasks.explore.search import contest, summary
 from tom_tasks.explore.search.effort import Marked, Verdict
 from tom_tasks.explore.stories import settings
 from tom_tasks.explore.stories.trials import Quiz, Trial, draw_trials
-from tom_tasks.explore.world.questions import Question
-from tom_tasks.explore.world.shortcuts import Shortcuts
+from tom_tasks.yaml.exploretom.world.questions import Question
+from tom_tasks.yaml.exploretom.world.shortcuts import Shortcuts
 
 QUESTIONS_A_TRIAL = 100
 LEAST_GAIN, LEAST_RENAMED_GAIN = 0.05, 0.03

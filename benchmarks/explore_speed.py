@@ -14,7 +14,7 @@ import time
 from pathlib import Path
 from statistics import median
 
-from tom_tasks.explore import command
+from tom_tasks.commands import explore as command
 from tom_tasks.explore.stories import sampler, settings
 from tom_tasks.explore.stories.draws import Draws
 from tom_tasks.explore.stories.rows import story_rows

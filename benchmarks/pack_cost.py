@@ -20,8 +20,8 @@ from lm_eval.api.model import LM
 from lm_eval.api.task import ConfigurableTask
 
 from tom_tasks.harness.catalog import task_manager
-from tom_tasks.metrics import opentom
 from tom_tasks.utils.files import find_file
+from tom_tasks.yaml.opentom import pack as opentom
 
 REPEATS = 2
 REPLIES = [

@@ -30,8 +30,8 @@ from lm_eval.models.utils import postprocess_generated_text
 from lm_eval.utils import simple_parse_args_string
 
 from tom_tasks.harness.catalog import task_manager
-from tom_tasks.harness.prefix.model import PrefixHFLM
-from tom_tasks.harness.prefix.tree import depth_first
+from tom_tasks.hf_prefix.model import PrefixHFLM
+from tom_tasks.hf_prefix.tree import depth_first
 
 STOCK, PREFIX, CONTINUOUS, LLAMA = "hf", "hf-prefix", "generate_batch", "llama.cpp"
 REFERENCE_BATCH_SIZE = 8

@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+import shutil
+import tempfile
 from pathlib import Path
 
 import lm_eval
@@ -14,13 +16,18 @@ from tom_tasks import include_path
 from tom_tasks.metrics.benchmark import benchmarks
 from tom_tasks.metrics.statistics import estimates
 from tom_tasks.report.baselines import baselines
-from tom_tasks.utils.releases import SAMPLE_FOLDER
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 REAL_MODEL = "HuggingFaceTB/SmolLM2-135M"
 EXPORTED = [task for benchmark in benchmarks().values() for task in benchmark.exported]
 SHEETS = [task for task in EXPORTED if task != "tinytom"]
+
+# Every benchmark's sample in one folder, laid out as TOM_TASKS_DATA expects.
+_samples = tempfile.TemporaryDirectory()
+SAMPLE_FOLDER = Path(_samples.name)
+for benchmark in benchmarks().values():
+    shutil.copytree(benchmark.folder / "sample", SAMPLE_FOLDER / benchmark.name)
 
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="no benchmark data in ../shared")
 

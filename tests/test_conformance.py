@@ -16,9 +16,9 @@ from tests.support import (
     scores,
     sheet_model,
 )
-from tom_tasks.metrics import fantom_analyses
+from tom_tasks.metrics.question import story_of
 from tom_tasks.report.runs import load_runs
-from tom_tasks.utils.question import story_of
+from tom_tasks.yaml.fantom import analyses as fantom_analyses
 
 pytestmark = needs_shared
 FIRST = ("fantom", "opentom", "mmtom_qa", "exploretom")

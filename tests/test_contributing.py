@@ -55,6 +55,5 @@ def test_each_commands_help_has_an_example_that_parses(command, capsys, monkeypa
         main([command, "--help"])
     program, *arguments = shlex.split(capsys.readouterr().out.partition("example:")[2])
     ran = []
-    if module := COMMANDS[command][0]:
-        monkeypatch.setattr(f"tom_tasks.{module}.run", ran.append)
-    assert (program, arguments[0], main(arguments), len(ran)) == ("tom-tasks", command, 0, int(bool(module)))
+    monkeypatch.setattr(f"tom_tasks.commands.{command}.run", ran.append)
+    assert (program, arguments[0], main(arguments), len(ran)) == ("tom-tasks", command, 0, 1)

@@ -11,7 +11,6 @@ import pytest
 import tom_tasks
 from tests.support import SHARED, needs_shared, scores
 from tom_tasks.cli import main
-from tom_tasks.metrics import opentom
 from tom_tasks.metrics.readers.labels import read_label
 from tom_tasks.metrics.readers.letters import read_letter
 from tom_tasks.metrics.readers.names import read_names
@@ -19,6 +18,7 @@ from tom_tasks.metrics.readers.places import read_place
 from tom_tasks.metrics.readers.yes_no import read_yes_no
 from tom_tasks.metrics.replies import answer_text
 from tom_tasks.metrics.unfinished import breaks_off_unanswered
+from tom_tasks.yaml.opentom import pack as opentom
 
 pytestmark = needs_shared
 ROOT = Path(__file__).parents[1]

@@ -4,7 +4,6 @@ Every Python start-up imports this file (see harness/discovery.py), so it must s
 """
 
 __version__ = "0.2.0"
-__path__.append(f"{__path__[0]}/legacy")  # for legacy/questions.py
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -12,15 +11,22 @@ if TYPE_CHECKING:
     from tom_tasks.api.task import load as load
     from tom_tasks.api.training import evaluate as evaluate
 
-_LAZY = {"load": "task", "evaluate": "training", "TomCallback": "callback"}
-
 
 def __getattr__(name: str) -> object:
-    if name not in _LAZY:
-        raise AttributeError(f"module 'tom_tasks' has no attribute {name!r}")
-    from importlib import import_module
+    """Imports the Python interface on first use."""
+    if name == "load":
+        from tom_tasks.api.task import load
 
-    return getattr(import_module(f"tom_tasks.api.{_LAZY[name]}"), name)
+        return load
+    if name == "evaluate":
+        from tom_tasks.api.training import evaluate
+
+        return evaluate
+    if name == "TomCallback":
+        from tom_tasks.api.callback import TomCallback
+
+        return TomCallback
+    raise AttributeError(f"module 'tom_tasks' has no attribute {name!r}")
 
 
 def include_path() -> str:

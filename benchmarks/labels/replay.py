@@ -7,11 +7,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from tom_tasks.explore.stories import parsing
-from tom_tasks.explore.world import wording
-from tom_tasks.explore.world.actions import Fact
-from tom_tasks.explore.world.questions import belief_questions, factual_questions
-from tom_tasks.explore.world.story import Story
+from tom_tasks.yaml.exploretom.world import parsing, wording
+from tom_tasks.yaml.exploretom.world.actions import Fact
+from tom_tasks.yaml.exploretom.world.questions import belief_questions, factual_questions
+from tom_tasks.yaml.exploretom.world.story import Story
 
 Row = Mapping[str, str]
 _COLUMNS = ("story_structure", "question", "expected_answer", "qprop=params", "sprop=global_idx")

@@ -6,7 +6,7 @@ import pytest
 
 import tom_tasks
 from tests.support import EMBEDDER, evaluate, guesser, scores
-from tom_tasks.utils.errors import TomTasksError
+from tom_tasks.errors import TomTasksError
 
 
 @pytest.mark.parametrize("name", ["fantom_short", "opentom_cot", "mmtom_qa", "exploretom_fresh"])

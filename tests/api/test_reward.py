@@ -6,7 +6,7 @@ import datasets
 import pytest
 
 import tom_tasks
-from tom_tasks.utils.errors import TomTasksError
+from tom_tasks.errors import TomTasksError
 
 
 @pytest.fixture(scope="module")

@@ -18,9 +18,9 @@ from transformers import (
 
 import tom_tasks
 from tests.support import EMBEDDER, REAL_MODEL, evaluate, scores
+from tom_tasks.errors import TomTasksError
 from tom_tasks.harness import loading
 from tom_tasks.metrics.embedder import Embedder
-from tom_tasks.utils.errors import TomTasksError
 
 
 def tiny_model():

@@ -1,8 +1,16 @@
 import pytest
 
-from tests.support import ScriptedLM, evaluate, load_task, needs_shared, scored, scores, shown_baselines
-from tom_tasks.utils.errors import DataError
-from tom_tasks.utils.releases import SAMPLE_FOLDER
+from tests.support import (
+    SAMPLE_FOLDER,
+    ScriptedLM,
+    evaluate,
+    load_task,
+    needs_shared,
+    scored,
+    scores,
+    shown_baselines,
+)
+from tom_tasks.errors import DataError
 
 TEXT = (SAMPLE_FOLDER / "bigtom/bigtom.csv").read_text()
 

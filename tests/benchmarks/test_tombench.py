@@ -4,6 +4,7 @@ import pytest
 
 import tom_tasks
 from tests.support import (
+    SAMPLE_FOLDER,
     SHARED,
     ScriptedLM,
     evaluate,
@@ -13,9 +14,8 @@ from tests.support import (
     scores,
     shown_baselines,
 )
-from tom_tasks.utils.errors import DataError, TomTasksError
-from tom_tasks.utils.question import distinct_orders
-from tom_tasks.utils.releases import SAMPLE_FOLDER
+from tom_tasks.errors import DataError, TomTasksError
+from tom_tasks.metrics.question import distinct_orders
 
 # Five shuffles of three options; the fourth repeats the first.
 QUESTION = {

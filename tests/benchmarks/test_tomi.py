@@ -3,9 +3,8 @@ import zipfile
 
 import pytest
 
-from tests.support import SHARED, load_task, needs_shared, scored, shown_baselines
-from tom_tasks.utils.errors import DataError
-from tom_tasks.utils.releases import SAMPLE_FOLDER
+from tests.support import SAMPLE_FOLDER, SHARED, load_task, needs_shared, scored, shown_baselines
+from tom_tasks.errors import DataError
 from tom_tasks.yaml.tomi import utils
 
 

@@ -14,11 +14,11 @@ from lm_eval.api.registry import model_registry
 
 from tests.explore.text_rules import BLIND
 from tests.support import ScriptedLM, chance, evaluate
-from tom_tasks.explore import command
+from tom_tasks.commands import explore as command
+from tom_tasks.errors import TomTasksError
 from tom_tasks.explore.search import learned
 from tom_tasks.explore.stories import matched
 from tom_tasks.explore.stories.export import STORIES_FILE
-from tom_tasks.utils.errors import TomTasksError
 from tom_tasks.yaml.exploretom.utils import make_docs
 
 SHAPE = "--story_type tomi+asymmetric fantom-private --people 3 --moves 3 --stories 4"

@@ -9,8 +9,8 @@ from statistics import fmean
 import pytest
 
 from tests.support import ScriptedLM, evaluate, scores
+from tom_tasks.errors import TomTasksError
 from tom_tasks.explore import fresh
-from tom_tasks.utils.errors import TomTasksError
 
 
 def questions(**options):

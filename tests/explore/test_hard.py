@@ -15,12 +15,13 @@ import pytest
 from benchmarks.labels.replay import replay
 from tests.explore.text_rules import BLIND, OUTER
 from tests.support import evaluate, scores
-from tom_tasks.explore import baselines, hard
+from tom_tasks.explore import hard
 from tom_tasks.explore.fresh import fresh_quiz, fresh_rows
-from tom_tasks.explore.world.actions import Carry, Change, Fact, Put
-from tom_tasks.explore.world.shortcuts import Shortcuts
-from tom_tasks.explore.world.story import Story
+from tom_tasks.yaml.exploretom import baselines
 from tom_tasks.yaml.exploretom.utils import make_docs
+from tom_tasks.yaml.exploretom.world.actions import Carry, Change, Fact, Put
+from tom_tasks.yaml.exploretom.world.shortcuts import Shortcuts
+from tom_tasks.yaml.exploretom.world.story import Story
 
 FEW = 27
 PARTIAL = {

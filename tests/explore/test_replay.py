@@ -8,11 +8,12 @@ import pytest
 from benchmarks.labels.replay import replay
 from tests.support import SHARED, needs_shared
 from tom_tasks.explore.fresh import fresh_rows
-from tom_tasks.explore.stories import parsing, vocabulary
+from tom_tasks.explore.stories import vocabulary
 from tom_tasks.explore.stories.export import STORIES_FILE
-from tom_tasks.explore.world.actions import Carry, Change, Put, Tell
-from tom_tasks.explore.world.story import Story
 from tom_tasks.yaml.exploretom.utils import places_in
+from tom_tasks.yaml.exploretom.world import parsing
+from tom_tasks.yaml.exploretom.world.actions import Carry, Change, Put, Tell
+from tom_tasks.yaml.exploretom.world.story import Story
 
 
 @pytest.fixture(scope="module")

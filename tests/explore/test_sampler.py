@@ -5,7 +5,7 @@ import pytest
 from tom_tasks.explore.stories import settings, vocabulary
 from tom_tasks.explore.stories.rows import story_rows
 from tom_tasks.explore.stories.trials import draw_trials
-from tom_tasks.metrics.exploretom import GENERATED
+from tom_tasks.yaml.exploretom.pack import GENERATED
 from tom_tasks.yaml.exploretom.utils import make_docs, places_in
 
 SIGNS = {

@@ -9,9 +9,9 @@ import pytest
 from tests.explore.observation_log import Log, Universe
 from tom_tasks.explore.stories import sampler, settings
 from tom_tasks.explore.stories.draws import Draws
-from tom_tasks.explore.world.actions import Carry, Change, Enter, Fact, Leave, Put, State, Tell
-from tom_tasks.explore.world.questions import ask
-from tom_tasks.explore.world.tracker import Tracker
+from tom_tasks.yaml.exploretom.world.actions import Carry, Change, Enter, Fact, Leave, Put, State, Tell
+from tom_tasks.yaml.exploretom.world.questions import ask
+from tom_tasks.yaml.exploretom.world.tracker import Tracker
 
 SMALL = Universe(("Ann", "Bob"), ("hall", "shed"), ("key",), ("box", "bag"), ("red",), ("warm",), ("news",))
 LARGE = Universe(

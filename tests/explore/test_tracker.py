@@ -3,9 +3,9 @@
 import pytest
 
 from tom_tasks.explore.stories import moves
-from tom_tasks.explore.world.actions import Carry, Change, Enter, Fact, Leave, Put, State, Tell
-from tom_tasks.explore.world.questions import ask
-from tom_tasks.explore.world.story import Story
+from tom_tasks.yaml.exploretom.world.actions import Carry, Change, Enter, Fact, Leave, Put, State, Tell
+from tom_tasks.yaml.exploretom.world.questions import ask
+from tom_tasks.yaml.exploretom.world.story import Story
 
 RED = State("is red", "painted the {} red", visible=True)
 WEIGHED = State("has been weighed", "weighed the {}", visible=False)

@@ -14,6 +14,7 @@ import pytest
 from tests.support import (
     EMBEDDER,
     REAL_MODEL,
+    SAMPLE_FOLDER,
     SHARED,
     SHEETS,
     ScriptedLM,
@@ -29,7 +30,6 @@ from tom_tasks import include_path
 from tom_tasks.cli import main
 from tom_tasks.metrics.benchmark import benchmarks
 from tom_tasks.report.runs import load_runs
-from tom_tasks.utils.releases import SAMPLE_FOLDER
 
 # OpenToM and ExploreToM each bring their own readers, so they share a process.
 QUICK_SHEETS = ["fantom_short", "mmtom_qa", "opentom_long", "exploretom", "hitom_cot"]
@@ -138,7 +138,7 @@ def test_the_folders_are_short_copies_that_need_nothing_of_ours(exported):
 
 @pytest.mark.parametrize("command", [["check"], ["format", "--check"]])
 def test_the_folders_pass_upstreams_ruff(exported, command):
-    settings = ["--no-cache", "--config", Path(include_path(), "ruff.toml")]
+    settings = ["--no-cache", "--config", Path(__file__).with_name("upstream_ruff.toml")]
     done = subprocess.run([sys.executable, "-m", "ruff", *command, *settings, exported], capture_output=True)
     assert done.returncode == 0, done.stdout
 

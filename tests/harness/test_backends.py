@@ -9,8 +9,8 @@ from transformers import AutoTokenizer, GPT2Config, GPT2LMHeadModel
 
 from tests.support import ScriptedLM, evaluate, our_warnings, scores, task_manager
 from tom_tasks.cli import main
+from tom_tasks.errors import TomTasksError
 from tom_tasks.metrics import instruments
-from tom_tasks.utils.errors import TomTasksError
 
 TOKENIZER = "distilbert/distilgpt2"
 COMPLETIONS = {"model": TOKENIZER, "tokenizer_backend": "huggingface"}

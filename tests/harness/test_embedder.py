@@ -12,9 +12,9 @@ from tests.support import EMBEDDER, ScriptedLM, evaluate, log_run, our_warnings,
 from tom_tasks.cli import main
 from tom_tasks.harness.measurer import Measurer
 from tom_tasks.metrics import embedder, instruments
-from tom_tasks.metrics.fantom import NEED_EMBEDDER
+from tom_tasks.metrics.vector_cache import VectorCache
 from tom_tasks.utils.download import cache_folder
-from tom_tasks.utils.vector_cache import VectorCache
+from tom_tasks.yaml.fantom.pack import NEED_EMBEDDER
 
 VECTOR = np.arange(4, dtype=np.float32)
 

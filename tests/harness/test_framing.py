@@ -6,7 +6,7 @@ import pytest
 
 from tests.support import ScriptedLM, evaluate
 from tom_tasks import include_path
-from tom_tasks.utils.errors import TomTasksError
+from tom_tasks.errors import TomTasksError
 
 HOOKS = """
 def framed(docs):

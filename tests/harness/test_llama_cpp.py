@@ -9,7 +9,7 @@ import pytest
 from benchmarks.llama_server import serving
 from tests.harness.test_backends import run
 from tests.support import scores
-from tom_tasks.utils.errors import TomTasksError
+from tom_tasks.errors import TomTasksError
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 GGUF = os.environ.get("TOM_TASKS_TEST_GGUF")

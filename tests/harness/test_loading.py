@@ -7,13 +7,14 @@ import shutil
 
 import pytest
 
-from tests.support import load_task
-from tom_tasks.metrics import opentom, tinytom
+from tests.support import SAMPLE_FOLDER, load_task
+from tom_tasks.errors import DataError
 from tom_tasks.metrics.benchmark import benchmarks
 from tom_tasks.utils.columns import text
-from tom_tasks.utils.errors import DataError
 from tom_tasks.utils.formats import parse
-from tom_tasks.utils.releases import SAMPLE_FOLDER, DataFile
+from tom_tasks.utils.releases import DataFile
+from tom_tasks.yaml.opentom import pack as opentom
+from tom_tasks.yaml.tinytom import pack as tinytom
 
 BENCHMARKS = benchmarks()
 

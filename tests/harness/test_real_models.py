@@ -15,8 +15,7 @@ from transformers import (
     GPT2LMHeadModel,
 )
 
-from tests.support import REAL_MODEL, scores, task_manager
-from tom_tasks.utils.releases import SAMPLE_FOLDER
+from tests.support import REAL_MODEL, SAMPLE_FOLDER, scores, task_manager
 
 
 def test_tinytom_equals_a_direct_computation():

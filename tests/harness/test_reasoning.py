@@ -3,8 +3,8 @@
 import pytest
 
 from tests.support import ScriptedLM, chance, evaluate, our_warnings, scores
+from tom_tasks.errors import TomTasksError
 from tom_tasks.metrics.replies import answer_text, reply_state
-from tom_tasks.utils.errors import TomTasksError
 
 # The opening and the closing marker.
 FORMS = [

@@ -4,10 +4,9 @@ import json
 
 import pytest
 
-from tests.support import ScriptedLM, evaluate, log_run
+from tests.support import SAMPLE_FOLDER, ScriptedLM, evaluate, log_run
 from tom_tasks import include_path
 from tom_tasks.report.runs import load_runs
-from tom_tasks.utils.releases import SAMPLE_FOLDER
 
 SHOTS, CHAT = {"num_fewshot": 2}, {"apply_chat_template": True}
 

@@ -12,10 +12,10 @@ from transformers import AutoModelForSeq2SeqLM, AutoTokenizer, GPT2Config, GPT2L
 import tom_tasks
 from tests.harness.test_backends import COMPLETIONS, TOKENIZER, run
 from tests.support import ScriptedLM, evaluate, load_task, log_run, our_warnings, scores
+from tom_tasks.errors import TomTasksError
 from tom_tasks.metrics.replies import CutOff
 from tom_tasks.report.marks import flags_of
 from tom_tasks.report.runs import load_runs
-from tom_tasks.utils.errors import TomTasksError
 
 CHAT = "local-chat-completions"
 

@@ -6,10 +6,9 @@ import shutil
 
 import pytest
 
-from tests.support import ScriptedLM, chance, evaluate, load_task, scores
-from tom_tasks.utils.errors import TomTasksError
-from tom_tasks.utils.question import story_of
-from tom_tasks.utils.releases import SAMPLE_FOLDER
+from tests.support import SAMPLE_FOLDER, ScriptedLM, chance, evaluate, load_task, scores
+from tom_tasks.errors import TomTasksError
+from tom_tasks.metrics.question import story_of
 
 
 @pytest.mark.parametrize("task", ["fantom_short", "opentom", "mmtom_qa_mc", "exploretom", "tinytom"])

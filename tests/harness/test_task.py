@@ -18,8 +18,8 @@ from tests.support import (
     task_manager,
 )
 from tom_tasks import __version__
+from tom_tasks.errors import TomTasksError
 from tom_tasks.metrics import instruments
-from tom_tasks.utils.errors import TomTasksError
 
 GENERATIVE = [*SHEETS, "opentom_cot", "mmtom_qa_cot"]
 LIKELIHOOD = [

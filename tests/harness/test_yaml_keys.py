@@ -9,8 +9,8 @@ from lm_eval.config.task import TaskConfig
 from tests.support import ScriptedLM, evaluate, guesser, log_run, scores, task_manager
 from tom_tasks import include_path
 from tom_tasks.cli import main
+from tom_tasks.errors import TomTasksError
 from tom_tasks.report.runs import load_runs
-from tom_tasks.utils.errors import TomTasksError
 
 HOOKS = """
 import datasets

@@ -6,10 +6,18 @@ import re
 
 import pytest
 
-from tests.support import REAL_MODEL, SHARED, ScriptedLM, chance, evaluate, needs_shared, scores
+from tests.support import (
+    REAL_MODEL,
+    SAMPLE_FOLDER,
+    SHARED,
+    ScriptedLM,
+    chance,
+    evaluate,
+    needs_shared,
+    scores,
+)
 from tom_tasks.methods.bipalm.actions import parse_actions
 from tom_tasks.methods.bipalm.apartment import parse_apartment
-from tom_tasks.utils.releases import SAMPLE_FOLDER
 
 TASK = "mmtom_qa_bipalm"
 HOME = (

@@ -7,10 +7,10 @@ import pytest
 
 from tests.support import EMBEDDER, SHARED, ScriptedLM, evaluate, needs_shared, scores, task_manager
 from tom_tasks.cli import main
+from tom_tasks.errors import TomTasksError
 from tom_tasks.harness.models import ModelSpec
+from tom_tasks.metrics.question import story_of
 from tom_tasks.report.runs import load_runs
-from tom_tasks.utils.errors import TomTasksError
-from tom_tasks.utils.question import story_of
 
 METADATA = json.dumps({"tom_data": "sample", "tom_embedder": EMBEDDER})
 

@@ -8,11 +8,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.support import chance, load_task, scored
-from tom_tasks.metrics import exploretom, fantom, mmtom_qa, opentom
+from tests.support import SAMPLE_FOLDER, chance, load_task, scored
 from tom_tasks.metrics.replies import answer_text
 from tom_tasks.metrics.statistics import estimates
-from tom_tasks.utils.releases import SAMPLE_FOLDER
+from tom_tasks.yaml.exploretom import pack as exploretom
+from tom_tasks.yaml.fantom import pack as fantom
+from tom_tasks.yaml.mmtom_qa import pack as mmtom_qa
+from tom_tasks.yaml.opentom import pack as opentom
 
 MODULES = {"fantom": fantom, "opentom": opentom, "mmtom_qa": mmtom_qa, "exploretom": exploretom}
 

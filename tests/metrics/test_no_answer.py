@@ -6,7 +6,7 @@ import pytest
 
 import tom_tasks
 from tests.support import EMBEDDER, chance, load_task, scored
-from tom_tasks.utils.question import story_of
+from tom_tasks.metrics.question import story_of
 
 SILENCES = ["", "<think>Let me see"]
 

@@ -15,11 +15,11 @@ from tests.support import (
     scores,
     task_manager,
 )
+from tom_tasks.errors import TomTasksError
 from tom_tasks.metrics.overall import AboveFloor
 from tom_tasks.metrics.statistics import estimates, paired_difference
 from tom_tasks.report.baselines import baselines
 from tom_tasks.report.runs import load_runs
-from tom_tasks.utils.errors import TomTasksError
 
 GROUPS = {"theory_of_mind": "tom_generate", "theory_of_mind_likelihood": "tom_likelihood"}
 

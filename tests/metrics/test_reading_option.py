@@ -7,7 +7,7 @@ import pytest
 import tom_tasks
 from tests.support import ScriptedLM, evaluate, guesser, log_run, scores
 from tom_tasks.cli import main
-from tom_tasks.utils.errors import TomTasksError
+from tom_tasks.errors import TomTasksError
 
 HEADLINES = {
     "fantom_short": "all_star",

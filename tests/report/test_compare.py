@@ -3,9 +3,8 @@ import shutil
 
 import pytest
 
-from tests.support import guesser, log_run, scores
+from tests.support import SAMPLE_FOLDER, guesser, log_run, scores
 from tom_tasks.cli import main
-from tom_tasks.utils.releases import SAMPLE_FOLDER
 
 
 @pytest.fixture

@@ -16,9 +16,9 @@ from tests.support import (
     scores,
     task_manager,
 )
-from tom_tasks.metrics import fantom_analyses
 from tom_tasks.report.baselines import baselines
 from tom_tasks.report.runs import load_runs
+from tom_tasks.yaml.fantom import analyses as fantom_analyses
 
 ODD_NAME = "=SUM(A1) <b>|x_y$^{%}\\ & [模型](é)"
 SCRIPT = "<script>document.title = 'ran'</script></script><img src=x onerror=\"document.title = 'ran'\">"

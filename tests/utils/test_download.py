@@ -15,8 +15,8 @@ from types import SimpleNamespace
 import pytest
 
 from tom_tasks import cli
+from tom_tasks.errors import DataError
 from tom_tasks.utils import download, files
-from tom_tasks.utils.errors import DataError
 from tom_tasks.utils.files import find_file
 from tom_tasks.utils.releases import DataFile
 

@@ -11,7 +11,7 @@ import torch
 from transformers import Trainer, TrainerCallback
 
 from tom_tasks.api.training import evaluate, prepared
-from tom_tasks.utils.errors import SpoiledRunError, TomTasksError
+from tom_tasks.errors import SpoiledRunError, TomTasksError
 
 logger = logging.getLogger(__name__)
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from tom_tasks.metrics.reasoning import inside_block, opens_block
-from tom_tasks.outside.reply_files import as_reply
+from tom_tasks.replay.reply_files import as_reply
 
 SEPARATE_REASONING = ("reasoning_content", "reasoning", "thinking")  # a message's fields
 

@@ -11,13 +11,15 @@ import datasets
 from lm_eval.evaluator_utils import get_sample_size
 
 from tom_tasks.api.completions import reply_in
+from tom_tasks.errors import TomTasksError
 from tom_tasks.harness.catalog import load_task
 from tom_tasks.metrics.benchmark import Scored
+from tom_tasks.metrics.options import as_metadata
 from tom_tasks.metrics.reasoning import inside_block
 from tom_tasks.metrics.statistics import Estimate
-from tom_tasks.outside.matching import match
-from tom_tasks.outside.reply_files import as_reply
-from tom_tasks.outside.requests import (
+from tom_tasks.replay.matching import match
+from tom_tasks.replay.reply_files import as_reply
+from tom_tasks.replay.requests import (
     FEWSHOT_SEED,
     Request,
     checked_limit,
@@ -27,8 +29,6 @@ from tom_tasks.outside.requests import (
     require_replies,
     unasked_ids,
 )
-from tom_tasks.utils.errors import TomTasksError
-from tom_tasks.utils.options import as_metadata
 
 
 def load(

@@ -8,10 +8,10 @@ from typing import Any
 
 from lm_eval import evaluator
 
-from tom_tasks.api.borrowed import borrowed
 from tom_tasks.harness.catalog import load_tasks
-from tom_tasks.outside.requests import FEWSHOT_SEED, checked_limit, configure
-from tom_tasks.utils.options import DATA_VARIABLE, as_metadata
+from tom_tasks.hf_prefix.in_memory import borrowed
+from tom_tasks.metrics.options import DATA_VARIABLE, as_metadata
+from tom_tasks.replay.requests import FEWSHOT_SEED, checked_limit, configure
 
 
 def evaluate(

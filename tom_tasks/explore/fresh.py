@@ -7,10 +7,10 @@ from tom_tasks.explore.stories.balance import balanced
 from tom_tasks.explore.stories.draws import Draws
 from tom_tasks.explore.stories.rows import Row, story_rows
 from tom_tasks.explore.stories.trials import Quiz
-from tom_tasks.explore.world.questions import ask
-from tom_tasks.metrics.exploretom import for_likelihood, utils
-from tom_tasks.utils.options import read_options
-from tom_tasks.utils.question import as_splits
+from tom_tasks.metrics.options import read_options
+from tom_tasks.metrics.question import as_splits
+from tom_tasks.yaml.exploretom.pack import for_likelihood, utils
+from tom_tasks.yaml.exploretom.world.questions import ask
 
 
 def build(likelihood: bool = False, **metadata: Any) -> dict[str, Any]:

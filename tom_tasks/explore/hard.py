@@ -11,7 +11,7 @@ from tom_tasks.explore.stories.draws import Draws
 from tom_tasks.explore.stories.matched import Quota, matched_quizzes
 from tom_tasks.explore.stories.rows import Row, story_rows
 from tom_tasks.explore.stories.trials import Quiz
-from tom_tasks.utils.options import read_options
+from tom_tasks.metrics.options import read_options
 
 QUOTA = Quota(partial_share=0.73, questions_a_story=4.5)
 # Without a modifier a partial tracker is always right, and with two people so is name matching, nearly.

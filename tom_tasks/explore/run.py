@@ -11,6 +11,7 @@ from typing import Any
 
 from tqdm import tqdm
 
+from tom_tasks.errors import TomTasksError
 from tom_tasks.explore.search import contest, summary
 from tom_tasks.explore.search.effort import Marked, Verdict
 from tom_tasks.explore.search.examiner import Examiner
@@ -27,9 +28,8 @@ from tom_tasks.explore.stories.settings import Setting
 from tom_tasks.explore.stories.trials import Trial, draw_trials
 from tom_tasks.harness.models import model_spec
 from tom_tasks.metrics.diagnosis import diagnose
-from tom_tasks.metrics.exploretom import FILE, utils
-from tom_tasks.utils.errors import TomTasksError
 from tom_tasks.utils.formats import parse
+from tom_tasks.yaml.exploretom.pack import FILE, utils
 
 SUMMARY = "summary.json"
 _STORY_FILES = {

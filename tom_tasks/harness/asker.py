@@ -14,8 +14,8 @@ from tom_tasks.harness.models import ModelSpec
 from tom_tasks.harness.preflight import require_settings_to_hold
 from tom_tasks.harness.saving import require_writable
 from tom_tasks.metrics.diagnosis import LARGER_BUDGET
+from tom_tasks.metrics.question import Question
 from tom_tasks.metrics.replies import reply_state
-from tom_tasks.utils.question import Question
 
 
 class Asker:

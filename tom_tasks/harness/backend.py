@@ -8,9 +8,9 @@ from types import FrameType
 from typing import Any
 
 from tom_tasks.metrics.instruments import from_pretrained, load_instrument
+from tom_tasks.metrics.options import Checkpoint, Options
 from tom_tasks.metrics.reasoning import FORMS, opens_block
-from tom_tasks.utils.options import Checkpoint, Options
-from tom_tasks.utils.signature import digest
+from tom_tasks.metrics.signature import digest
 
 WINDOW_FIELDS = ("n_positions", "max_position_embeddings", "n_ctx")  # as lm-eval's `hf` tries them
 DEFAULT_WINDOWS = (2047, 2048)  # of lm-eval's API backends, and of its local ones

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+from tom_tasks.errors import TomTasksError
 from tom_tasks.harness.backend import Backend
-from tom_tasks.utils.errors import TomTasksError
 
 BUDGET_NAMES = ("max_gen_toks", "max_new_tokens", "max_tokens", "max_completion_tokens")
 DEFAULT_BUDGET = 256  # lm-eval's

@@ -8,9 +8,8 @@ from typing import Any
 from lm_eval.tasks import TaskManager
 
 from tom_tasks import include_path
-from tom_tasks.utils.errors import TomTasksError
-from tom_tasks.utils.names import unknown_name
-from tom_tasks.utils.options import read_options
+from tom_tasks.errors import TomTasksError, unknown_name
+from tom_tasks.metrics.options import read_options
 
 logger = logging.getLogger(__name__)
 

@@ -10,12 +10,12 @@ from typing import Any
 
 from lm_eval.api.model import CachingLM
 
+from tom_tasks.errors import SpoiledRunError
 from tom_tasks.harness import reply_cache, soundness
 from tom_tasks.harness.budget import budget_in
 from tom_tasks.harness.overrides import CUT_OFF, FAILED, faithful
 from tom_tasks.metrics.reasoning import END_THINK, FORMS
 from tom_tasks.metrics.replies import CutOff, reply_text
-from tom_tasks.utils.errors import SpoiledRunError
 
 TRIAL = 16  # requests that go first, by themselves
 RETRY_SECONDS = (1, 4)

@@ -7,11 +7,11 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+from tom_tasks.errors import DataError, TomTasksError
+from tom_tasks.metrics.question import Question, as_splits, short_hash
+from tom_tasks.metrics.signature import Provenance
 from tom_tasks.utils.columns import checked, text
-from tom_tasks.utils.errors import DataError, TomTasksError
 from tom_tasks.utils.formats import decode
-from tom_tasks.utils.question import Question, as_splits, short_hash
-from tom_tasks.utils.signature import Provenance
 
 logger = logging.getLogger(__name__)
 DEMOS_FORMAT = 1

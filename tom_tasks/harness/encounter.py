@@ -8,9 +8,9 @@ from tom_tasks.harness import preflight
 from tom_tasks.harness.backend import Backend
 from tom_tasks.metrics import reasoning
 from tom_tasks.metrics.diagnosis import LARGER_BUDGET, diagnose
+from tom_tasks.metrics.options import Options
 from tom_tasks.metrics.replies import reply_text
 from tom_tasks.metrics.statistics import Judgement
-from tom_tasks.utils.options import Options
 
 logger = logging.getLogger(__name__)
 STRIPPED = (

@@ -6,10 +6,10 @@ from typing import Any
 from tom_tasks.harness import budget, preflight
 from tom_tasks.harness.framing import FramedTask
 from tom_tasks.metrics.benchmark import Benchmark
+from tom_tasks.metrics.options import Options
 from tom_tasks.metrics.reasoning import opens_block, with_block_closed
-from tom_tasks.utils.options import Options
-from tom_tasks.utils.settings import NO_STOP
-from tom_tasks.utils.signature import Provenance
+from tom_tasks.metrics.settings import NO_STOP
+from tom_tasks.metrics.signature import Provenance
 
 
 class FittedTask(FramedTask):

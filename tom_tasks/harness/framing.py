@@ -7,7 +7,7 @@ from lm_eval.api.task import ConfigurableTask
 
 from tom_tasks.harness.encounter import Encounter
 from tom_tasks.harness.keys import refusal
-from tom_tasks.utils.question import Question, distinct_orders, frame_of
+from tom_tasks.metrics.question import Question, distinct_orders, frame_of
 
 Messages = list[dict[str, str]]
 

@@ -6,9 +6,9 @@ from typing import Any
 
 from lm_eval.config.task import TaskConfig
 
+from tom_tasks.errors import TomTasksError
 from tom_tasks.harness.loading import is_ours
 from tom_tasks.metrics.scorer import Scorer
-from tom_tasks.utils.errors import TomTasksError
 
 OWN_HOOK = "Give a process_results of your own, or `process_results: null` for lm-eval's"
 FROM_CUSTOM_DATASET = "the questions come from custom_dataset. For other files, set TOM_TASKS_DATA"

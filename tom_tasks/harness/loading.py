@@ -4,13 +4,13 @@ import inspect
 import logging
 from typing import Any
 
+from tom_tasks.errors import DataError, TomTasksError
 from tom_tasks.metrics.benchmark import Benchmark, benchmarks
-from tom_tasks.utils.errors import DataError, TomTasksError
+from tom_tasks.metrics.question import FIELDS, story_of
+from tom_tasks.metrics.signature import digest
 from tom_tasks.utils.files import FoundFile, find_file, local_path, way_out
 from tom_tasks.utils.formats import parse
-from tom_tasks.utils.question import FIELDS, story_of
 from tom_tasks.utils.releases import DataFile
-from tom_tasks.utils.signature import digest
 
 logger = logging.getLogger(__name__)
 

@@ -4,10 +4,10 @@ import logging
 from itertools import groupby
 from typing import Any
 
+from tom_tasks.errors import TomTasksError
 from tom_tasks.metrics.instruments import cause_of
+from tom_tasks.metrics.question import Question
 from tom_tasks.metrics.statistics import Judgement
-from tom_tasks.utils.errors import TomTasksError
-from tom_tasks.utils.question import Question
 
 logger = logging.getLogger(__name__)
 

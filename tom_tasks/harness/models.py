@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlsplit
 
-from tom_tasks.utils.errors import TomTasksError
+from tom_tasks.errors import TomTasksError
+from tom_tasks.metrics.signature import digest
 from tom_tasks.utils.secrets import CREDENTIAL
-from tom_tasks.utils.signature import digest
 
 # These and SETTING_KEYS are the only --model_args that we ever write down. Any other may be a secret.
 IDENTIFYING_KEYS = (

@@ -7,7 +7,7 @@ from lm_eval.api.instance import Instance
 
 from tom_tasks.harness.keys import refusal
 from tom_tasks.harness.task import TomTask
-from tom_tasks.utils.question import Question
+from tom_tasks.metrics.question import Question
 
 logger = logging.getLogger(__name__)
 FIXED = {

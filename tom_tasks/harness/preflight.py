@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence, Set
 from typing import Any
 
+from tom_tasks.errors import TomTasksError
 from tom_tasks.harness.backend import Backend
 from tom_tasks.harness.budget import budget_in, modest
-from tom_tasks.utils.errors import TomTasksError
 
 SPECIAL_TOKENS_AT_MOST = 8
 FIXED_TEMPERATURE = re.compile(r"(?:^|[/:])(?:o[134]|gpt-5)(?!\w|.*chat)")  # OpenAI's reasoning models

@@ -3,9 +3,9 @@
 import sys
 from typing import Any
 
-from tom_tasks.utils import settings
-from tom_tasks.utils.question import Question, frame_of
-from tom_tasks.utils.settings import REWORDED, Settings, fingerprint
+from tom_tasks.metrics import settings
+from tom_tasks.metrics.question import Question, frame_of
+from tom_tasks.metrics.settings import REWORDED, Settings, fingerprint
 
 
 def prompts_of(task: Any, questions: list[Question]) -> str:

@@ -9,10 +9,10 @@ from typing import Any
 from lm_eval.api.model import CacheHook, CachingLM, hash_args
 from sqlitedict import SqliteDict
 
+from tom_tasks.errors import TomTasksError
 from tom_tasks.harness.backend import Backend
 from tom_tasks.harness.overrides import replaced
 from tom_tasks.utils.download import cache_folder
-from tom_tasks.utils.errors import TomTasksError
 
 STAMP = "tom-tasks"  # its entry holds the model, and for each task the set-up that was checked
 ASKED_AGAIN = 16

@@ -8,8 +8,8 @@ from typing import Any
 
 from lm_eval.api.samplers import ContextSampler
 
-from tom_tasks.utils.errors import TomTasksError
-from tom_tasks.utils.question import Question, story_of
+from tom_tasks.errors import TomTasksError
+from tom_tasks.metrics.question import Question, story_of
 
 
 class OtherStorySampler(ContextSampler):

@@ -9,8 +9,8 @@ from typing import Any
 
 from lm_eval.loggers import EvaluationTracker
 
+from tom_tasks.errors import TomTasksError
 from tom_tasks.harness.models import public_arguments
-from tom_tasks.utils.errors import TomTasksError
 from tom_tasks.utils.secrets import without_secrets
 from tom_tasks.utils.writing import write_whole
 

@@ -13,6 +13,7 @@ from typing import Any
 import datasets
 
 from tom_tasks import include_path
+from tom_tasks.errors import TomTasksError
 from tom_tasks.harness import keys, loading, record
 from tom_tasks.harness.backend import model_in, running_evaluation
 from tom_tasks.harness.courier import Courier
@@ -22,17 +23,15 @@ from tom_tasks.harness.fitting import FittedTask
 from tom_tasks.harness.interception import intercept
 from tom_tasks.harness.measurer import Measurer
 from tom_tasks.harness.results import JUDGEMENT
-from tom_tasks.legacy.keys import upgraded
 from tom_tasks.metrics.diagnosis import cut_off_count
+from tom_tasks.metrics.options import read_options
 from tom_tasks.metrics.overall import TOM_SCORE
+from tom_tasks.metrics.question import Question, frame_of
 from tom_tasks.metrics.replies import response_of
 from tom_tasks.metrics.scorer import Scorer, identify
+from tom_tasks.metrics.settings import Settings
+from tom_tasks.metrics.signature import Provenance
 from tom_tasks.metrics.statistics import MEAN, Aggregate, Judgement
-from tom_tasks.utils.errors import TomTasksError
-from tom_tasks.utils.options import read_options
-from tom_tasks.utils.question import Question, frame_of
-from tom_tasks.utils.settings import Settings
-from tom_tasks.utils.signature import Provenance
 
 
 class TomTask(FittedTask):
@@ -43,7 +42,7 @@ class TomTask(FittedTask):
     def __init__(self, config: dict[str, Any]) -> None:
         if not logging.getLogger("tom_tasks").hasHandlers():  # lm-eval's command line sets up only its own
             logging.getLogger("tom_tasks").handlers = list(logging.getLogger("lm_eval").handlers)
-        config, method = upgraded({key: config[key] for key in config if key not in ("class", "tag")})
+        config = {key: config[key] for key in config if key not in ("class", "tag")}
         keys.check_before_loading(config)
         metadata, hook = config.get("metadata") or {}, config.get("process_results")
         self.options = read_options(metadata)
@@ -57,9 +56,7 @@ class TomTask(FittedTask):
         is_our_file = str(metadata.get("config_source")).startswith(include_path())
         config["metadata"] = metadata | ours if is_our_file else ours | metadata
         name = main.name if self.scorer else ""
-        self.provenance = Provenance(
-            config["task"], main.version, name, sha256, origin, method or main.method
-        )
+        self.provenance = Provenance(config["task"], main.version, name, sha256, origin, main.method)
         hooks = {key: config[key] for key in ("custom_dataset", "process_docs") if config.get(key)}
         hooks |= {"process_results": hook}
         self.provenance.changed = [key for key in hooks if not loading.is_ours(hooks[key])]

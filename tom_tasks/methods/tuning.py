@@ -4,12 +4,12 @@ import random
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
+from tom_tasks.errors import TomTasksError
 from tom_tasks.harness.demos import Example, with_examples
 from tom_tasks.metrics.benchmark import benchmarks
+from tom_tasks.metrics.question import Question, short_hash
 from tom_tasks.metrics.replies import answer_text
 from tom_tasks.metrics.statistics import Items, by_story, estimate
-from tom_tasks.utils.errors import TomTasksError
-from tom_tasks.utils.question import Question, short_hash
 
 SCORER = next(benchmark.tuned for benchmark in benchmarks().values() if benchmark.tuned)
 TASK, METRICS = SCORER.task.stem, SCORER.aggregates()

@@ -6,7 +6,7 @@ The prompt strings are those of FANToM (Kim et al. 2023) and SimToM (Wilf et al.
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from tom_tasks.utils.question import Question, story_of
+from tom_tasks.metrics.question import Question, story_of
 
 
 class Method(NamedTuple):

@@ -12,14 +12,14 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
+from tom_tasks.errors import TomTasksError
 from tom_tasks.metrics import readers
+from tom_tasks.metrics.definitions import read_definition
+from tom_tasks.metrics.options import ROBUST
 from tom_tasks.metrics.overall import TOM_SCORE, floor_of, majority_options
+from tom_tasks.metrics.question import Question
 from tom_tasks.metrics.scorer import Scorer
 from tom_tasks.metrics.statistics import Aggregate, Estimate, Judgement, estimates
-from tom_tasks.utils.definitions import read_definition
-from tom_tasks.utils.errors import TomTasksError
-from tom_tasks.utils.options import ROBUST
-from tom_tasks.utils.question import Question
 from tom_tasks.utils.releases import DataFile
 
 ENTRY_POINTS = "tom_tasks.benchmarks"
@@ -99,6 +99,9 @@ class Benchmark:
     tuned: Scorer | None = None  # of the task that `tom-tasks tune` finds examples for
 
     def __post_init__(self) -> None:
+        object.__setattr__(
+            self, "files", [f._replace(sample=f.sample or self.folder / "sample") for f in self.files]
+        )
         if self.readers:  # where its utils.py looks before it loads an exported copy
             sys.modules[f"{self.name}_readers"] = readers
 
@@ -175,7 +178,10 @@ class Benchmark:
 @cache
 def benchmarks() -> dict[str, Benchmark]:
     """Each BENCHMARK in this room, and those that other packages name in an entry point."""
-    names = (module.name for module in pkgutil.iter_modules([str(Path(__file__).parent)], f"{__package__}."))
+    names = [
+        f"tom_tasks.yaml.{p.parent.name}.pack"
+        for p in sorted(Path(__file__).parents[1].glob("yaml/*/pack.py"))
+    ]
     found = [getattr(importlib.import_module(name), "BENCHMARK", None) for name in names]
     found += [point.load() for point in entry_points(group=ENTRY_POINTS)]
     return {benchmark.name: benchmark for benchmark in found if benchmark}

@@ -7,7 +7,7 @@ from typing import Any
 
 from tqdm import tqdm
 
-from tom_tasks.utils.vector_cache import Vector, VectorCache
+from tom_tasks.metrics.vector_cache import Vector, VectorCache
 
 BATCH_TEXTS = 16
 FEWEST_WITH_A_BAR = 4  # judging one reply takes three texts

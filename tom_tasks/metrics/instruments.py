@@ -5,9 +5,9 @@ from dataclasses import asdict, dataclass
 from functools import lru_cache
 from typing import Any, Literal
 
+from tom_tasks.errors import TomTasksError
 from tom_tasks.metrics.embedder import Embedder
-from tom_tasks.utils.errors import TomTasksError
-from tom_tasks.utils.options import Checkpoint, Options
+from tom_tasks.metrics.options import Checkpoint, Options
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,8 @@
 """The likelihood form of a question whose options are phrases: none is listed, and each follows the question."""
 
+from tom_tasks.metrics.question import FRAME, Question, story_of
 from tom_tasks.metrics.scorer import chosen
 from tom_tasks.metrics.statistics import Judgement
-from tom_tasks.utils.question import FRAME, Question, story_of
 
 
 def for_likelihood(question: Question, lead: str = "") -> Question:

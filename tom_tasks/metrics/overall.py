@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tom_tasks.utils.question import Question
+from tom_tasks.metrics.question import Question
 
 TOM_SCORE = "tom_score"
 

@@ -8,15 +8,15 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from tom_tasks.metrics.definitions import read_definition, utils_in
 from tom_tasks.metrics.instruments import Instrument
+from tom_tasks.metrics.options import AUTHORS, ROBUST
 from tom_tasks.metrics.overall import TOM_SCORE, AboveFloor
+from tom_tasks.metrics.question import Question
 from tom_tasks.metrics.reasoning import THINK
 from tom_tasks.metrics.replies import CutOff, answer_text, cut_off_in, reply_state
 from tom_tasks.metrics.statistics import MEAN, Aggregate, Items, Judgement
 from tom_tasks.metrics.unfinished import breaks_off_unanswered
-from tom_tasks.utils.definitions import read_definition, utils_in
-from tom_tasks.utils.options import AUTHORS, ROBUST
-from tom_tasks.utils.question import Question
 
 BY_AUTHORS = "_authors"  # ends the name of a metric or a judgement's field that follows the authors' rule
 

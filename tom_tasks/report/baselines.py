@@ -6,9 +6,9 @@ from statistics import fmean
 
 from tom_tasks.metrics.benchmark import Benchmark
 from tom_tasks.metrics.overall import majority_options
+from tom_tasks.metrics.question import Question
 from tom_tasks.metrics.scorer import Scorer
 from tom_tasks.metrics.statistics import Aggregate, Items, Judgement, estimate
-from tom_tasks.utils.question import Question
 
 # A round gives every one of up to four options equally often, so that accuracies come out exact.
 ROUND = 12

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from tom_tasks.errors import TomTasksError
+from tom_tasks.metrics.question import story_of
+from tom_tasks.metrics.settings import SETTINGS, UNKNOWN
+from tom_tasks.metrics.signature import digest
 from tom_tasks.metrics.statistics import Difference, paired_difference
 from tom_tasks.report.older_runs import has_todays_requests, is_older
 from tom_tasks.report.runs import Run
-from tom_tasks.utils.errors import TomTasksError
-from tom_tasks.utils.question import story_of
-from tom_tasks.utils.settings import SETTINGS, UNKNOWN
-from tom_tasks.utils.signature import digest
 
 
 class Comparison(NamedTuple):

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from tom_tasks.utils.errors import TomTasksError
+from tom_tasks.errors import TomTasksError
 
 # macOS leaves a `._` twin beside each file on a foreign disk.
 DATED = re.compile(r"^(?!\._).*_(\d{4}-\d\d-\d\dT[\d.-]+)\.json(?:\.gz)?$")

@@ -6,10 +6,10 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader
 
+from tom_tasks.metrics.question import story_of
 from tom_tasks.report import figures
 from tom_tasks.report.runs import Run
 from tom_tasks.report.tables import Table
-from tom_tasks.utils.question import story_of
 
 MAX_REPLY_CHARACTERS = 4000
 

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise, zip_longest
 from typing import Any
 
+from tom_tasks.report.markdown import one_line
 from tom_tasks.report.tables import FLAGGED, NO_BETTER, OTHER_RULE, SUMMARY, Cell, Table
-from tom_tasks.utils.tables import one_line
 
 # In points. The first two suit the two-column styles of `article`, ACL and ICML.
 PAGE_WIDTH, COLUMN_WIDTH, MIN_PAGE_WIDTH = 450, 215, 200

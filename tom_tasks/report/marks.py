@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 
 from tom_tasks.metrics.diagnosis import FINDINGS, LIMITS, faults, percent
+from tom_tasks.metrics.options import Options
+from tom_tasks.metrics.settings import REWORDED, SETTINGS, UNKNOWN
 from tom_tasks.report.runs import Run
-from tom_tasks.utils.options import Options
-from tom_tasks.utils.settings import REWORDED, SETTINGS, UNKNOWN
 
 ORIGIN_FLAGS = {
     "local": "not the release's data",

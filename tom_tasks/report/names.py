@@ -4,9 +4,8 @@ import re
 from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING
 
-from tom_tasks.utils.errors import TomTasksError
-from tom_tasks.utils.names import unknown_name
-from tom_tasks.utils.settings import REWORDED, SETTINGS
+from tom_tasks.errors import TomTasksError, unknown_name
+from tom_tasks.metrics.settings import REWORDED, SETTINGS
 
 if TYPE_CHECKING:
     from tom_tasks.report.runs import Run

@@ -3,10 +3,10 @@
 from typing import Any
 
 from tom_tasks.metrics.benchmark import Benchmark
+from tom_tasks.metrics.question import Question, story_of
 from tom_tasks.metrics.scorer import Scorer
-from tom_tasks.utils.question import Question, story_of
-from tom_tasks.utils.settings import Config
-from tom_tasks.utils.signature import Provenance
+from tom_tasks.metrics.settings import Config
+from tom_tasks.metrics.signature import Provenance
 from tom_tasks.yaml.tombench.utils import real_stories
 
 # Their floors lacked a baseline that `report` shows.

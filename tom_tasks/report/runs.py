@@ -10,20 +10,19 @@ from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
-from tom_tasks.legacy.settings import told_by_results
+from tom_tasks.errors import DataError, TomTasksError, unknown_name
 from tom_tasks.metrics.benchmark import Benchmark, Scored, benchmarks
 from tom_tasks.metrics.instruments import load_instrument
+from tom_tasks.metrics.options import ROBUST, Options, read_options
+from tom_tasks.metrics.question import FIELDS
 from tom_tasks.metrics.reasoning import inside_block, shows_opened_block
 from tom_tasks.metrics.replies import response_of, with_cut_off
+from tom_tasks.metrics.settings import SETTINGS, in_order
+from tom_tasks.metrics.signature import RUN_FORMAT, Provenance
 from tom_tasks.report import files, older_runs
 from tom_tasks.report.files import BOTH_FLAGS
 from tom_tasks.report.names import label_runs
-from tom_tasks.utils.errors import DataError, TomTasksError
-from tom_tasks.utils.names import unknown_name
-from tom_tasks.utils.options import ROBUST, Options, read_options
-from tom_tasks.utils.question import FIELDS
-from tom_tasks.utils.settings import SETTINGS, in_order
-from tom_tasks.utils.signature import RUN_FORMAT, Provenance
+from tom_tasks.report.unrecorded_settings import told_by_results
 
 logger = logging.getLogger(__name__)
 DAMAGED = (ValueError, LookupError, TypeError, AttributeError, EOFError, BadGzipFile, zlib.error)

@@ -6,13 +6,13 @@ from typing import Literal
 
 from tom_tasks.metrics.benchmark import Benchmark
 from tom_tasks.metrics.diagnosis import faults, percent
+from tom_tasks.metrics.options import PUBLISHED_EMBEDDER, ROBUST
 from tom_tasks.metrics.statistics import Estimate
 from tom_tasks.report.baselines import Scores, baselines, method_baselines
 from tom_tasks.report.marks import damage_of, flags_of
 from tom_tasks.report.names import natural_order
 from tom_tasks.report.older_runs import has_todays_requests
 from tom_tasks.report.runs import Run
-from tom_tasks.utils.options import PUBLISHED_EMBEDDER, ROBUST
 
 SUMMARY = "summary"  # stands for the task, in a table of several
 MOST_RUNS_IN_A_NOTE = 5

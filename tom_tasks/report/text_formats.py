@@ -6,8 +6,8 @@ import json
 from collections.abc import Sequence
 from dataclasses import asdict
 
+from tom_tasks.report.markdown import markdown_grid, markdown_text, one_line
 from tom_tasks.report.tables import SUMMARY, Table
-from tom_tasks.utils.tables import markdown_grid, markdown_text, one_line
 
 REPORT_FORMAT = 1
 

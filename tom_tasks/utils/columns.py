@@ -7,7 +7,7 @@ declaration for any length, or of several for exactly that many.
 import json
 from typing import Any
 
-from tom_tasks.utils.errors import DataError
+from tom_tasks.errors import DataError
 
 
 def text(value: Any) -> str:

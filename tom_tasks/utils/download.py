@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from tom_tasks.utils.errors import DataError
+from tom_tasks.errors import DataError
 from tom_tasks.utils.releases import MAX_BYTES, DataFile
 
 CACHE_VARIABLE = "TOM_TASKS_CACHE"

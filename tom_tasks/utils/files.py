@@ -10,8 +10,8 @@ import zlib
 from pathlib import Path, PurePosixPath
 from typing import Literal, NamedTuple
 
+from tom_tasks.errors import DataError
 from tom_tasks.utils.download import cached_path, download
-from tom_tasks.utils.errors import DataError
 from tom_tasks.utils.releases import MAX_BYTES, DataFile
 
 SAMPLE = "sample"
@@ -43,6 +43,8 @@ def local_path(file: DataFile, data: str | None) -> Path | None:
     if data is None:
         return None
     root = file.sample if data == SAMPLE else Path(data).expanduser()
+    if root is None:
+        raise DataError(f"{file.path} has no bundled sample. Name a folder in TOM_TASKS_DATA, or unset it.")
     if not root.is_dir():
         raise DataError(
             f"TOM_TASKS_DATA (or tom_data) names {root}, which is not a folder. Name a folder that holds "

@@ -10,8 +10,8 @@ from typing import Any
 
 import jsonlines
 
+from tom_tasks.errors import DataError
 from tom_tasks.utils.columns import checked
-from tom_tasks.utils.errors import DataError
 from tom_tasks.utils.releases import DataFile
 
 SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")

@@ -5,7 +5,6 @@ from typing import Any, Literal, NamedTuple
 from urllib.parse import unquote
 
 MAX_BYTES = 256 * 2**20  # eight times the largest release
-SAMPLE_FOLDER = Path(__file__).parent.parent / "sample"
 
 
 class DataFile(NamedTuple):
@@ -19,7 +18,7 @@ class DataFile(NamedTuple):
     hub_repo: str = ""
     hub_revision: str = ""
     sha256_is_certain: bool = True  # False where only a third party vouches for it
-    sample: Path = SAMPLE_FOLDER  # stands for TOM_TASKS_DATA=sample
+    sample: Path | None = None  # the folder that TOM_TASKS_DATA=sample stands for
     inside: str = ""  # the key under which a JSON object holds the records
 
     @property

@@ -4,7 +4,7 @@ import shutil
 import uuid
 from pathlib import Path
 
-from tom_tasks.utils.errors import TomTasksError
+from tom_tasks.errors import TomTasksError
 
 UNFINISHED = ".part"
 

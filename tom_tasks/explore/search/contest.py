@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import islice
 
+from tom_tasks.errors import TomTasksError
 from tom_tasks.explore.search.astar import a_star
 from tom_tasks.explore.search.effort import PATIENCE, Effort, Marked, Marker, Method, Outcome
 from tom_tasks.explore.search.learned import learned_search
@@ -10,7 +11,6 @@ from tom_tasks.explore.stories import sampler
 from tom_tasks.explore.stories.draws import Draws
 from tom_tasks.explore.stories.renaming import renamed
 from tom_tasks.explore.stories.trials import Quiz, Trial
-from tom_tasks.utils.errors import TomTasksError
 
 
 def allowance(trials: Sequence[Trial], budget: int) -> int:

@@ -12,9 +12,9 @@ from tom_tasks.explore.search.folder import Folder
 from tom_tasks.explore.stories.rows import Row, story_rows
 from tom_tasks.explore.stories.trials import Quiz
 from tom_tasks.harness.models import ModelSpec
-from tom_tasks.metrics import exploretom
+from tom_tasks.metrics.question import Question
 from tom_tasks.metrics.statistics import Judgement
-from tom_tasks.utils.question import Question
+from tom_tasks.yaml.exploretom import pack as exploretom
 
 WAY_OUT = "The answers so far are kept: mend the cause, and repeat the command to resume."
 

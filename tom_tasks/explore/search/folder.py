@@ -10,9 +10,9 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from tom_tasks.errors import TomTasksError
 from tom_tasks.explore.stories.rows import FORMAT_VERSION
 from tom_tasks.metrics.replies import CutOff
-from tom_tasks.utils.errors import TomTasksError
 from tom_tasks.utils.secrets import without_secrets
 from tom_tasks.utils.writing import UNFINISHED, write_whole
 

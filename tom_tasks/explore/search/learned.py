@@ -17,8 +17,8 @@ from tom_tasks.explore.stories.draws import Draws
 from tom_tasks.explore.stories.sampler import Draft
 from tom_tasks.explore.stories.settings import Kind
 from tom_tasks.explore.stories.trials import Quiz, Trial
-from tom_tasks.explore.world.actions import Action
-from tom_tasks.explore.world.story import Story
+from tom_tasks.yaml.exploretom.world.actions import Action
+from tom_tasks.yaml.exploretom.world.story import Story
 
 STORIES_DRAWN = 200
 QUESTIONS_A_ROUND = 4

@@ -3,8 +3,8 @@
 import argparse
 from typing import Any
 
+from tom_tasks.errors import TomTasksError
 from tom_tasks.harness.models import model_spec
-from tom_tasks.utils.errors import TomTasksError
 from tom_tasks.utils.secrets import without_secrets
 
 BUDGET_PER_STORY = 1000

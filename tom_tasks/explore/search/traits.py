@@ -3,11 +3,11 @@
 from typing import NamedTuple
 
 from tom_tasks.explore.stories.trials import Quiz
-from tom_tasks.explore.world.actions import Action, Fact, Modifiable, Tell
-from tom_tasks.explore.world.questions import Question
-from tom_tasks.explore.world.shortcuts import Shortcuts
-from tom_tasks.explore.world.story import Story
-from tom_tasks.explore.world.tracker import Tracker
+from tom_tasks.yaml.exploretom.world.actions import Action, Fact, Modifiable, Tell
+from tom_tasks.yaml.exploretom.world.questions import Question
+from tom_tasks.yaml.exploretom.world.shortcuts import Shortcuts
+from tom_tasks.yaml.exploretom.world.story import Story
+from tom_tasks.yaml.exploretom.world.tracker import Tracker
 
 Traits = tuple[str, ...]
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Iterable, Sequence
 
 from tom_tasks.explore.stories.draws import Draws
-from tom_tasks.explore.world.questions import Question
+from tom_tasks.yaml.exploretom.world.questions import Question
 
 _ROUNDS_PER_FACT = 2  # else the twelve second-order questions on a topic would swamp the rest
 _PLAIN_PER_STORY = 2

@@ -9,15 +9,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import cycle, groupby
 
+from tom_tasks.errors import TomTasksError
 from tom_tasks.explore.stories import sampler
 from tom_tasks.explore.stories.balance import rounds
 from tom_tasks.explore.stories.draws import Draws
 from tom_tasks.explore.stories.sampler import Draft
 from tom_tasks.explore.stories.settings import Setting
 from tom_tasks.explore.stories.trials import Quiz
-from tom_tasks.explore.world.questions import Question, ask
-from tom_tasks.explore.world.shortcuts import Shortcuts
-from tom_tasks.utils.errors import TomTasksError
+from tom_tasks.yaml.exploretom.world.questions import Question, ask
+from tom_tasks.yaml.exploretom.world.shortcuts import Shortcuts
 
 _PAIRS_AT_ORDER = {1: 1, 2: 2}  # in a story, at most
 _TRIES_A_TURN = 30  # then the next story type has its turn, so that a rare type cannot hold up the rest

@@ -8,8 +8,18 @@ from dataclasses import replace
 from tom_tasks.explore.stories.draws import Draws
 from tom_tasks.explore.stories.settings import ActionSet, Kind
 from tom_tasks.explore.stories.vocabulary import Cast
-from tom_tasks.explore.world.actions import Action, Carry, Change, Enter, Fact, Leave, Modifiable, Put, Tell
-from tom_tasks.explore.world.tracker import Mind, Tracker
+from tom_tasks.yaml.exploretom.world.actions import (
+    Action,
+    Carry,
+    Change,
+    Enter,
+    Fact,
+    Leave,
+    Modifiable,
+    Put,
+    Tell,
+)
+from tom_tasks.yaml.exploretom.world.tracker import Mind, Tracker
 
 _TOLD_ASPECTS = {"tell_place": ("room", "container"), "tell_topic": ("topic",)}
 

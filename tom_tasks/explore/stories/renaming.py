@@ -6,8 +6,8 @@ from typing import Any
 from tom_tasks.explore.stories.draws import Draws
 from tom_tasks.explore.stories.sampler import Draft
 from tom_tasks.explore.stories.vocabulary import Cast, draw_cast
-from tom_tasks.explore.world.actions import Action, Fact
-from tom_tasks.explore.world.story import Story
+from tom_tasks.yaml.exploretom.world.actions import Action, Fact
+from tom_tasks.yaml.exploretom.world.story import Story
 
 
 def renamed(draft: Draft, draws: Draws) -> Draft:

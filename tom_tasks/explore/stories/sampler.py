@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 
+from tom_tasks.errors import TomTasksError
 from tom_tasks.explore.stories import moves
 from tom_tasks.explore.stories.draws import Draws
 from tom_tasks.explore.stories.settings import IMPORTANT, Kind, Setting
 from tom_tasks.explore.stories.vocabulary import Cast, draw_cast
-from tom_tasks.explore.world.actions import Action, Modifiable
-from tom_tasks.explore.world.story import Story
-from tom_tasks.utils.errors import TomTasksError
+from tom_tasks.yaml.exploretom.world.actions import Action, Modifiable
+from tom_tasks.yaml.exploretom.world.story import Story
 
 _MODIFIER_CHANCE = 0.4
 _ENDING_CHANCE = 0.6  # after each action, once the story has its shape

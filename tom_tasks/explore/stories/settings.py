@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import product
 from typing import Literal, NamedTuple
 
-from tom_tasks.utils.errors import TomTasksError
+from tom_tasks.errors import TomTasksError
 
 Kind = Literal["enter", "leave", "put", "carry", "change", "tell_place", "tell_topic"]
 

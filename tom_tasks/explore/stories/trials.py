@@ -9,7 +9,7 @@ from tom_tasks.explore.stories import sampler
 from tom_tasks.explore.stories.draws import Draws
 from tom_tasks.explore.stories.sampler import Draft
 from tom_tasks.explore.stories.settings import Setting
-from tom_tasks.explore.world.questions import Question, ask
+from tom_tasks.yaml.exploretom.world.questions import Question, ask
 
 
 class Quiz(NamedTuple):

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import yaml
 
 from tom_tasks.explore.stories.draws import Draws
-from tom_tasks.explore.world.actions import State
+from tom_tasks.yaml.exploretom.world.actions import State
+from tom_tasks.yaml.exploretom.world.states import STATES
 
 
 class Theme(NamedTuple):
@@ -17,7 +18,7 @@ class Theme(NamedTuple):
 
 _LISTS = yaml.safe_load(Path(__file__).with_suffix(".yml").read_bytes())
 NAMES, CONTAINERS = _LISTS["names"], _LISTS["containers"]
-STATES, THEMES = [State(*state) for state in _LISTS["states"]], [Theme(**lists) for lists in _LISTS["themes"]]
+THEMES = [Theme(**lists) for lists in _LISTS["themes"]]
 _CONTAINERS_PER_STORY = 4
 _STATES_PER_STORY = 5
 

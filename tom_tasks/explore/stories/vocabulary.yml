@@ -12,20 +12,6 @@ containers:
    copper casket, bamboo cabinet, grey suitcase, enamel locker, cedar coffer, rubber holdall, clay urn,
    lidded barrel, striped carton, iron strongbox, walnut dresser, linen knapsack, yellow cooler]
 
-# The state, the deed that causes it, and whether it can be seen afterwards, which a reader must be able to
-# tell from the sentence alone.
-states:
-  - [is painted bright orange, "painted the {} bright orange", true]
-  - [has a large purple bow on it, "tied a large purple bow around the {}", true]
-  - [is covered in gold glitter, "covered the {} in gold glitter", true]
-  - [has a big white star on it, "stuck a big white star on the {}", true]
-  - [is smeared with thick mud, "smeared thick mud all over the {}", true]
-  - [has been disinfected, "disinfected the {} without leaving any trace", false]
-  - [has been marked with invisible ink, "marked the {} with invisible ink", false]
-  - [has been weighed, "weighed the {} and left it looking just as before", false]
-  - [has been photographed, "photographed the {} without touching it", false]
-  - [has been waterproofed, "waterproofed the {} with a spray that cannot be seen or smelled", false]
-
 themes:
   - rooms: [telescope dome, chart library, instrument workshop]
     items: [brass sextant, star atlas, spare eyepiece]

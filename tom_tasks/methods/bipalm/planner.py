@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from tom_tasks.methods.bipalm.apartment import Place
 from tom_tasks.methods.bipalm.episode import Episode, Hypothesis, parse_episode
 from tom_tasks.methods.bipalm.vocabulary import ROOMS, Unparsable
-from tom_tasks.utils.question import as_splits
+from tom_tasks.metrics.question import as_splits
 from tom_tasks.yaml.mmtom_qa import utils
 
 

@@ -66,14 +66,21 @@ GLOSSES = {
 GLOSSED = re.compile("|".join(f"({pattern})" for pattern in GLOSSES))
 ENGLISH = list(GLOSSES.values())
 OTHER_WORDS = re.compile(f"[{HAN}]+")
-LETTER_BEFORE_A_WORD = re.compile(rf"(?<![A-Za-z])A(?= ?[{HAN}])")  # Chinese has no article
-EVERYDAY_WORD = re.compile(r".|.?[是不否没有对].?")  # an option that any sentence may hold
+LETTER_BEFORE_A_WORD = re.compile(
+    rf"(?<![A-Za-z])A(?= ?[{HAN}])"
+)  # Chinese has no article
+EVERYDAY_WORD = re.compile(
+    r".|.?[是不否没有对].?"
+)  # an option that any sentence may hold
 LABEL = re.compile(r"^\s*[A-O]\s*[.:：．、]\s*")
 
 
 def in_english(reply: str, options: Sequence[str]) -> tuple[str, list[str]]:
     """The reply, and the options: each that is in Chinese becomes one word, in both."""
-    names = [f"option{options.index(text)}x" if HAS_HAN.search(text) else text for text in options]
+    names = [
+        f"option{options.index(text)}x" if HAS_HAN.search(text) else text
+        for text in options
+    ]
     forms = {
         form.strip().rstrip("。.").translate(SIMPLIFIED): name
         for text, name in zip(options, names, strict=True)

@@ -18,11 +18,15 @@ BRACKETED = re.compile(
 )
 ANGLED = re.compile(r"<([a-o])>(?![^<]{0,300}</\1>)")
 # A tick or a cross that ends an option's line.
-TICK, CROSS = (re.compile(rf"(?m)(?<=\S) ?[{marks}]\ufe0f? ?$") for marks in ("✓✔✅√", "✗✘❌×"))
+TICK, CROSS = (
+    re.compile(rf"(?m)(?<=\S) ?[{marks}]\ufe0f? ?$") for marks in ("✓✔✅√", "✗✘❌×")
+)
 BETWEEN_LETTER_AND_PLACE = re.compile(r"(?:[ .):-]|the )*")
 
 
-def read_choice(reply: str, options: Sequence[str], question: str = "", letters: int = 0) -> int | None:
+def read_choice(
+    reply: str, options: Sequence[str], question: str = "", letters: int = 0
+) -> int | None:
     """`letters` is how many the prompt speaks of, if it offers fewer: the others are wrong answers."""
     if bare := BARE_LETTER.fullmatch(reply):
         return _index(bare[1].lower(), options)
@@ -34,14 +38,24 @@ def read_choice(reply: str, options: Sequence[str], question: str = "", letters:
     alphabet = ALPHABET[: max(letters, len(options))]
 
     def read(part: str) -> str | None:
-        text, mentions = lettered(BRACKETED.sub(r" ((\1)) \2 ", part), options, alphabet)
+        text, mentions = lettered(
+            BRACKETED.sub(r" ((\1)) \2 ", part), options, alphabet
+        )
         mentions = [_with_brackets(text, mention) for mention in mentions]
-        if not (tagged := sorted(m for m in mentions if text.startswith("( ( ", m.start))):
+        if not (
+            tagged := sorted(m for m in mentions if text.startswith("( ( ", m.start))
+        ):
             return decide(text, mentions)
         # The form that was asked for outweighs prose, unless the reply then declares another answer.
-        later = [m for m in mentions if m.start > tagged[-1].end and _is_declared_outright(text, m)]
+        later = [
+            m
+            for m in mentions
+            if m.start > tagged[-1].end and _is_declared_outright(text, m)
+        ]
         ending = SENTENCE_END.search(text, max(tagged + later).end)
-        return decide(text[: ending.end()] if ending else text, tagged + later) or decide(text, mentions)
+        return decide(
+            text[: ending.end()] if ending else text, tagged + later
+        ) or decide(text, mentions)
 
     return _index(read_answer(reply, read, question), options)
 
@@ -70,12 +84,20 @@ def _is_declared_outright(text: str, mention: Mention) -> bool:
 
 
 def _index(letter: str | None, options: Sequence[str]) -> int | None:
-    return ALPHABET.index(letter) if letter and letter in ALPHABET[: len(options)] else None
+    return (
+        ALPHABET.index(letter)
+        if letter and letter in ALPHABET[: len(options)]
+        else None
+    )
 
 
 def _with_brackets(text: str, mention: Mention) -> Mention:
     start, end = mention.start - 2, mention.end + 2
-    is_doubled = start >= 0 and text.startswith("( ( ", start) and text.startswith(") )", end - 3)
+    is_doubled = (
+        start >= 0
+        and text.startswith("( ( ", start)
+        and text.startswith(") )", end - 3)
+    )
     return mention._replace(start=start, end=end) if is_doubled else mention
 
 
@@ -86,7 +108,10 @@ def _with_their_letters(text: str, found: list[tuple[Mention, bool]]) -> list[Me
     for mention, is_place in found:
         gap = text[joined[-1].end : mention.start] if joined else ""
         if alone is False and is_place and BETWEEN_LETTER_AND_PLACE.fullmatch(gap):
-            joined[-1], alone = Mention(joined[-1].start, mention.end, mention.option, True), None
+            joined[-1], alone = (
+                Mention(joined[-1].start, mention.end, mention.option, True),
+                None,
+            )
         elif alone and not is_place and gap == " " and text[mention.start] == "(":
             joined[-1], alone = joined[-1]._replace(end=mention.end), None
         else:

@@ -6,7 +6,9 @@ from functools import lru_cache
 from itertools import pairwise
 
 
-MIN_LINE = 15  # characters; a shorter line may be a heading that marks a run-on, or an answer
+MIN_LINE = (
+    15  # characters; a shorter line may be a heading that marks a run-on, or an answer
+)
 MIN_BROKEN_LINE = 40
 SENTENCE = re.compile(r"[^.!?\n]+[.!?]*")
 WORD = re.compile(r"[^\W\d_]+")
@@ -22,7 +24,10 @@ def without_story(reply: str, story: str) -> str:
         # The budget may end the copy in the middle of a sentence.
         is_last = second == sentences[-1][0]
         told = following.get(words, ())
-        if any(sequel == next_words or (is_last and sequel.startswith(next_words)) for sequel in told):
+        if any(
+            sequel == next_words or (is_last and sequel.startswith(next_words))
+            for sequel in told
+        ):
             copied |= {first, second}
     kept, position = [], 0
     for start, end in sorted(copied):
@@ -33,7 +38,10 @@ def without_story(reply: str, story: str) -> str:
 
 def _sentences(text: str) -> list[tuple[tuple[int, int], str]]:
     """Where each stands, and its words without numbering or markup."""
-    found = ((match.span(), " ".join(WORD.findall(match[0].lower()))) for match in SENTENCE.finditer(text))
+    found = (
+        (match.span(), " ".join(WORD.findall(match[0].lower())))
+        for match in SENTENCE.finditer(text)
+    )
     return [(span, words) for span, words in found if words]
 
 
@@ -58,9 +66,15 @@ def without_echo(reply: str, prompt: str, options: Sequence[str] = ()) -> str:
     # The budget may end the copy in the middle of a line.
     head, _, last = rest.rstrip().rpartition("\n")
     last = last.strip().rstrip("\ufffd")
-    is_copying = len(last) >= MIN_BROKEN_LINE or (rest != reply and len(last) >= MIN_LINE)
+    is_copying = len(last) >= MIN_BROKEN_LINE or (
+        rest != reply and len(last) >= MIN_LINE
+    )
     is_option = any(line.rstrip(".").endswith(last.rstrip(".")) for line in offered)
-    if is_copying and not is_option and any(line.startswith(last) for line in lines if line not in offered):
+    if (
+        is_copying
+        and not is_option
+        and any(line.startswith(last) for line in lines if line not in offered)
+    ):
         return head
     return rest
 

@@ -20,4 +20,6 @@ def gives_an_answer(reply: str, question: str) -> bool:
 
 
 def _words(text: str) -> str:
-    return " ".join(token for token in spaced(text).lower().split() if token[0].isalnum())
+    return " ".join(
+        token for token in spaced(text).lower().split() if token[0].isalnum()
+    )

@@ -25,7 +25,10 @@ UNCHANGED = (
 )
 UP = r"higher|greater|increas(?:e[sd]?|ing)|improve[sd]?|rises?|grows?|go(?:es)? up"
 DOWN = r"lower|decreas(?:e[sd]?|ing)|(?:reduc|declin)e[sd]?|diminish\w*|(?:would|will) drop|go(?:es)? down"
-MORE, LESS = (rf"more{ALONE}|(?:{UP}){OF_THE_QUANTITY}", rf"less{ALONE}|(?:{DOWN}){OF_THE_QUANTITY}")
+MORE, LESS = (
+    rf"more{ALONE}|(?:{UP}){OF_THE_QUANTITY}",
+    rf"less{ALONE}|(?:{DOWN}){OF_THE_QUANTITY}",
+)
 SYNONYMS = {
     "more full": rf"fuller|more filled|more (?:items|things)|less empty|{MORE}",
     "less full": rf"emptier|more empty|less filled|fewer (?:items|things)|(?:not|no longer) (?:be )?as full|{LESS}",
@@ -48,7 +51,10 @@ BOTH_LABELS = re.compile(
 
 @lru_cache(maxsize=32)
 def _pattern(labels: tuple[str, ...]) -> re.Pattern[str]:
-    forms = ("|".join(filter(None, [re.escape(label), SYNONYMS.get(label)])) for label in labels)
+    forms = (
+        "|".join(filter(None, [re.escape(label), SYNONYMS.get(label)]))
+        for label in labels
+    )
     return re.compile(r"\b(?:" + "|".join(f"({form})" for form in forms) + r")\b")
 
 
@@ -56,7 +62,10 @@ def read_label(reply: str, labels: Sequence[str], question: str = "") -> str | N
     def read(part: str) -> str | None:
         text = spaced(part).lower()
         found = _pattern(tuple(labels)).finditer(text)
-        mentions = [Mention(*match.span(), labels[(match.lastindex or 1) - 1]) for match in found]
+        mentions = [
+            Mention(*match.span(), labels[(match.lastindex or 1) - 1])
+            for match in found
+        ]
         return decide(text, mentions, view_of(question))
 
     return read_answer(reply, read, question)

@@ -10,7 +10,9 @@ from .text import read_answer, spaced
 
 ALPHABET = "abcdefghijklmno"
 LETTER = re.compile(r"(?<![\w'])(\( )?([a-oA-O])(?![\w'])( \))?")
-NO_LETTER = r"(?i)\bn / a\b|^a : (?=(?:\( )?[{}](?: [.,)]|$))"  # N/A, and A: for Answer:
+NO_LETTER = (
+    r"(?i)\bn / a\b|^a : (?=(?:\( )?[{}](?: [.,)]|$))"  # N/A, and A: for Answer:
+)
 NAMED_OPTION = re.compile(r"(?:option|choice|statement|letter) $")
 # What may follow the letter `a`, and never the article.
 AFTER_A_LETTER = re.compile(
@@ -26,16 +28,27 @@ ABBREVIATED = re.compile(r"\b[ei] \. $")
 ORDINAL = re.compile(
     r"\bthe (first|former|second|latter|third|fourth)(?: (?:option|statement|one|choice|answer)\b|(?= \.|$))"
 )
-ORDINALS = {"first": "a", "former": "a", "second": "b", "latter": "b", "third": "c", "fourth": "d"}
+ORDINALS = {
+    "first": "a",
+    "former": "a",
+    "second": "b",
+    "latter": "b",
+    "third": "c",
+    "fourth": "d",
+}
 
 
 def read_letter(reply: str, statements: Sequence[str] = ()) -> str | None:
     return read_answer(
-        reply, lambda part: decide(*lettered(part, statements, "ab")), statements[0] if statements else ""
+        reply,
+        lambda part: decide(*lettered(part, statements, "ab")),
+        statements[0] if statements else "",
     )
 
 
-def lettered(part: str, statements: Sequence[str], alphabet: str) -> tuple[str, list[Mention]]:
+def lettered(
+    part: str, statements: Sequence[str], alphabet: str
+) -> tuple[str, list[Mention]]:
     """The text as `decide` takes it, and where it mentions each letter's option."""
     cased = re.sub(NO_LETTER.format(alphabet), "", spaced(part))
     text = "".join(character.lower()[0] for character in cased)  # keeps every offset
@@ -52,7 +65,9 @@ def lettered(part: str, statements: Sequence[str], alphabet: str) -> tuple[str, 
         for found in counted
         if len(statements) <= 2 or found[1] not in ("former", "latter")
     ]
-    return text, [m for m in (*quotes, *ordinals, *_letters(text, cased)) if m.option in alphabet]
+    return text, [
+        m for m in (*quotes, *ordinals, *_letters(text, cased)) if m.option in alphabet
+    ]
 
 
 def _quoted_statements(text: str, statements: Sequence[str]) -> list[Mention]:
@@ -60,10 +75,14 @@ def _quoted_statements(text: str, statements: Sequence[str]) -> list[Mention]:
     if len(set(forms)) < 2 or not all(forms):
         return []
     quotes, padded = [], f" {text} "
-    for form in sorted(forms, key=len, reverse=True):  # one statement may hold the other
+    for form in sorted(
+        forms, key=len, reverse=True
+    ):  # one statement may hold the other
         start = padded.find(f" {form} ")
         while start >= 0:
-            quotes.append(Mention(start, start + len(form), ALPHABET[forms.index(form)]))
+            quotes.append(
+                Mention(start, start + len(form), ALPHABET[forms.index(form)])
+            )
             start = padded.find(f" {form} ", start + len(form))
         padded = padded.replace(form, "x" * len(form))
     return quotes
@@ -75,13 +94,28 @@ def _letters(text: str, cased: str) -> Iterator[Mention]:
         before = text[max(0, start - 12) : start]
         named = NAMED_OPTION.search(before)
         if letter == "a":
-            mid_sentence_capital = written == "A" and before[-2:].strip() not in ("", *".!?|:-")
-            before_a_name = cased[end + 1 : end + 2].isupper() and cased[end + 2 : end + 3].islower()
-            marked = mid_sentence_capital or (before_a_name and before.endswith("answer : "))
+            mid_sentence_capital = written == "A" and before[-2:].strip() not in (
+                "",
+                *".!?|:-",
+            )
+            before_a_name = (
+                cased[end + 1 : end + 2].isupper()
+                and cased[end + 2 : end + 3].islower()
+            )
+            marked = mid_sentence_capital or (
+                before_a_name and before.endswith("answer : ")
+            )
             is_letter = bool(marked or AFTER_A_LETTER.match(text, end))
         elif letter == "b" or (written.isupper() and letter != "i"):
             is_letter = True
         else:
-            is_letter = bool(ENDS_ANSWER.match(text, end) and not ABBREVIATED.search(before))
+            is_letter = bool(
+                ENDS_ANSWER.match(text, end) and not ABBREVIATED.search(before)
+            )
         if found[3] or is_letter or (named and letter != "i"):
-            yield Mention(start, end, letter, stands_alone=not (named or DISCUSSED.match(text, end)))
+            yield Mention(
+                start,
+                end,
+                letter,
+                stands_alone=not (named or DISCUSSED.match(text, end)),
+            )

@@ -11,14 +11,22 @@ EVERYONE = (
     r"every(?:one|body)|all of them"
     r"|all (?:of )?(?:the )?(?:characters|participants|people)(?= [.!|,]|$| except| know| but)"
 )
-FINAL_LIST = re.compile(r"(?i)\b(?:answer|conclusion) (?:is|are|:) |\b(?:therefore|thus|so) , ")
+FINAL_LIST = re.compile(
+    r"(?i)\b(?:answer|conclusion) (?:is|are|:) |\b(?:therefore|thus|so) , "
+)
 NOBODY = re.compile(
     r"(?i)(?:[|:] )*(?:nobody|no - one|no one|none|unknown|unclear|n / a|can not)\b(?! else| but| other| except)"
 )
-INLINE_NUMBER = re.compile(r"(?: ,)?(?: and)?(?<!\|) \(? ?\d{1,2} [.)](?= )")  # 1. Ann, 2. Bob
+INLINE_NUMBER = re.compile(
+    r"(?: ,)?(?: and)?(?<!\|) \(? ?\d{1,2} [.)](?= )"
+)  # 1. Ann, 2. Bob
 JOINT = re.compile(r"(?i) (?:, )?(?:(?:and|&|or|nor|/|as well as) )?")
-REASON = re.compile(r"(?i)\b(?:because|since|as(?! well)|when|while|before|after|until|although|though)\b")
-TURN = re.compile(r"(?i)\b(?:but|except|excluding|unlike|whereas|while|however)\b|(?:[,(]|and) not $|;")
+REASON = re.compile(
+    r"(?i)\b(?:because|since|as(?! well)|when|while|before|after|until|although|though)\b"
+)
+TURN = re.compile(
+    r"(?i)\b(?:but|except|excluding|unlike|whereas|while|however)\b|(?:[,(]|and) not $|;"
+)
 EXCLUDING = re.compile(
     r"(?i)\b(?:not|except(?: for)?|excluding|without|unlike|other than|apart from|neither"
     r"|(?:everyone|everybody|all) but) (?:: )?$"
@@ -65,17 +73,27 @@ def _read_names(part: str, people: Sequence[str]) -> list[str]:
     return []
 
 
-def _standings(text: str, pattern: re.Pattern[str]) -> Iterator[tuple[re.Match[str], Standing]]:
+def _standings(
+    text: str, pattern: re.Pattern[str]
+) -> Iterator[tuple[re.Match[str], Standing]]:
     heading, capitalised, listed_any = "", text != text.lower(), False
     for line in text.split(" | "):
-        is_item = bool(re.match(rf"(?:- |\d+ [.)] )?(?:{pattern.pattern})", line, re.IGNORECASE))
-        is_dialogue = listed_any and re.match(rf"(?:{pattern.pattern}) : (?:\S+ ){{5}}", line, re.IGNORECASE)
+        is_item = bool(
+            re.match(rf"(?:- |\d+ [.)] )?(?:{pattern.pattern})", line, re.IGNORECASE)
+        )
+        is_dialogue = listed_any and re.match(
+            rf"(?:{pattern.pattern}) : (?:\S+ ){{5}}", line, re.IGNORECASE
+        )
         if is_dialogue and not KNOWING.search(line) and not UNKNOWING.search(line[:40]):
             return  # a base model carrying on the conversation
         heading = heading if is_item else ""
-        for sentence in re.split(r"(?<=[.!?]) ", re.sub(r"^(?:- |\d+ [.)] )", "", line)):
+        for sentence in re.split(
+            r"(?<=[.!?]) ", re.sub(r"^(?:- |\d+ [.)] )", "", line)
+        ):
             if not sentence.endswith("?"):
-                for found, standing in _in_sentence(sentence, pattern, heading, capitalised):
+                for found, standing in _in_sentence(
+                    sentence, pattern, heading, capitalised
+                ):
                     listed_any |= standing == "listed"
                     yield found, standing
         if line.endswith(":") or not (pattern.search(line) or line.endswith(".")):
@@ -89,7 +107,11 @@ def _in_sentence(
     standing: Standing | None = None
     for at, group in enumerate(groups):
         before = sentence[groups[at - 1][-1].end() if at else 0 : group[0].start()]
-        after = sentence[group[-1].end() : groups[at + 1][0].start() if at + 1 < len(groups) else None]
+        after = sentence[
+            group[-1].end() : groups[at + 1][0].start()
+            if at + 1 < len(groups)
+            else None
+        ]
         if at + 1 < len(groups) and after.endswith(": "):  # the next group's heading
             after = after.rpartition(",")[0]
         standing = _standing(before, after, heading, previous=standing, is_first=not at)
@@ -119,15 +141,23 @@ def _standing(
     return "listed" if introduced or (bare and (is_first or continues)) else "mentioned"
 
 
-def _groups(sentence: str, pattern: re.Pattern[str], capitalised: bool) -> list[list[re.Match[str]]]:
+def _groups(
+    sentence: str, pattern: re.Pattern[str], capitalised: bool
+) -> list[list[re.Match[str]]]:
     """Runs of names joined as a list. A comma after `X and Y` starts a new run."""
     groups: list[list[re.Match[str]]] = []
     closed = False
     for found in pattern.finditer(sentence):
-        is_common_word = capitalised and found[1] and found[1].islower()  # `will`, `summer`
-        if is_common_word and not re.match(r" ,| and\b| \.$|$", sentence[found.end() : found.end() + 5]):
+        is_common_word = (
+            capitalised and found[1] and found[1].islower()
+        )  # `will`, `summer`
+        if is_common_word and not re.match(
+            r" ,| and\b| \.$|$", sentence[found.end() : found.end() + 5]
+        ):
             continue
-        joint = groups and JOINT.fullmatch(sentence, groups[-1][-1].end(), found.start())
+        joint = groups and JOINT.fullmatch(
+            sentence, groups[-1][-1].end(), found.start()
+        )
         if joint and not (closed and joint[0] == " , "):
             groups[-1].append(found)
             closed = "and" in joint[0]

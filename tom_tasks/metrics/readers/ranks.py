@@ -39,7 +39,9 @@ NEGATED = re.compile(
     r" (?:(?!which |making )[\w'()]+ ){0,8}$|\bno reason\b"
 )
 # What somebody has not noticed is so all the same.
-UNNOTICED = re.compile(r"\b(?:unaware|not (?:know|reali[sz]e)(?:ing)?)\b(?! (?:if|whether)\b)")
+UNNOTICED = re.compile(
+    r"\b(?:unaware|not (?:know|reali[sz]e)(?:ing)?)\b(?! (?:if|whether)\b)"
+)
 # `less A than B` prefers B, which is the reverse of any other `than`.
 LESSER = re.compile(
     r"\bless (?:likely |plausible |probable )?(?:[\w()]+ ){0,5}?(?<!rather )than (?=.{0,20}$)"
@@ -57,13 +59,17 @@ LABEL_DENIED = re.compile(
     r"|(?:this|that)(?: option| one| answer| choice)? (?:does not (?:fit|match|work|make sense)"
     r"|is (?:wrong|incorrect|unlikely|not (?:correct|right|supported|likely))))"
 )
-LABEL_CONFIRMED = re.compile(r"(?:\) )?\. (?:is |this is )?correct(?= [.,;:|(-]| because|$)")
+LABEL_CONFIRMED = re.compile(
+    r"(?:\) )?\. (?:is |this is )?correct(?= [.,;:|(-]| because|$)"
+)
 # `each candidate answer:` heads a review of the options, and declares none of them.
 NOT_ANY_ANSWER = (
     "(?<!each )(?<!every )(?<!candidate )(?<!possible )(?<!potential )(?<!other )(?<!alternative )"
     "(?<!wrong )(?<!incorrect )(?<!second best )(?<!next best )"
 )
-RUNNER_UP = re.compile(r"\b(?:(?:second|next) (?:best|most likely)|my second choice|runner up)\b")
+RUNNER_UP = re.compile(
+    r"\b(?:(?:second|next) (?:best|most likely)|my second choice|runner up)\b"
+)
 DECLARED_BEFORE = re.compile(
     r"\b(?:(?:answer|conclusion|verdict|response)(?: [\w']+){0,6}? (?:is|be|was)"
     rf"|(?:my|best|final) choice is|{NOT_ANY_ANSWER}(?:answer|conclusion|verdict|response|above)(?: \( \w+ \))? [:=-]"
@@ -92,16 +98,22 @@ STATE_OF_THINGS = re.compile(
 CONCLUDING = re.compile(
     r"\b(?:so|therefore|thus|hence|overall|consequently|conclusion|in short|answer|means)\b"
 )
-CONCLUDED = re.compile(rf"(?:{CONCLUDING.pattern}|\b(?:which|that|this) leaves(?: us with| only)?) {FILLER}$")
+CONCLUDED = re.compile(
+    rf"(?:{CONCLUDING.pattern}|\b(?:which|that|this) leaves(?: us with| only)?) {FILLER}$"
+)
 CONCEDED = re.compile(
     r"\b(?:(?:al)?though (?:in reality|in fact|the (?:true|real|actual))"
     r"|(?:but|(?:al)?though) the (?:correct|right) (?:location|place))\b[^,;]*$"
 )
-ASIDE = re.compile(r"\b(?:because|since|although|though|while|whereas|after|before|when|despite|making)\b")
+ASIDE = re.compile(
+    r"\b(?:because|since|although|though|while|whereas|after|before|when|despite|making)\b"
+)
 NEW_SUBJECT = re.compile(r"(?<!where )\b(?:s?he|they)\b")
 SOURCE = re.compile(rf"\b(?:from|out of) {FILLER}$")
 # `... where he last saw it, which is the tub`: the option takes the place of the words that it spells out.
-STAND_IN = re.compile(r"\b(?:where|wherever|place|location|spot|position|container|room)\b")
+STAND_IN = re.compile(
+    r"\b(?:where|wherever|place|location|spot|position|container|room)\b"
+)
 SPELLED_OUT = re.compile(
     rf"(?:\bwhich (?:[\w,]+ ){{0,4}}?(?:is|was|be) |\bnamely |\bthat is |\bi \. e \. |[,:(-] ){FILLER}$"
 )
@@ -113,16 +125,24 @@ class Mention(NamedTuple):
     start: int
     end: int
     option: str
-    stands_alone: bool = False  # can open a sentence as its answer with no pause after it
-    doubtful: bool = False  # may be a word like any other, unless the reply makes a point of it
+    stands_alone: bool = (
+        False  # can open a sentence as its answer with no pause after it
+    )
+    doubtful: bool = (
+        False  # may be a word like any other, unless the reply makes a point of it
+    )
 
 
 class Rank(IntEnum):
     PASSING = auto()  # "It began in the box", where that was not asked
-    BESIDE_THE_POINT = auto()  # "... although it is really in the box", where a belief was asked for
+    BESIDE_THE_POINT = (
+        auto()
+    )  # "... although it is really in the box", where a belief was asked for
     ASIDE = auto()  # "... after it went into the box"
     PLAIN = auto()
-    ON_TOPIC = auto()  # "Although she will look in the box, ...", or said of the thing asked about
+    ON_TOPIC = (
+        auto()
+    )  # "Although she will look in the box, ...", or said of the thing asked about
     INFERRED = auto()  # "So it is in the box", which may or may not be what was asked
     FOCUSED = auto()  # in a clause about what was asked
     CONCLUDED = auto()  # "So she will look in the box"
@@ -132,16 +152,27 @@ class Rank(IntEnum):
 
 def rank_of(text: str, mention: Mention, view: View | None) -> Rank | None:
     """None if the reply only asks about this option, doubts it or rejects it."""
-    before, after = (words_before(text, mention), text[mention.end + 1 : mention.end + WINDOW])
+    before, after = (
+        words_before(text, mention),
+        text[mention.end + 1 : mention.end + WINDOW],
+    )
     sentence = sentence_before(text, mention)
     clause = main_clause(sentence) if view else CLAUSE_END.split(before)[-1]
     closes = bool(CLOSES_CLAUSE.match(after))
-    states_a_fact = view and re.search(r"\b(?:is|it's)\b", sentence)  # `It is in the box` may be background
-    opens = OPENS_SENTENCE.fullmatch(sentence) and (closes or mention.stands_alone) and not states_a_fact
+    states_a_fact = view and re.search(
+        r"\b(?:is|it's)\b", sentence
+    )  # `It is in the box` may be background
+    opens = (
+        OPENS_SENTENCE.fullmatch(sentence)
+        and (closes or mention.stands_alone)
+        and not states_a_fact
+    )
     ending = SENTENCE_END.search(after)
     outweighed = sentence.endswith("less ") and re.match(r"(?:\) )?than\b", after)
     refused = REFUSED.search(LESSER.sub("", before))
-    is_label = not view and OPENS_SENTENCE.fullmatch(sentence) and "answer" not in sentence
+    is_label = (
+        not view and OPENS_SENTENCE.fullmatch(sentence) and "answer" not in sentence
+    )
     if (
         DENIED.match(after)
         or (is_label and LABEL_DENIED.match(after))
@@ -150,13 +181,25 @@ def rank_of(text: str, mention: Mention, view: View | None) -> Rank | None:
         or (ending and ending[0] == "?" and not (opens and closes))
     ):
         return None
-    if COUNTERFACTUAL.match(sentence) or CONCEDED.search(sentence) or RUNNER_UP.search(sentence):
+    if (
+        COUNTERFACTUAL.match(sentence)
+        or CONCEDED.search(sentence)
+        or RUNNER_UP.search(sentence)
+    ):
         return Rank.ASIDE
     if declared := DECLARED_BEFORE.search(before):
         preamble = CLAUSE_END.split(before[: declared.start()])[-1]
-        return None if UNDECIDED.search(preamble) or DISBELIEVED.search(preamble) else Rank.DECLARED
+        return (
+            None
+            if UNDECIDED.search(preamble) or DISBELIEVED.search(preamble)
+            else Rank.DECLARED
+        )
     if DECLARED_AFTER.match(after) or (is_label and LABEL_CONFIRMED.match(after)):
-        return None if UNDECIDED.search(clause) or DISBELIEVED.search(clause) else Rank.DECLARED
+        return (
+            None
+            if UNDECIDED.search(clause) or DISBELIEVED.search(clause)
+            else Rank.DECLARED
+        )
     contrasted = not view and before.endswith(", but ")
     settled = (CORRECTED.search(before) or CONCLUDED.search(before)) and not (
         view and STATE_OF_THINGS.search(f" {sentence}")
@@ -181,7 +224,9 @@ def _rank_in_prose(sentence: str, clause: str, rest: str, view: View) -> Rank:
     subordinate = list(ASIDE.finditer(clause))
     own_words = clause[subordinate[-1].start() :] if subordinate else clause
     told = view.told_by(
-        own_words, NEW_SUBJECT.split(ASIDE.split(rest)[0])[0], lead=sentence.removesuffix(clause)
+        own_words,
+        NEW_SUBJECT.split(ASIDE.split(rest)[0])[0],
+        lead=sentence.removesuffix(clause),
     )
     if told in ("past", "other"):
         return Rank.PASSING if told == "past" else Rank.BESIDE_THE_POINT

@@ -11,7 +11,9 @@ from typing import TypeVar
 Reading = TypeVar("Reading")
 
 MAX_READ_CHARACTERS = 8_000  # of a longer reply, this much of each end is read
-MAX_BARE_ANSWER = 40  # characters; a longer opening may be reasoning, which a final answer overrules
+MAX_BARE_ANSWER = (
+    40  # characters; a longer opening may be reasoning, which a final answer overrules
+)
 MAX_BARE_WORDS = 4
 RUN_ON = re.compile(
     r"(?:\n[ \t#*>\d.]{0,8}(?:Question ?\d{0,3}|Q\d{0,3}|Target|Information|User|Human|Story|Passage)\*{0,2}:"
@@ -73,10 +75,16 @@ def read_answer(reply: str, read: Callable[[str], Reading], asked: str = "") -> 
     concludes = "final answer" in rest.lower()
     repeats = bool(asked) and spaced(asked).lower() in spaced(rest).lower()
     # The question may be gone, as a copy of the prompt's.
-    restates = repeats or _is_shortened(rest, asked) or ("?" not in rest and _is_blank_line(rest))
+    restates = (
+        repeats
+        or _is_shortened(rest, asked)
+        or ("?" not in rest and _is_blank_line(rest))
+    )
     if restates and not _is_outright(head) and _is_declared(rest):
         return read(_answer_part(rest))
-    goes_on = (concludes and len(head) > MAX_BARE_ANSWER) or head.rstrip(" \n*#").endswith(":")
+    goes_on = (concludes and len(head) > MAX_BARE_ANSWER) or head.rstrip(
+        " \n*#"
+    ).endswith(":")
     if reading and not goes_on:
         return reading
     if concludes or repeats or LEAD_IN.search(head[-300:]):
@@ -99,7 +107,9 @@ def unescaped(reply: str) -> str:
 
 def has_closed_answer(reply: str) -> bool:
     """Whether it boxes, tags or brackets an answer."""
-    return any(pattern.search(reply) for pattern in (*WRAPPED_ANSWERS, BRACKETED_LETTER))
+    return any(
+        pattern.search(reply) for pattern in (*WRAPPED_ANSWERS, BRACKETED_LETTER)
+    )
 
 
 def _is_declared(text: str) -> bool:
@@ -113,7 +123,10 @@ def _is_outright(text: str) -> bool:
 def _is_shortened(text: str, asked: str) -> bool:
     """Whether `text` opens with the question `asked`, less some words and with the same people."""
     question, mark, _ = text[:MAX_READ_CHARACTERS].partition("?")
-    told, whole = ([w for w in spaced(part).split()[1:] if w.isalnum()] for part in (question, asked))
+    told, whole = (
+        [w for w in spaced(part).split()[1:] if w.isalnum()]
+        for part in (question, asked)
+    )
     same_people = [w for w in told if w.istitle()] == [w for w in whole if w.istitle()]
     return bool(mark and told) and same_people and set(told) <= set(whole)
 
@@ -124,7 +137,12 @@ def _is_blank_line(text: str) -> bool:
 
 def _answer_part(reply: str) -> str:
     """The last answer that the reply boxes or tags, with any that it declares after that; or all of it."""
-    wrapped = [found for pattern in WRAPPED_ANSWERS for found in pattern.finditer(reply) if found[1].strip()]
+    wrapped = [
+        found
+        for pattern in WRAPPED_ANSWERS
+        for found in pattern.finditer(reply)
+        if found[1].strip()
+    ]
     if wrapped:
         last = max(wrapped, key=re.Match.start)
         later = DECLARATION.search(reply, last.end())

@@ -27,7 +27,9 @@ OUTRIGHT = re.compile(
 )
 AFTER_OR = re.compile(rf" (?:, )?or (?:(?:in|inside) )?(?:the ({NAME})|({WORD}){ENDS})")
 BEFORE_OR = re.compile(rf"(?:\bthe |^)({NAME}) (?:, )?or (?:(?:in|inside) )?(?:the )?$")
-SEARCHED = re.compile(rf"\b(?:look|search)(?: for (?:\w+ ){{1,3}}?| )in the {NAME}(?= [.!;(|,]|$)")
+SEARCHED = re.compile(
+    rf"\b(?:look|search)(?: for (?:\w+ ){{1,3}}?| )in the {NAME}(?= [.!;(|,]|$)"
+)
 # Most stories have one room, so any other that a reply names is made up.
 COMMON_ROOM = re.compile(
     r"\b(?:(?:bed|bath|class|play|store|rest|living |dining |guest |laundry )room|kitchen|attic|cellar|basement"
@@ -57,7 +59,9 @@ def unlisted_places(text: str, named: Sequence[Mention]) -> Iterator[Mention]:
 
 def other_rooms(text: str, named: Sequence[Mention]) -> Iterator[Mention]:
     """Common rooms that are no part of a known place's name, and do not stand next to one."""
-    taken = {at for mention in named for at in range(mention.start - 2, mention.end + 2)}
+    taken = {
+        at for mention in named for at in range(mention.start - 2, mention.end + 2)
+    }
     for room in COMMON_ROOM.finditer(text):
         if taken.isdisjoint(range(*room.span())):
             yield Mention(*room.span(), ELSEWHERE)
@@ -82,4 +86,7 @@ def searches_elsewhere(text: str, named: Sequence[Mention], view: View) -> bool:
     """Whether it says where somebody will look, and names the options only as background."""
     if not (view.is_belief and SEARCHED.search(text)):
         return False
-    return all(rank_of(text, mention, view) in (Rank.PASSING, Rank.BESIDE_THE_POINT) for mention in named)
+    return all(
+        rank_of(text, mention, view) in (Rank.PASSING, Rank.BESIDE_THE_POINT)
+        for mention in named
+    )

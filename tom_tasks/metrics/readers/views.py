@@ -13,14 +13,19 @@ BELIEF = re.compile(
 BEGINNING = re.compile(
     r"\b(?:beginning|initial\w*|original\w*|at first|start\w*|began|used to)\b(?! (?:location|place|position|spot))"
 )
-EARLIER = re.compile(rf"\b(?:before|previous\w*|prior|was (?:in|on|at))\b|{BEGINNING.pattern}")
+EARLIER = re.compile(
+    rf"\b(?:before|previous\w*|prior|was (?:in|on|at))\b|{BEGINNING.pattern}"
+)
 TRUE_STATE = re.compile(
     r"\b(?:actual\w*|real(?:ly|ity)?|in fact|in truth|true|truly|now|current\w*|ends? up|ended up)\b"
 )
 LAST_STATE = re.compile(rf"{TRUE_STATE.pattern}|\b(?:ends?|final\w*|remains?)\b")
 # What marks a question as asking for a view, and a clause as giving it. The first that fits wins.
 ASKED = (
-    (r"\b(?:search|look|perspective|think|believe|attitude)\b(?<!narrator's perspective)|^$", BELIEF),
+    (
+        r"\b(?:search|look|perspective|think|believe|attitude)\b(?<!narrator's perspective)|^$",
+        BELIEF,
+    ),
     (r"\bbeginning\b", BEGINNING),
     (r"\bbefore\b", EARLIER),
     (r"", LAST_STATE),
@@ -29,7 +34,9 @@ FORMER_BELIEF = re.compile(
     r"\b(?:first|initially|originally) (?:\w+ ){0,2}(?:thought|thinks?|believe[sd]?|assume[sd]?)\b"
 )
 HEADING = re.compile(r"(?:\S+ ){1,6}[,:] ")  # `In reality, ...`
-STANDPOINT = re.compile(r"perspective|point of view|\bmind\b|according to (?!the)|as far as")
+STANDPOINT = re.compile(
+    r"perspective|point of view|\bmind\b|according to (?!the)|as far as"
+)
 OWN_OPINION = re.compile(
     r"\b(?:i|we) (?:\w+ )?(?:think|believe|guess|assume)\b|\bnarrator's (?:perspective|point of view)"
 )
@@ -39,7 +46,9 @@ THINKER = re.compile(
 NO_NAME = re.compile(
     r"(?:i|we|you|s?he|they|it|who|that|which|this|\w+ly|still|also|then|will|would|and|but|so)"
 )
-REFLEXIVE = re.compile(r"\b(?:himself|herself|themselves|personally|(?:his|her|their) own belief)\b")
+REFLEXIVE = re.compile(
+    r"\b(?:himself|herself|themselves|personally|(?:his|her|their) own belief)\b"
+)
 
 
 class View(NamedTuple):
@@ -62,7 +71,11 @@ class View(NamedTuple):
         clause = f"{heading}{clause}" if STANDPOINT.search(heading) else clause
         for words in (clause, rest, heading):
             if BELIEF.search(words):  # whatever follows is what somebody believes
-                return "asked" if self.is_belief and not self._is_anothers(clause) else "other"
+                return (
+                    "asked"
+                    if self.is_belief and not self._is_anothers(clause)
+                    else "other"
+                )
             if self.cues.search(words):
                 return "asked"
             if TRUE_STATE.search(words) or BEGINNING.search(words):
@@ -80,7 +93,8 @@ class View(NamedTuple):
             thinker
             and not NO_NAME.fullmatch(thinker[1])
             and not re.search(
-                r"\b(?:the|an?|my|your|his|her|its|their) (?:\S+ )?$", clause[: thinker.start()]
+                r"\b(?:the|an?|my|your|his|her|its|their) (?:\S+ )?$",
+                clause[: thinker.start()],
             )
         )
         return bool(self.people and is_named and not self.people_in(clause))
@@ -88,7 +102,11 @@ class View(NamedTuple):
 
 @lru_cache(maxsize=256)
 def view_of(question: str) -> View:
-    cues = next(cues for asked, cues in ASKED if re.search(asked, question.replace("’", "'")))
-    people = {name.lower() for name in re.findall(r"(?<=[\w,] )[A-Z][^\W\d_]+", question)}
+    cues = next(
+        cues for asked, cues in ASKED if re.search(asked, question.replace("’", "'"))
+    )
+    people = {
+        name.lower() for name in re.findall(r"(?<=[\w,] )[A-Z][^\W\d_]+", question)
+    }
     thing = re.search(r"([^\W_]+)'s? (?:fullness|accessibility)", question)
     return View(cues, tuple(people), thing[1].lower() if thing else "")

@@ -10,14 +10,18 @@ from .views import view_of
 
 
 # `no` is an answer only before a pause or a new clause: not in `no idea` or `no one`.
-PAUSE = r"(?= [.,;:!?|()/-]|$| (?:or|and|nor|because|since|as|but|is|would|seems|rather)\b)"
+PAUSE = (
+    r"(?= [.,;:!?|()/-]|$| (?:or|and|nor|because|since|as|but|is|would|seems|rather)\b)"
+)
 NEW_CLAUSE = r"(?= (?:he|she|they|it|it's|i|the|that|this|there|not|no)\b| \w+ (?:does|did|is|was) not\b)"
 DECLARED_NO = (
     r"(?:(?<=answer is )|(?<=answer : )|(?<=it's a )|(?<=yes or ))"
     r"no\b(?! (?:one|idea|longer|clue|more|information)\b)"
 )
 # Words that say yes or no only as a sentence of their own.
-ALONE_BEFORE = r"(?:(?<=[.|:(] )|^|(?<=answer is )|(?<=that is )|(?<=this is )|(?<=statement is ))"
+ALONE_BEFORE = (
+    r"(?:(?<=[.|:(] )|^|(?<=answer is )|(?<=that is )|(?<=this is )|(?<=statement is ))"
+)
 ALONE_AFTER = r"(?= [.;!|)]|$| (?:because|since|or|he|she|they)\b| , (?!the answer))"
 SURELY = "absolutely|definitely|certainly|of course"
 OUTRIGHT = re.compile(
@@ -25,11 +29,15 @@ OUTRIGHT = re.compile(
     rf"|no(?:{PAUSE}|{NEW_CLAUSE})|{DECLARED_NO}|(?:nope|nah)\b|^n(?: \.)?$|{ALONE_BEFORE}"
     rf"(?:false|negative|no way|not (?:at all|true|really|likely)|(?:{SURELY}|probably) not){ALONE_AFTER})"
 )
-NEGATION = re.compile(r"\b(?:(?:does )?not|never|no|unaware|unlikely|doubt|lacks?|nothing)\b")
+NEGATION = re.compile(
+    r"\b(?:(?:does )?not|never|no|unaware|unlikely|doubt|lacks?|nothing)\b"
+)
 SHORT_ANSWER = re.compile(r"(?:he|she|they|it) (?:does|do|did|is|would)( not)?(?: \.)?")
 THOUGHT = re.compile(r"i (do not )?(?:think|believe) (?:so|(not))\b")
 KNOWING = re.compile(r"\b(?:knows?|knew|(?:un)?aware|knowledge|idea)\b")
-IN_PLACE = re.compile(r"\bin (?:its|their|the) (?:initial|original) (?:location|place|position|spot)\b")
+IN_PLACE = re.compile(
+    r"\bin (?:its|their|the) (?:initial|original) (?:location|place|position|spot)\b"
+)
 LEANING = re.compile(
     r"\b(?:might|may) (?=(?:\w+ ){0,3}(?:think|believe)\b)"
 )  # still says what somebody thinks
@@ -40,7 +48,9 @@ SHRUG = re.compile(
 
 
 def read_yes_no(reply: str, question: str = "") -> str | None:
-    return read_answer(reply, lambda part: _read_yes_no(spaced(part).lower(), question), question)
+    return read_answer(
+        reply, lambda part: _read_yes_no(spaced(part).lower(), question), question
+    )
 
 
 def _read_yes_no(text: str, asked: str) -> str | None:
@@ -53,17 +63,25 @@ def _read_yes_no(text: str, asked: str) -> str | None:
     ]
     if answer := decide(text, said):
         return answer
-    if len({mention.option for mention in said}) == 2 and not re.search(r"\byes or no\b", text):
+    if len({mention.option for mention in said}) == 2 and not re.search(
+        r"\byes or no\b", text
+    ):
         return None
     if short := SHORT_ANSWER.fullmatch(text) or THOUGHT.match(text):
         return "no" if any(short.groups()) else "yes"
-    return decide(text, _restatements(text, question), view_of(asked) if IN_PLACE.search(question) else None)
+    return decide(
+        text,
+        _restatements(text, question),
+        view_of(asked) if IN_PLACE.search(question) else None,
+    )
 
 
 def _restatements(text: str, question: str) -> Iterator[Mention]:
     """`Ann is unaware of it` answers `Does Ann know?`; the same about somebody else does not."""
     asked = re.match(r"does ([\w ]{1,40}?) know\b", question)
-    nested = re.match(r"does [\w ]{1,40}? (?:think|believe) that ([\w ]{1,40}?) knows\b", question)
+    nested = re.match(
+        r"does [\w ]{1,40}? (?:think|believe) that ([\w ]{1,40}?) knows\b", question
+    )
     if subject := nested or asked:
         claim, subjects = KNOWING, rf"\b(?:{subject[1]}|he|she|they)\b"
     elif IN_PLACE.search(question):
@@ -87,10 +105,18 @@ def clause_up_to(text: str, end: int) -> str:
     return CLAUSE_END.split(text[max(0, end - WINDOW) : end])[-1]
 
 
-def polar_mention(text: str, claim: re.Match[str], affirmed: str, denied: str) -> Mention:
+def polar_mention(
+    text: str, claim: re.Match[str], affirmed: str, denied: str
+) -> Mention:
     """A claim, or its opposite if its clause negates it. The mention takes that negation in."""
-    clause = re.split(r"\b(?:because|since|as|who) ", clause_up_to(text, claim.end()))[-1]
+    clause = re.split(r"\b(?:because|since|as|who) ", clause_up_to(text, claim.end()))[
+        -1
+    ]
     negations = list(NEGATION.finditer(clause))
-    start = claim.end() - len(clause) + negations[0].start() if negations else claim.start()
+    start = (
+        claim.end() - len(clause) + negations[0].start() if negations else claim.start()
+    )
     flips = len(negations) + text.startswith(" nothing", claim.end())
-    return Mention(min(start, claim.start()), claim.end(), denied if flips % 2 else affirmed)
+    return Mention(
+        min(start, claim.start()), claim.end(), denied if flips % 2 else affirmed
+    )

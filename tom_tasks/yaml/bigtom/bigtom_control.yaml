@@ -3,7 +3,7 @@ task: bigtom_control
 class: !function tom_tasks.harness.task.TomTask  # pack only
 dataset_kwargs:
   control: true
-process_results: !function tom_tasks.metrics.bigtom.CONTROL  # pack only
+process_results: !function tom_tasks.yaml.bigtom.pack.CONTROL  # pack only
 metric_list:
   - {metric: acc_tb_and_fb, aggregation: !function utils.set_share, higher_is_better: true}
   - {metric: acc_forward_belief_no_init_tb_and_fb, aggregation: !function utils.set_share, higher_is_better: true}

@@ -1,8 +1,8 @@
 include: ../_common_yaml
 task: bigtom_mc
 tag: [tom_more_likelihood]
-custom_dataset: !function tom_tasks.metrics.bigtom.load_for_likelihood
-process_results: !function tom_tasks.metrics.bigtom.LIKELIHOOD
+custom_dataset: !function tom_tasks.yaml.bigtom.pack.load_for_likelihood
+process_results: !function tom_tasks.yaml.bigtom.pack.LIKELIHOOD
 output_type: multiple_choice
 doc_to_choice: choices
 doc_to_target: gold

@@ -1,6 +1,6 @@
 include: _data_yaml
 task: exploretom_fresh
-process_results: !function tom_tasks.metrics.exploretom.GENERATED
+process_results: !function tom_tasks.yaml.exploretom.pack.GENERATED
 output_type: generate_until
 doc_to_target: target
 generation_kwargs:

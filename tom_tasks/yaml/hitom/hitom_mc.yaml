@@ -1,8 +1,8 @@
 include: ../_common_yaml
 task: hitom_mc
 tag: [tom_more_likelihood]
-custom_dataset: !function tom_tasks.metrics.hitom.load_for_likelihood
-process_results: !function tom_tasks.metrics.hitom.LIKELIHOOD
+custom_dataset: !function tom_tasks.yaml.hitom.pack.load_for_likelihood
+process_results: !function tom_tasks.yaml.hitom.pack.LIKELIHOOD
 output_type: multiple_choice
 doc_to_choice: choices
 doc_to_target: gold

@@ -2,7 +2,7 @@ include: _data_yaml
 task: mmtom_qa_bipalm
 class: !function tom_tasks.harness.planned_task.PlannedTask
 custom_dataset: !function tom_tasks.methods.bipalm.planner.build
-process_results: !function tom_tasks.metrics.bipalm.INVERSE_PLANNING
+process_results: !function tom_tasks.yaml.mmtom_qa.bipalm.INVERSE_PLANNING
 output_type: loglikelihood
 doc_to_target: target
 num_fewshot: 0

@@ -1,7 +1,7 @@
 include: _data_yaml
 task: mmtom_qa_mc
 tag: [tom_likelihood]
-process_results: !function tom_tasks.metrics.mmtom_qa.LIKELIHOOD
+process_results: !function tom_tasks.yaml.mmtom_qa.pack.LIKELIHOOD
 output_type: multiple_choice
 doc_to_choice: choices
 doc_to_target: gold

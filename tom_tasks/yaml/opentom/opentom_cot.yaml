@@ -2,7 +2,7 @@ include: _template_yaml
 task: opentom_cot
 dataset_kwargs:
   style: cot
-process_results: !function tom_tasks.metrics.opentom.CHAIN_OF_THOUGHT
+process_results: !function tom_tasks.yaml.opentom.pack.CHAIN_OF_THOUGHT
 generation_kwargs:
   until: ["\n\nQuestion:", "\n\nRead and comprehend"]
   max_gen_toks: 512

@@ -3,7 +3,7 @@ task: opentom_mc
 tag: [tom_likelihood]
 dataset_kwargs:
   style: likelihood
-process_results: !function tom_tasks.metrics.opentom.LIKELIHOOD
+process_results: !function tom_tasks.yaml.opentom.pack.LIKELIHOOD
 output_type: multiple_choice
 doc_to_choice: choices
 doc_to_target: gold

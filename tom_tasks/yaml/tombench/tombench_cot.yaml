@@ -3,7 +3,7 @@ task: tombench_cot
 class: !function tom_tasks.harness.task.TomTask  # pack only
 dataset_kwargs:
   cot: true
-process_results: !function tom_tasks.metrics.tombench.CHAIN_OF_THOUGHT  # pack only
+process_results: !function tom_tasks.yaml.tombench.pack.CHAIN_OF_THOUGHT  # pack only
 generation_kwargs:
   until: ["\n\n[Story]"]
   max_gen_toks: 2048

@@ -1,8 +1,8 @@
 include: ../_common_yaml
 task: tombench_mc
 tag: [tom_more_likelihood]
-custom_dataset: !function tom_tasks.metrics.tombench.load_for_likelihood
-process_results: !function tom_tasks.metrics.tombench.LIKELIHOOD
+custom_dataset: !function tom_tasks.yaml.tombench.pack.load_for_likelihood
+process_results: !function tom_tasks.yaml.tombench.pack.LIKELIHOOD
 output_type: multiple_choice
 doc_to_choice: choices
 doc_to_target: gold

@@ -4,7 +4,7 @@ class: !function tom_tasks.harness.task.TomTask  # pack only
 dataset_kwargs:
   language: zh
   cot: true
-process_results: !function tom_tasks.metrics.tombench.CHAIN_OF_THOUGHT  # pack only
+process_results: !function tom_tasks.yaml.tombench.pack.CHAIN_OF_THOUGHT  # pack only
 generation_kwargs:
   until: ["\n\n[故事]"]
   max_gen_toks: 2048

@@ -2,7 +2,7 @@ include: _template_yaml
 task: tomi_2019
 dataset_kwargs:
   original: true
-process_results: !function tom_tasks.metrics.tomi.ORIGINAL  # pack only
+process_results: !function tom_tasks.yaml.tomi.pack.ORIGINAL  # pack only
 metric_list:
   - {metric: acc, aggregation: !function utils.mean, higher_is_better: true}
   - {metric: acc_memory, aggregation: !function utils.mean, higher_is_better: true}

@@ -1,8 +1,8 @@
 include: ../_common_yaml
 task: tomi_mc
 tag: [tom_more_likelihood]
-custom_dataset: !function tom_tasks.metrics.tomi.load_for_likelihood
-process_results: !function tom_tasks.metrics.tomi.LIKELIHOOD
+custom_dataset: !function tom_tasks.yaml.tomi.pack.load_for_likelihood
+process_results: !function tom_tasks.yaml.tomi.pack.LIKELIHOOD
 output_type: multiple_choice
 doc_to_choice: choices
 doc_to_target: gold

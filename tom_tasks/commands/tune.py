@@ -1,0 +1,164 @@
+"""`tom-tasks tune`: searches for examples, saves them, and measures them on held-out stories."""
+
+import argparse
+import gc
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from tom_tasks.errors import TomTasksError
+from tom_tasks.harness.asker import Asker
+from tom_tasks.harness.catalog import task_manager
+from tom_tasks.harness.demos import Demos, read_demos
+from tom_tasks.harness.models import add_evaluation_arguments, key_values, model_spec
+from tom_tasks.harness.saving import require_writable
+from tom_tasks.methods import tuning
+from tom_tasks.metrics.statistics import paired_difference
+from tom_tasks.utils.writing import write_whole
+
+SIZES = {
+    "train": (50, "questions of each kind for the teacher"),
+    "validation": (50, "questions of each kind to choose a set on"),
+    "test": (100, "held-out questions of each kind"),
+    "candidates": (10, "random sets of traces to try for each kind"),
+    "shots": (3, "examples in a set"),
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--output", required=True, type=Path, metavar="FILE", help="the demos file to write")
+    parser.add_argument("--kinds", nargs="+", choices=tuning.KINDS, default=tuning.KINDS, help="default: all")
+    for name, (default, meaning) in SIZES.items():
+        parser.add_argument(
+            f"--{name}", type=int, default=default, metavar="N", help=f"{meaning} ({default})"
+        )
+    parser.add_argument("--seed", type=int, default=0, help="for the split and the candidate sets (0)")
+    parser.add_argument("--teacher_model", help="writes the traces; default: --model")
+    parser.add_argument("--teacher_model_args", nargs="+", metavar="KEY=VALUE,...")
+    parser.add_argument("--dry_run", action="store_true", help="print the budget of calls, and stop")
+    add_evaluation_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    _check(args)
+    spec, metadata = model_spec(args), key_values("metadata", args.metadata)
+    task = _task({**spec.arguments, **metadata})
+    sizes = (args.train, args.validation, args.test)
+    splits = tuning.split_by_story(task.questions, dict.fromkeys(args.kinds), sizes, args.seed)
+    _print_budget(splits, args.candidates)
+    if args.dry_run:
+        return
+
+    teacher_spec, traces = spec, None
+    if args.teacher_model or args.teacher_model_args:
+        args.teacher_model = args.teacher_model or args.model
+        teacher_spec = model_spec(args, "teacher_")
+    settings = {name: getattr(args, name) for name in ("seed", *SIZES)}
+    found_by = {**spec.identity(), "teacher": teacher_spec.identity(), **settings}
+    _check_output(args, found_by)
+
+    if teacher_spec is not spec:
+        teacher_task = _task({**teacher_spec.arguments, **metadata})
+        traces = tuning.right_traces(partial(Asker(teacher_spec, "_teacher").ask, teacher_task), splits)
+        del teacher_task
+        gc.collect()  # the teacher's memory is free before the model loads
+    model = partial(Asker(spec).ask, task)
+    traces = traces or tuning.right_traces(model, splits)
+
+    candidates = {}
+    for kind, split in splits.items():
+        advice = "" if traces[kind] else " With no trace right, only zero-shot and labels-only can be tried."
+        print(f"{kind}: the teacher got {len(traces[kind])} of {len(split.train)} traces right.{advice}")
+        candidates[kind] = tuning.propose(split, traces[kind], args.candidates, args.shots, args.seed)
+    best = {}
+    for kind, scores in tuning.validate(model, splits, candidates).items():
+        best[kind] = candidates[kind][scores.index(max(scores))]  # on a tie, the plainest
+        print(
+            f"{kind}: chose {best[kind].name} (validation F1 {max(scores):.3f}; zero-shot {scores[0]:.3f})."
+        )
+
+    _save(args.output, task, splits, best, found_by)
+    _print_held_out_gain(model, splits, best)
+
+
+def _check(args: argparse.Namespace) -> None:
+    for name in SIZES:
+        if getattr(args, name) < 1:
+            raise TomTasksError(f"--{name} must be at least 1.")
+
+
+def _check_output(args: argparse.Namespace, found_by: dict[str, Any]) -> None:
+    """A run that was killed among the held-out questions has saved its file already."""
+    require_writable("--output", args.output.parent)
+    if not args.output.exists():
+        return
+    with suppress(TomTasksError):
+        if args.use_cache and read_demos(str(args.output)).tuning == found_by:
+            return
+    raise TomTasksError(
+        f"{args.output} exists already. Name a new --output, or remove it. To resume the run that wrote "
+        "it, repeat that run's arguments, with its --use_cache."
+    )
+
+
+def _task(metadata: dict[str, Any]) -> Any:
+    if "tom_demos" in metadata:
+        raise TomTasksError("Tuning starts from plain chain of thought. Drop tom_demos from --metadata.")
+    return task_manager(metadata).load([tuning.TASK])["tasks"][tuning.TASK]
+
+
+def _print_budget(splits: dict[str, tuning.Split], sets: int) -> None:
+    teacher = sum(len(split.train) for split in splits.values())
+    validation = (sets + 2) * sum(len(split.validation) for split in splits.values())
+    test = 2 * sum(len(split.test) for split in splits.values())
+    print(
+        f"Budget: at most {teacher + validation + test} calls "
+        f"({teacher} to the teacher, {validation} to validate, {test} held out).",
+        flush=True,
+    )
+
+
+def _save(
+    path: Path,
+    task: Any,
+    splits: dict[str, tuning.Split],
+    best: dict[str, tuning.Candidate],
+    how: dict[str, Any],
+) -> None:
+    seen = sorted({q["story_id"] for split in splits.values() for q in split.train + split.validation})
+    examples = {
+        kind: [
+            {"question_id": question["question_id"], "reply": reply} for question, reply in chosen.examples
+        ]
+        for kind, chosen in best.items()
+    }
+    demos = Demos(tuning.TASK, task.provenance.data_sha256, seen, examples, how)
+    if not path.exists():
+        write_whole(path, demos.as_json().encode())
+    elif read_demos(str(path)) != demos:
+        raise TomTasksError(
+            f"{path} exists already, and holds other examples than this run chose. Repeat the command with "
+            "a new --output: the replies are in the cache."
+        )
+    print(
+        f'Saved {path}. Use it with: lm_eval --tasks {tuning.TASK} --metadata \'{{"tom_demos": "{path}"}}\''
+    )
+
+
+def _print_held_out_gain(
+    model: tuning.Ask, splits: dict[str, tuning.Split], best: dict[str, tuning.Candidate]
+) -> None:
+    plain = tuning.Candidate("zero-shot", [])
+    trials = [(candidate, splits[kind].test) for kind in splits for candidate in (plain, best[kind])]
+    judged = tuning.judge_all(model, trials)
+    before, after = ([judgement for trial in judged[side::2] for judgement in trial] for side in (0, 1))
+    metrics: dict[str, Any] = {kind: (tuning.METRICS[kind], kind) for kind in splits}
+    if len(metrics) > 1:
+        groups = [group for metric, _ in metrics.values() for group in metric.groups]
+        metrics["mean"] = (replace(metrics[next(iter(splits))][0], groups=groups), tuning.SCORER.headline)
+    print("Held-out macro-F1 under our reading, plain chain of thought -> tuned:")
+    for name, (metric, item) in metrics.items():
+        difference = paired_difference(metric, item, before, after)
+        print(f"  {name}: {difference or 'too few questions; raise --test'}")

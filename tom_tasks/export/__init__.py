@@ -1,1 +1,0 @@
-"""`tom-tasks export`: each benchmark as a self-contained folder for lm_eval/tasks/."""

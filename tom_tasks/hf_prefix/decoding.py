@@ -1,0 +1,57 @@
+"""Greedy generation over a prefix tree."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+
+from tom_tasks.hf_prefix.attention import PackedModel
+from tom_tasks.hf_prefix.scheduler import Scheduler
+from tom_tasks.hf_prefix.tree import Branch, Integers, depth_first
+
+
+@dataclass(frozen=True)
+class Prompt:
+    tokens: Integers
+    max_new_tokens: int
+    ends: Callable[[list[int]], bool]
+    """Whether a reply ends with its latest token."""
+    processors: Callable[[], Any] | None = None
+    """Makes the request's `LogitsProcessorList`, if it has one."""
+
+
+def reply_tree(prompts: Sequence[Prompt]) -> list[Branch]:
+    branches = depth_first([prompt.tokens for prompt in prompts])
+    for branch in branches:
+        last = len(branch.tokens) - 1
+        branch.shared = min(branch.shared, last)  # a repeated prompt needs logits of its own
+        branch.outputs = [last]
+        branch.room = prompts[branch.request].max_new_tokens - 1
+    return branches
+
+
+def decode(
+    open_model: Callable[[Sequence[Branch]], PackedModel], prompts: Sequence[Prompt]
+) -> Iterator[tuple[int, list[int]]]:
+    """Each prompt's index and reply, as soon as that reply ends."""
+    branches = reply_tree(prompts)
+    replies: dict[int, list[int]] = defaultdict(list)
+    processors: dict[int, Any] = {}
+    for rows, logits in Scheduler(open_model(branches), branches).steps():
+        for row, scores, token in zip(rows, logits, logits.argmax(dim=-1).tolist(), strict=True):
+            request = row.branch.request
+            prompt, reply = prompts[request], replies[request]
+            if prompt.processors:
+                if not reply:
+                    processors[request] = prompt.processors()
+                so_far = torch.as_tensor(np.r_[prompt.tokens, reply], dtype=torch.long, device=scores.device)
+                token = int(processors[request](so_far[None], scores[None].float()).argmax())
+            reply.append(token)
+            if len(reply) == prompt.max_new_tokens or prompt.ends(reply):
+                processors.pop(request, None)
+                yield request, replies.pop(request)
+            else:
+                row.feed(token)

@@ -1,0 +1,168 @@
+"""What a task reads from lm-eval's metadata.
+
+lm-eval merges `--model_args` into that metadata, API keys included, so this is the only module
+that looks at it, and it copies out only named keys and digests.
+"""
+
+import os
+import re
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from tom_tasks.errors import TomTasksError
+from tom_tasks.metrics.settings import Settings, fingerprint
+from tom_tasks.utils.secrets import without_secrets
+
+DATA_VARIABLE = "TOM_TASKS_DATA"
+PUBLISHED_EMBEDDER = "sentence-transformers/all-roberta-large-v1"
+ROBUST, AUTHORS = READINGS = ("robust", "authors")  # how replies are read: our way, or by the authors' rule
+CHOICES = {"tom_metrics": ("all", "headline"), "tom_reading": READINGS}
+DEFAULT_STORIES, MAX_STORIES = 360, 50_000  # by default, twenty of each type
+NAMING_KEYS = (
+    "pretrained",
+    "model",
+    "revision",
+    "subfolder",
+    "gguf_file",
+    "peft",
+    "delta",
+    "lora_local_path",
+)
+NO_EFFECT = re.compile(
+    r"^tom_|^(?:config_source|version|device|num_concurrent|max_retries|timeout)$|batch_size"
+)
+OPTION_TYPES: dict[str, type] = {
+    "tom_data": str,
+    "tom_demos": str,
+    "tom_embedder": str,
+    "tom_embedder_device": str,
+    "tom_metrics": str,
+    "tom_reading": str,
+    "tom_seed": int,
+    "tom_stories": int,
+    "tom_tokenizer": str,
+}
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """Where a tokenizer or a model's config is to be found."""
+
+    name: str
+    revision: str | None = None
+    subfolder: str = ""
+    trust_remote_code: bool = False
+
+
+@dataclass(frozen=True)
+class Options:
+    data: str | None = None
+    demos: str | None = None
+    embedder: str = PUBLISHED_EMBEDDER
+    embedder_device: str = "cpu"  # the model under test may hold all GPU memory
+    headline_only: bool = False
+    reading: str = ROBUST
+    seed: int = 0
+    stories: int = DEFAULT_STORIES
+    tokenizer: Checkpoint | None = None
+    model: Checkpoint | None = None
+    window: int | None = None
+    reply_budget: int | None = None  # from --model_args
+    identity: str = ""  # a digest of the arguments that name the model; empty if none does
+    arguments_digest: str = ""  # of all that may change its replies
+    add_bos_token: bool | None = None
+    backend_strips_reasoning: bool = False
+    thinking: bool | None = None
+
+    def as_settings(self, data_origin: str, chat: bool) -> Settings:
+        found = (
+            {"stories": str(self.stories), "story-seed": str(self.seed)} if data_origin == "generated" else {}
+        )
+        return found | (
+            {"thinking": "on" if self.thinking else "off"} if chat and self.thinking is not None else {}
+        )
+
+
+def read_options(metadata: Mapping[str, Any]) -> Options:
+    ours = {
+        key: _checked(key, value) for key, value in metadata.items() if str(key).lower().startswith("tom_")
+    }
+    named_tokenizer = ours.get("tom_tokenizer")
+    return Options(
+        data=ours.get("tom_data") or os.environ.get(DATA_VARIABLE) or None,
+        demos=ours.get("tom_demos"),
+        embedder=ours.get("tom_embedder") or PUBLISHED_EMBEDDER,
+        embedder_device=ours.get("tom_embedder_device") or Options.embedder_device,
+        headline_only=ours.get("tom_metrics") == "headline",
+        reading=ours.get("tom_reading") or ROBUST,
+        seed=ours.get("tom_seed") or 0,
+        stories=ours.get("tom_stories") or DEFAULT_STORIES,
+        tokenizer=Checkpoint(named_tokenizer, trust_remote_code=_trusts_remote_code(metadata))
+        if named_tokenizer
+        else _checkpoint(metadata, ("tokenizer", "pretrained", "model"), ("tokenizer_revision", "revision")),
+        model=_checkpoint(metadata, ("pretrained",), ("revision",)),
+        window=_first_number(metadata, "max_length", "max_model_len", "context_length"),
+        reply_budget=_first_number(metadata, "max_gen_toks"),
+        identity=_digest({key: metadata[key] for key in NAMING_KEYS if key in metadata}),
+        arguments_digest=_digest({k: v for k, v in metadata.items() if not NO_EFFECT.search(str(k))}),
+        add_bos_token=metadata.get("add_bos_token"),
+        backend_strips_reasoning=metadata.get("think_end_token") is not None,
+        thinking=metadata.get("enable_thinking"),
+    )
+
+
+def as_metadata(keywords: Mapping[str, Any]) -> dict[str, Any]:
+    """Options that were given in Python, with or without their prefix."""
+    named = {f"tom_{key.removeprefix('tom_')}": value for key, value in keywords.items()}
+    return {key: _checked(key, value) for key, value in named.items()}
+
+
+def _checked(key: str, value: Any) -> Any:
+    if key not in OPTION_TYPES:
+        raise TomTasksError(f"Unknown option {key!r}. The tom-tasks options are: {', '.join(OPTION_TYPES)}.")
+    if key in CHOICES and value not in (None, *CHOICES[key]):
+        allowed = " or ".join(f'"{choice}"' for choice in CHOICES[key])
+        raise TomTasksError(f"The option {key} must be {allowed}; it is {value!r:.60}.")
+    if isinstance(value, os.PathLike):
+        value = os.fspath(value)
+    if value is not None and (type(value) is not OPTION_TYPES[key] or value == ""):
+        wanted = "a whole number" if OPTION_TYPES[key] is int else "a name or path, as a non-empty string"
+        raise TomTasksError(f"The option {key} must be {wanted}; it is {value!r:.60}.")
+    if key == "tom_stories" and isinstance(value, int) and not 1 <= value <= MAX_STORIES:
+        raise TomTasksError(
+            f"The option tom_stories must be at least 1 and at most {MAX_STORIES:,}; it is {value}. "
+            "For more stories, repeat the run with another tom_seed."
+        )
+    return value
+
+
+def _digest(arguments: Mapping[str, Any]) -> str:
+    plain = {key: value for key, value in arguments.items() if isinstance(value, str | int | float)}
+    public = without_secrets(plain)
+    return fingerprint(public) if public else ""
+
+
+def _first_number(metadata: Mapping[str, Any], *keys: str) -> int | None:
+    return next((int(metadata[key]) for key in keys if str(metadata.get(key)).isdecimal()), None)
+
+
+def _trusts_remote_code(metadata: Mapping[str, Any]) -> bool:
+    """lm-eval's --trust_remote_code does not reach the metadata; it leaves this mark on `datasets`."""
+    flag = getattr(sys.modules.get("datasets.config"), "HF_DATASETS_TRUST_REMOTE_CODE", None)
+    return flag is True or metadata.get("trust_remote_code") is True
+
+
+def _checkpoint(
+    metadata: Mapping[str, Any], name_keys: tuple[str, ...], revision_keys: tuple[str, ...]
+) -> Checkpoint | None:
+    names = [metadata[key] for key in name_keys if metadata.get(key)]
+    if not names or not isinstance(names[0], str):
+        return None
+    return Checkpoint(
+        name=names[0],
+        revision=next((str(metadata[key]) for key in revision_keys if metadata.get(key) is not None), None),
+        subfolder=str(metadata.get("subfolder") or ""),
+        trust_remote_code=_trusts_remote_code(metadata),
+    )

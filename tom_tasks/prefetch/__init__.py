@@ -1,1 +1,0 @@
-"""`tom-tasks data`: the files and the embedder, for machines that will run offline."""
