@@ -13,8 +13,8 @@ from lm_eval.loggers import EvaluationTracker
 from lm_eval.tasks import TaskManager
 
 from tom_tasks import include_path
-from tom_tasks.metrics.benchmark import benchmarks
 from tom_tasks.metrics.statistics import estimates
+from tom_tasks.registry import benchmarks
 from tom_tasks.report.baselines import baselines
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"

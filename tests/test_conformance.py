@@ -17,7 +17,7 @@ from tests.support import (
     sheet_model,
 )
 from tom_tasks.metrics.question import story_of
-from tom_tasks.report.runs import load_runs
+from tom_tasks.report.loading import load_runs
 from tom_tasks.yaml.fantom import analyses as fantom_analyses
 
 pytestmark = needs_shared

@@ -9,7 +9,7 @@ import pytest
 
 from tests.support import SAMPLE_FOLDER, load_task
 from tom_tasks.errors import DataError
-from tom_tasks.metrics.benchmark import benchmarks
+from tom_tasks.registry import benchmarks
 from tom_tasks.utils.columns import text
 from tom_tasks.utils.formats import parse
 from tom_tasks.utils.releases import DataFile

@@ -6,7 +6,7 @@ import pytest
 
 from tests.support import SAMPLE_FOLDER, ScriptedLM, evaluate, log_run
 from tom_tasks import include_path
-from tom_tasks.report.runs import load_runs
+from tom_tasks.report.loading import load_runs
 
 SHOTS, CHAT = {"num_fewshot": 2}, {"apply_chat_template": True}
 

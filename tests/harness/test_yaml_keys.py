@@ -10,7 +10,7 @@ from tests.support import ScriptedLM, evaluate, guesser, log_run, scores, task_m
 from tom_tasks import include_path
 from tom_tasks.cli import main
 from tom_tasks.errors import TomTasksError
-from tom_tasks.report.runs import load_runs
+from tom_tasks.report.loading import load_runs
 
 HOOKS = """
 import datasets

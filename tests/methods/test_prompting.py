@@ -10,7 +10,7 @@ from tom_tasks.cli import main
 from tom_tasks.errors import TomTasksError
 from tom_tasks.harness.models import ModelSpec
 from tom_tasks.metrics.question import story_of
-from tom_tasks.report.runs import load_runs
+from tom_tasks.report.loading import load_runs
 
 METADATA = json.dumps({"tom_data": "sample", "tom_embedder": EMBEDDER})
 

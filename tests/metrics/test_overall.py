@@ -3,6 +3,7 @@
 import math
 
 import pytest
+from tom_tasks.metrics.overall import AboveFloor
 
 from tests.support import (
     SHARED,
@@ -16,10 +17,9 @@ from tests.support import (
     task_manager,
 )
 from tom_tasks.errors import TomTasksError
-from tom_tasks.metrics.overall import AboveFloor
 from tom_tasks.metrics.statistics import estimates, paired_difference
 from tom_tasks.report.baselines import baselines
-from tom_tasks.report.runs import load_runs
+from tom_tasks.report.loading import load_runs
 
 GROUPS = {"theory_of_mind": "tom_generate", "theory_of_mind_likelihood": "tom_likelihood"}
 

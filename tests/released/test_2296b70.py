@@ -14,8 +14,8 @@ from tests.released.support import (
 )
 from tests.support import REAL_MODEL, evaluate, guesser, load_task, log_run, scores
 from tom_tasks.cli import main
+from tom_tasks.report.loading import load_runs
 from tom_tasks.report.marks import flags_of
-from tom_tasks.report.runs import load_runs
 
 SAMPLE = '--metadata={"tom_data": "sample"}'
 

@@ -19,8 +19,8 @@ from tests.support import REAL_MODEL, evaluate, guesser, load_task, scores
 from tom_tasks import include_path
 from tom_tasks.cli import main
 from tom_tasks.errors import TomTasksError
+from tom_tasks.report.loading import load_runs
 from tom_tasks.report.marks import flags_of
-from tom_tasks.report.runs import load_runs
 
 METADATA = {"tom_stories": 3, "tom_tokenizer": REAL_MODEL}
 CORRECTED = "mmtom_qa_bipalm"  # its requests have changed

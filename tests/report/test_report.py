@@ -17,7 +17,7 @@ from tests.support import (
     task_manager,
 )
 from tom_tasks.report.baselines import baselines
-from tom_tasks.report.runs import load_runs
+from tom_tasks.report.loading import load_runs
 from tom_tasks.yaml.fantom import analyses as fantom_analyses
 
 ODD_NAME = "=SUM(A1) <b>|x_y$^{%}\\ & [模型](é)"

@@ -4,7 +4,7 @@ import pytest
 
 from tests.support import SHARED, ScriptedLM, load_task, log_run, needs_shared
 from tom_tasks.report.baselines import method_baselines
-from tom_tasks.report.runs import load_runs
+from tom_tasks.report.loading import load_runs
 from tom_tasks.report.tables import NO_BETTER, scored_rows
 from tom_tasks.yaml.exploretom import baselines
 

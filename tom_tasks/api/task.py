@@ -8,15 +8,17 @@ from pathlib import Path
 from typing import Any
 
 import datasets
-from lm_eval.evaluator_utils import get_sample_size
 
 from tom_tasks.api.completions import reply_in
 from tom_tasks.errors import TomTasksError
 from tom_tasks.harness.catalog import load_task
-from tom_tasks.metrics.benchmark import Scored
+from tom_tasks.harness.internals import questions_within
+from tom_tasks.harness.task import TomTask
 from tom_tasks.metrics.options import as_metadata
-from tom_tasks.metrics.reasoning import inside_block
-from tom_tasks.metrics.statistics import Estimate
+from tom_tasks.metrics.question import Question
+from tom_tasks.metrics.replies import Response, response_of
+from tom_tasks.metrics.scoring import Scored, score
+from tom_tasks.metrics.statistics import Estimate, Judgement
 from tom_tasks.replay.matching import match
 from tom_tasks.replay.reply_files import as_reply
 from tom_tasks.replay.requests import (
@@ -71,14 +73,17 @@ class Task:
 
     def __init__(
         self,
-        task: Any,
+        task: TomTask,
         limit: float | None,
         system_instruction: str | None,
         opened: bool,
         load_again: Callable[[], "Task"],
     ) -> None:
-        self._task, self._limit, self._system_instruction = task, limit, system_instruction
-        self._opened, self._load_again = opened, load_again
+        self._task = task
+        self._limit = limit
+        self._system_instruction = system_instruction
+        self._opened = opened
+        self._load_again = load_again
         self._questions = {question["question_id"]: question for question in task.questions}
 
     def __reduce__(self) -> tuple[Callable[[], "Task"], tuple[()]]:
@@ -86,9 +91,9 @@ class Task:
         return self._load_again, ()
 
     @cached_property
-    def questions(self) -> list[dict[str, Any]]:
+    def questions(self) -> list[Question]:
         """The documents that lm-eval logs, answers included."""
-        return self._task.questions[: get_sample_size(self._task, self._limit)]
+        return self._task.questions[: questions_within(self._limit, self._task)]
 
     @property
     def prompts(self) -> list[dict[str, Any]]:
@@ -105,12 +110,10 @@ class Task:
 
     def judge(
         self, question_id: str, reply: str | list[dict[str, Any]] | None, *, opened: bool | None = None
-    ) -> dict[str, Any]:
+    ) -> Judgement:
         """The judgement that a live run logs. None is an empty reply. `opened` overrules that of `load`."""
-        text = as_reply(question_id, reply).text or ""
-        is_inside = self._opened if opened is None else opened
-        question, response = self._answered(question_id, inside_block(text) if is_inside else text)
-        return self._judged([question], [response])[0]
+        answered = self._answered(question_id, as_reply(question_id, reply).text or "")
+        return self._score([answered], self._opened if opened is None else opened).judgements[0]
 
     def reward(
         self, prompts: Sequence[Any], completions: Sequence[Any], question_id: Sequence[str], **kwargs: Any
@@ -125,58 +128,54 @@ class Task:
             self._answered(name, reply_in(name, prompt, completion, self._opened))
             for name, prompt, completion in zip(question_id, prompts, completions, strict=True)
         ]
-        judgements = self._judged([pair[0] for pair in answered], [pair[1] for pair in answered])
-        return [self._reward_of(judgement) for judgement in judgements]
+        # Each reply is marked already, and its reward must not depend on the others.
+        return [self._reward_of(judgement) for judgement in self._score(answered, opened=False).judgements]
 
     def score(self, replies: Mapping[str, Any], *, partial: bool = False) -> dict[str, Estimate]:
         """Each metric's `.value` and `.stderr`, which are None where there is nothing to compute them from."""
-        task, given = self._task, (as_reply(name, reply) for name, reply in replies.items())
-        unasked, way_out = unasked_ids(task, self._requests), "" if partial else "partial=True"
-        found = match(task.config.task, self._requests, given, unasked, way_out)
-        answered = [request for request in self._requests if request.id in found]
-        task.encounter.forget()
-        whole = task.encounter.whole_replies([None] * len(found), [found[r.id].text for r in answered])
-        texts = iter(map(inside_block, whole) if self._opened else whole)
-        grouped = {
-            name: [next(texts) for _ in own] for name, own in groupby(answered, lambda r: r.question_id)
-        }
-        judgements = self._judged(
-            [self._questions[n] for n in grouped], list(map(task.response, grouped.values()))
-        )
-        task.encounter.review(judgements)
-        scored = Scored(
-            task=task.config.task, scorer=task.scorer, reading=task.options.reading, judgements=judgements
-        )
-        return scored.scores(None, *(entry["metric"] for entry in task.config.metric_list))
+        task = self._task
+        given = (as_reply(name, reply) for name, reply in replies.items())
+        unasked = unasked_ids(task, self._requests)
+        found = match(task.config.task, self._requests, given, unasked, "" if partial else "partial=True")
+        answered = []
+        for name, requests in groupby((r for r in self._requests if r.id in found), lambda r: r.question_id):
+            texts = [found[request.id].text for request in requests]
+            answered.append(
+                (self._questions[name], response_of(self._questions[name], task.OUTPUT_TYPE, texts))
+            )
+        scored = self._score(answered, opened=True if self._opened else None)
+        task.monitor.review(scored.judgements)
+        return scored.scores(names=[entry["metric"] for entry in task.config.metric_list])
 
     @cached_property
     def _requests(self) -> list[Request]:
         return requests_of(self._task, self._limit, self._system_instruction)
 
-    def _judged(self, questions: list[Any], responses: list[Any]) -> list[dict[str, Any]]:
-        measured = self._task.measurer.measure(questions, responses, [])
-        return list(map(self._task.scorer.judge, questions, responses, measured))
+    def _score(self, answered: list[tuple[Question, Response]], opened: bool | None) -> Scored:
+        questions = [question for question, _ in answered]
+        responses = [response for _, response in answered]
+        measure = self._task.helper.measure if self._task.helper else None
+        return score(self._task.rules, questions, responses, measure, opened)
 
-    def _answered(self, request_id: str, text: str) -> tuple[dict[str, Any], Any]:
+    def _answered(self, request_id: str, text: str) -> tuple[Question, Response]:
         """A request's question, and the response that holds only this reply."""
         require_replies(self._task)
-        name = request_id
-        response: Any = text
-        if self._task.asks_several_times:
-            name = request_id.rpartition("@")[0]
-            count = self._task.times_asked(self._questions[name]) if name in self._questions else 0
-            ids = [numbered(name, number) for number in range(1, count + 1)]
-            response = tuple(text if other == request_id else None for other in ids)
-            name = name if request_id in ids else ""
-        if name not in self._questions:
-            raise TomTasksError(
-                f"{self._task.config.task} has no request {request_id!r:.100}. Take the ids from `prompts`, "
-                f"such as {self._requests[0].id!r}."
-            )
-        return self._questions[name], response
+        if not self._task.asks_several_times:
+            if request_id in self._questions:
+                return self._questions[request_id], text
+        elif question := self._questions.get(request_id.rpartition("@")[0]):
+            numbers = range(1, self._task.times_asked(question) + 1)
+            ids = [numbered(question["question_id"], number) for number in numbers]
+            if request_id in ids:
+                return question, tuple(text if other == request_id else None for other in ids)
+        raise TomTasksError(
+            f"{self._task.config.task} has no request {request_id!r:.100}. Take the ids from `prompts`, "
+            f"such as {self._requests[0].id!r}."
+        )
 
-    def _reward_of(self, judgement: dict[str, Any]) -> float:
-        verdict = self._task.scorer.under(self._task.options.reading, judgement)
+    def _reward_of(self, judgement: Judgement) -> float:
+        rules = self._task.rules
+        verdict = rules.scorer.under(rules.reading, judgement)
         if "right" not in verdict:  # a fact in free text, which is scored by its overlap
             return float(verdict["token_f1"])
         if verdict["right"] is None:

@@ -9,7 +9,7 @@ from typing import Any
 from lm_eval import evaluator
 
 from tom_tasks.harness.catalog import load_tasks
-from tom_tasks.hf_prefix.in_memory import borrowed
+from tom_tasks.hf_prefix.in_memory import in_memory
 from tom_tasks.metrics.options import DATA_VARIABLE, as_metadata
 from tom_tasks.replay.requests import FEWSHOT_SEED, checked_limit, configure
 
@@ -32,7 +32,7 @@ def evaluate(
 
     `model_args` go to `hf-prefix`. `options` are the `tom_` options, with or without that prefix.
     """
-    with borrowed(model, tokenizer, **{"batch_size": batch_size, **(model_args or {})}) as lm:
+    with in_memory(model, tokenizer, **{"batch_size": batch_size, **(model_args or {})}) as lm:
         results = evaluator.evaluate(
             lm=lm,
             task_dict=prepared(tasks, num_fewshot, gen_kwargs, options),
@@ -68,6 +68,6 @@ def _load(arguments: str) -> Any:
     loaded = load_tasks(names, metadata)
     for task in loaded["tasks"].values():
         configure(task, num_fewshot, gen_kwargs, FEWSHOT_SEED)
-        if hasattr(task, "measurer"):
-            task.measurer.outlives_interrupt = False  # here Ctrl-C is meant for the caller's loop
+        if task.helper:
+            task.helper.outlives_interrupt = False  # here Ctrl-C is meant for the caller's loop
     return loaded

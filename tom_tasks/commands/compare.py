@@ -9,9 +9,10 @@ from tom_tasks.commands.report import add_scoring_arguments, name_list
 from tom_tasks.errors import TomTasksError
 from tom_tasks.metrics.statistics import Difference
 from tom_tasks.report.comparison import Comparison, compare, differing_settings, pair_up
+from tom_tasks.report.loading import load_runs
 from tom_tasks.report.markdown import markdown_grid, markdown_text
 from tom_tasks.report.marks import flags_of
-from tom_tasks.report.runs import Run, load_runs
+from tom_tasks.report.runs import Run
 from tom_tasks.report.text_formats import REPORT_FORMAT
 
 

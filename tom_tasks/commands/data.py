@@ -4,9 +4,9 @@ import argparse
 from pathlib import Path
 
 from tom_tasks.errors import TomTasksError
-from tom_tasks.metrics.benchmark import named_benchmarks
-from tom_tasks.metrics.instruments import load_instrument
+from tom_tasks.metrics.helper_models import load_helper_model
 from tom_tasks.metrics.options import PUBLISHED_EMBEDDER, Options, read_options
+from tom_tasks.registry import named_benchmarks
 from tom_tasks.utils.download import cached_path
 from tom_tasks.utils.files import find_file, local_path
 from tom_tasks.utils.formats import parse
@@ -59,7 +59,7 @@ def _embedder_state(name: str, fetch: bool, verify: bool) -> tuple[str, str]:
     try:
         present = Path(name).is_dir() or isinstance(try_to_load_from_cache(name, "modules.json"), str)
         if fetch or (verify and present):
-            load_instrument("embedder", Options(embedder=name))[1].encode(["A check that it runs."])
+            load_helper_model("embedder", Options(embedder=name))[1].encode(["A check that it runs."])
     except Exception as error:  # a bad name, a missing package, a model that does not run
         return "failed", str(error)
     return "ready" if present or fetch else "missing", name

@@ -1,18 +1,16 @@
-"""`tom-tasks export`: copies a benchmark's files, without the lines that are marked as the pack's."""
+"""`tom-tasks export`: copies the authors' files of each benchmark, whole."""
 
 import argparse
-import re
 from pathlib import Path
 
 from tom_tasks.errors import TomTasksError
 from tom_tasks.metrics import readers
-from tom_tasks.metrics.benchmark import Benchmark, named_benchmarks
+from tom_tasks.metrics.benchmark import Benchmark
+from tom_tasks.registry import named_benchmarks
 from tom_tasks.utils.writing import write_whole
 
 READERS = Path(readers.__file__).parent
-PACK_ONLY = re.compile(r"<!-- pack -->(?s:.*?)<!-- /pack -->\n|^.*# pack only\n", re.M)
-UPSTREAM_ONLY = re.compile(r"<!-- upstream\n(.*?)-->\n", re.S)
-ZERO_SHOT = "# There is only a test split, so an example could give an answer away.\nnum_fewshot: 0\n"
+UPSTREAM_FILES = ("README.md", "utils.py", "task.py", "_default_template_yaml")  # as far as a folder has them
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,27 +20,27 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    chosen = named_benchmarks(args.benchmarks)
-    files = {
-        args.folder / b.name / name: text.encode() for b in chosen for name, text in folder_files(b).items()
+    chosen = [benchmark for benchmark in named_benchmarks(args.benchmarks) if benchmark.exported]
+    if lacking := set(args.benchmarks) - {benchmark.name for benchmark in chosen}:
+        raise TomTasksError(f"{min(lacking)} has nothing to export: its folder has no _authors_TASK_yaml.")
+    contents = {
+        args.folder / benchmark.name / name: source.read_bytes()
+        for benchmark in chosen
+        for name, source in files_of(benchmark).items()
     }
-    changed = [path for path, content in files.items() if path.exists() and path.read_bytes() != content]
+    changed = [path for path, content in contents.items() if path.exists() and path.read_bytes() != content]
     if changed and not args.force:
         raise TomTasksError(
             f"{changed[0]} exists and differs. Nothing was written; pass --force, or another DIR."
         )
-    for path, content in files.items():
+    for path, content in contents.items():
         write_whole(path, content)
-    print("\n".join(str(args.folder / benchmark.name) for benchmark in chosen))
+    for benchmark in chosen:
+        print(args.folder / benchmark.name)
 
 
-def folder_files(benchmark: Benchmark) -> dict[str, str]:
-    files = {}
-    tasks = (f"{task}.yaml" for task in benchmark.exported)
-    for name in ("README.md", "utils.py", "task.py", "_template_yaml", *tasks):
-        if (path := benchmark.folder / name).exists():
-            text = UPSTREAM_ONLY.sub(r"\1", PACK_ONLY.sub("", path.read_text("utf-8")))
-            files[name] = text + ZERO_SHOT * ("test_split:" in text)
-    for name in benchmark.readers:  # left at our width, so that a later copy differs only where it changed
-        files[f"readers/{name}.py"] = "# fmt: off\n" + (READERS / f"{name}.py").read_text("utf-8")
-    return files
+def files_of(benchmark: Benchmark) -> dict[str, Path]:
+    """Each file of its export, by its name there."""
+    files = {name: benchmark.folder / name for name in UPSTREAM_FILES if (benchmark.folder / name).exists()}
+    files |= {f"{task}.yaml": path for task, path in benchmark.exported.items()}
+    return files | {f"readers/{name}.py": READERS / f"{name}.py" for name in benchmark.readers}

@@ -8,6 +8,7 @@ from typing import Any
 from tom_tasks.errors import TomTasksError
 from tom_tasks.harness.catalog import load_task
 from tom_tasks.harness.models import key_values
+from tom_tasks.harness.task import TomTask
 from tom_tasks.replay import batch
 from tom_tasks.replay.requests import FEWSHOT_SEED, Request, configure, requests_of, require_replies
 from tom_tasks.utils.writing import write_whole
@@ -25,7 +26,7 @@ def add_task_arguments(parser: argparse.ArgumentParser) -> None:
     flags.add_argument("--include_path", metavar="DIR")
 
 
-def task_of(args: argparse.Namespace, **metadata: Any) -> Any:
+def task_of(args: argparse.Namespace, **metadata: Any) -> TomTask:
     task = load_task(args.task, key_values("metadata", args.metadata) | metadata, args.include_path)
     require_replies(task)
     configure(task, args.num_fewshot, key_values("gen_kwargs", args.gen_kwargs), args.seed)

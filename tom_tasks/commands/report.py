@@ -7,8 +7,9 @@ from pathlib import Path
 from tom_tasks.errors import TomTasksError, unknown_name
 from tom_tasks.metrics.options import READINGS, ROBUST
 from tom_tasks.report.latex import MIN_PAGE_WIDTH, PAGE_WIDTH, as_latex
+from tom_tasks.report.loading import load_runs
 from tom_tasks.report.names import label_runs, rename
-from tom_tasks.report.runs import Run, load_runs
+from tom_tasks.report.runs import Run
 from tom_tasks.report.summary import summary_table
 from tom_tasks.report.tables import Table, build_tables
 from tom_tasks.report.text_formats import as_csv, as_json, as_markdown
@@ -61,7 +62,7 @@ def _tables(args: argparse.Namespace) -> tuple[list[Table], list[Run]]:
     runs.sort(key=lambda run: (args.tasks.index(run.task) if args.tasks else 0, run.base_task))
     rename(runs, args.rename)
     label_runs(runs)
-    known = {name for run in runs for name in run.aggregates()}
+    known = {name for run in runs for name in run.rules.metrics()}
     for name in (name for name in args.metrics if name not in known):
         raise unknown_name("--metrics, in these runs", "metric", name, known)
     return [summary_table(runs, args.metrics)] if args.summary else build_tables(runs, args.metrics), runs

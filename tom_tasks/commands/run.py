@@ -2,24 +2,21 @@
 
 import argparse
 import math
-from typing import Any
 
 import lm_eval
 from lm_eval.loggers import EvaluationTracker
+from lm_eval.tasks import TaskManager
 from lm_eval.utils import make_table
 
 from tom_tasks.errors import TomTasksError
+from tom_tasks.harness import internals
 from tom_tasks.harness.asker import Asker
 from tom_tasks.harness.catalog import task_manager
 from tom_tasks.harness.models import add_evaluation_arguments, key_values, model_spec
 from tom_tasks.harness.saving import require_place_for_results, save_results
-from tom_tasks.methods.two_calls import METHODS
-from tom_tasks.metrics.benchmark import benchmarks
-from tom_tasks.metrics.replies import answer_text
+from tom_tasks.harness.task import TomTask
+from tom_tasks.methods.two_calls import FITTING_TASKS, METHODS, make_first_calls
 
-FITTING_TASKS = [
-    task for benchmark in benchmarks().values() if benchmark.open_prompt for task in benchmark.exported
-]
 SEED_NAMES = ("random_seed", "numpy_random_seed", "torch_random_seed", "fewshot_random_seed")
 
 
@@ -43,7 +40,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     _check(args)
-    seeds, spec = _seeds(args.seed), model_spec(args)
+    seeds = _seeds(args.seed)
+    spec = model_spec(args)
     manager = task_manager({**spec.arguments, **key_values("metadata", args.metadata)})
     tasks = _load_tasks(manager, args)
     if args.output_path:
@@ -57,8 +55,7 @@ def run(args: argparse.Namespace) -> None:
         budgets.append(args.first_max_gen_toks or task.budget_for(METHODS[args.method].first_budget))
         asker.prepare(task, budgets[-1])
     for task, budget in zip(tasks, budgets, strict=True):
-        _make_first_calls(task, asker, budget, args)
-        task.courier = asker.courier
+        make_first_calls(METHODS[args.method], task, asker, budget, args.limit)
 
     tracker = EvaluationTracker(output_path=args.output_path)
     results = lm_eval.simple_evaluate(
@@ -78,8 +75,7 @@ def run(args: argparse.Namespace) -> None:
         evaluation_tracker=tracker,
         **seeds,
     )
-    # Handed a model object, lm-eval does not know the backend's name.
-    results["config"]["model"] = tracker.general_config_tracker.model_source = spec.backend
+    internals.name_backend(results, tracker, spec.backend)
     print(make_table(results))
     if args.output_path:
         save_results(tracker, results)
@@ -105,30 +101,12 @@ def _seeds(text: str) -> dict[str, int | None]:
         raise TomTasksError("--seed takes one whole number, or four joined by commas.") from error
 
 
-def _load_tasks(manager: Any, args: argparse.Namespace) -> list[Any]:
+def _load_tasks(manager: TaskManager, args: argparse.Namespace) -> list[TomTask]:
     names: list[str] = []
     for name in ",".join(args.tasks).split(","):
-        names += sorted(manager.task_index[name].tags) if name in manager.all_tags else [name]
+        names += internals.tag_members(manager, name) if name in manager.all_tags else [name]
     if misfits := [name for name in names if name not in FITTING_TASKS]:
         raise TomTasksError(
             f"--method {args.method} does not fit {', '.join(misfits)}. Choose from: {', '.join(FITTING_TASKS)}."
         )
     return list(manager.load(list(dict.fromkeys(names)))["tasks"].values())
-
-
-def _make_first_calls(task: Any, asker: Asker, budget: int, args: argparse.Namespace) -> None:
-    method, questions = METHODS[args.method], task.questions
-    limit = args.limit or len(questions)
-    count = math.ceil(limit * len(questions)) if limit < 1 else int(limit)  # as lm-eval counts
-    prompts = {
-        at: prompt
-        for at, q in enumerate(questions[:count])
-        if (prompt := method.first_prompt(q, task.benchmark))
-    }
-    replies = [answer_text(reply) for reply in asker.ask(task, list(prompts.values()), budget)]
-    second = [{**question, "first_call": None} for question in questions]
-    for (at, prompt), reply in zip(prompts.items(), replies, strict=True):
-        first_call = {"prompt": prompt, "reply": reply}
-        second[at] = {**method.second_question(questions[at], prompt, reply), "first_call": first_call}
-    task.use_method(args.method, second)
-    task.provenance.settings["first-budget"] = str(budget) * (budget != method.first_budget)

@@ -1,39 +1,23 @@
 """`tom-tasks score`: lm-eval's own loop, with a model that replays the replies."""
 
 import argparse
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 import lm_eval
-from lm_eval.api.model import LM
 from lm_eval.loggers import EvaluationTracker
 from lm_eval.utils import make_table
 
 from tom_tasks.commands.prompts import add_task_arguments, task_of
+from tom_tasks.harness import internals
 from tom_tasks.harness.catalog import task_manager
 from tom_tasks.harness.saving import require_place_for_results, save_results
 from tom_tasks.metrics.settings import UNKNOWN
-from tom_tasks.replay.former_settings import former_settings
+from tom_tasks.replay.former_prompts import requests_as_asked
 from tom_tasks.replay.matching import match
+from tom_tasks.replay.model import BACKEND, Replay
 from tom_tasks.replay.reply_files import read_replies
-from tom_tasks.replay.requests import as_messages, requests_of, unasked_ids
-
-BACKEND = "outside"
-
-
-class Replay(LM):
-    tokenizer_name = BACKEND
-    apply_chat_template = staticmethod(as_messages)
-    loglikelihood = loglikelihood_rolling = None
-
-    def __init__(self, requests: list[tuple[Any, str]]) -> None:
-        super().__init__()
-        self._replies = requests
-
-    def generate_until(self, requests: list[Any]) -> list[str]:
-        if [request.doc["question_id"] for request in requests] != [name for name, _ in self._replies]:
-            raise RuntimeError("lm-eval sent other requests than those that the replies were matched with")
-        return [text for _, text in self._replies]
+from tom_tasks.replay.requests import requests_of, unasked_ids
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -52,34 +36,37 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     replies = [reply for path in args.files for reply in read_replies(path)]
     task = task_of(args, model=args.model)
-    name, requests = task.config.task, requests_of(task, args.limit, args.system_instruction)
-    if former := former_settings(task.provenance.scorer, task.has_given_budget, requests, replies):
-        task.set_config("generation_kwargs", former, update=True)
-        requests = requests_of(task, args.limit, args.system_instruction)
+    name = task.config.task
+    requests = requests_as_asked(
+        task, partial(requests_of, task, args.limit, args.system_instruction), replies
+    )
     found = match(name, requests, replies, unasked_ids(task, requests), "" if args.partial else "--partial")
     if args.output_path:
         require_place_for_results(args.output_path, {"model": args.model})
     answered = [request for request in requests if request.id in found]
     chat = args.apply_chat_template or all(reply.from_batch for reply in found.values())
-    task.is_replayed = True
-    task.declared = {
-        "replies": "outside",
+    told = {
+        "replies": BACKEND,
         "chat": "yes" if chat else UNKNOWN,
         "limit": task.provenance.settings["limit"],
     }
     places = sorted({request.question for request in answered})
-    if len(answered) < len(requests):
-        task.declared["partial"] = (
-            f"{requests[-1].question + 1 - len(places)}-of-{requests[-1].question + 1}-missing"
-        )
+    is_partial = len(answered) < len(requests)
+    if is_partial:
+        asked = requests[-1].question + 1
+        told["partial"] = f"{asked - len(places)}-of-{asked}-missing"
+    task.use_no_model(told)
 
     tracker = EvaluationTracker(output_path=args.output_path)
     results = lm_eval.simple_evaluate(
-        model=Replay([(request.question_id, found[request.id].text or "") for request in answered]),
+        model=Replay(
+            [request.question_id for request in answered], [found[r.id].text or "" for r in answered]
+        ),
         model_args={"model": args.model},
         tasks=[task],
         task_manager=task_manager(),
-        **({"samples": {name: places}} if len(answered) < len(requests) else {"limit": args.limit}),
+        samples={name: places} if is_partial else None,
+        limit=None if is_partial else args.limit,
         apply_chat_template=chat,
         system_instruction=args.system_instruction,
         fewshot_random_seed=args.seed,
@@ -87,7 +74,7 @@ def run(args: argparse.Namespace) -> None:
         log_samples=bool(args.output_path),
         evaluation_tracker=tracker,
     )
-    results["config"]["model"] = tracker.general_config_tracker.model_source = BACKEND
+    internals.name_backend(results, tracker, BACKEND)
     print(make_table(results))
     print(task.provenance.signature)
     if args.output_path:

@@ -3,19 +3,18 @@
 import argparse
 import gc
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from tom_tasks.errors import TomTasksError
 from tom_tasks.harness.asker import Asker
-from tom_tasks.harness.catalog import task_manager
+from tom_tasks.harness.catalog import load_task
 from tom_tasks.harness.demos import Demos, read_demos
 from tom_tasks.harness.models import add_evaluation_arguments, key_values, model_spec
 from tom_tasks.harness.saving import require_writable
+from tom_tasks.harness.task import TomTask
 from tom_tasks.methods import tuning
-from tom_tasks.metrics.statistics import paired_difference
 from tom_tasks.utils.writing import write_whole
 
 SIZES = {
@@ -43,7 +42,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     _check(args)
-    spec, metadata = model_spec(args), key_values("metadata", args.metadata)
+    spec = model_spec(args)
+    metadata = key_values("metadata", args.metadata)
     task = _task({**spec.arguments, **metadata})
     sizes = (args.train, args.validation, args.test)
     splits = tuning.split_by_story(task.questions, dict.fromkeys(args.kinds), sizes, args.seed)
@@ -51,7 +51,7 @@ def run(args: argparse.Namespace) -> None:
     if args.dry_run:
         return
 
-    teacher_spec, traces = spec, None
+    teacher_spec = spec
     if args.teacher_model or args.teacher_model_args:
         args.teacher_model = args.teacher_model or args.model
         teacher_spec = model_spec(args, "teacher_")
@@ -59,6 +59,7 @@ def run(args: argparse.Namespace) -> None:
     found_by = {**spec.identity(), "teacher": teacher_spec.identity(), **settings}
     _check_output(args, found_by)
 
+    traces = None
     if teacher_spec is not spec:
         teacher_task = _task({**teacher_spec.arguments, **metadata})
         traces = tuning.right_traces(partial(Asker(teacher_spec, "_teacher").ask, teacher_task), splits)
@@ -80,7 +81,10 @@ def run(args: argparse.Namespace) -> None:
         )
 
     _save(args.output, task, splits, best, found_by)
-    _print_held_out_gain(model, splits, best)
+    gains = tuning.held_out_gains(model, splits, best)
+    print("Held-out macro-F1 under our reading, plain chain of thought -> tuned:")
+    for name, gain in gains.items():
+        print(f"  {name}: {gain or 'too few questions; raise --test'}")
 
 
 def _check(args: argparse.Namespace) -> None:
@@ -103,10 +107,10 @@ def _check_output(args: argparse.Namespace, found_by: dict[str, Any]) -> None:
     )
 
 
-def _task(metadata: dict[str, Any]) -> Any:
+def _task(metadata: dict[str, Any]) -> TomTask:
     if "tom_demos" in metadata:
         raise TomTasksError("Tuning starts from plain chain of thought. Drop tom_demos from --metadata.")
-    return task_manager(metadata).load([tuning.TASK])["tasks"][tuning.TASK]
+    return load_task(tuning.TASK, metadata)
 
 
 def _print_budget(splits: dict[str, tuning.Split], sets: int) -> None:
@@ -122,7 +126,7 @@ def _print_budget(splits: dict[str, tuning.Split], sets: int) -> None:
 
 def _save(
     path: Path,
-    task: Any,
+    task: TomTask,
     splits: dict[str, tuning.Split],
     best: dict[str, tuning.Candidate],
     how: dict[str, Any],
@@ -145,20 +149,3 @@ def _save(
     print(
         f'Saved {path}. Use it with: lm_eval --tasks {tuning.TASK} --metadata \'{{"tom_demos": "{path}"}}\''
     )
-
-
-def _print_held_out_gain(
-    model: tuning.Ask, splits: dict[str, tuning.Split], best: dict[str, tuning.Candidate]
-) -> None:
-    plain = tuning.Candidate("zero-shot", [])
-    trials = [(candidate, splits[kind].test) for kind in splits for candidate in (plain, best[kind])]
-    judged = tuning.judge_all(model, trials)
-    before, after = ([judgement for trial in judged[side::2] for judgement in trial] for side in (0, 1))
-    metrics: dict[str, Any] = {kind: (tuning.METRICS[kind], kind) for kind in splits}
-    if len(metrics) > 1:
-        groups = [group for metric, _ in metrics.values() for group in metric.groups]
-        metrics["mean"] = (replace(metrics[next(iter(splits))][0], groups=groups), tuning.SCORER.headline)
-    print("Held-out macro-F1 under our reading, plain chain of thought -> tuned:")
-    for name, (metric, item) in metrics.items():
-        difference = paired_difference(metric, item, before, after)
-        print(f"  {name}: {difference or 'too few questions; raise --test'}")

@@ -8,20 +8,15 @@ from tom_tasks.explore.stories.draws import Draws
 from tom_tasks.explore.stories.rows import Row, story_rows
 from tom_tasks.explore.stories.trials import Quiz
 from tom_tasks.metrics.options import read_options
-from tom_tasks.metrics.question import as_splits
-from tom_tasks.yaml.exploretom.pack import for_likelihood, utils
+from tom_tasks.metrics.question import Splits, as_splits
+from tom_tasks.yaml.exploretom.pack import generated_questions
 from tom_tasks.yaml.exploretom.world.questions import ask
 
 
-def build(likelihood: bool = False, **metadata: Any) -> dict[str, Any]:
+def build(likelihood: bool = False, **metadata: Any) -> Splits:
     """The tasks' `custom_dataset`."""
     options = read_options(metadata)
-    return as_dataset(fresh_rows(options.seed, options.stories), likelihood)
-
-
-def as_dataset(rows: list[Row], likelihood: bool) -> dict[str, Any]:
-    questions = utils.make_docs(rows)
-    return as_splits(for_likelihood(questions) if likelihood else questions)
+    return as_splits(generated_questions(fresh_rows(options.seed, options.stories), likelihood))
 
 
 def fresh_quiz(seed: int, index: int) -> Quiz:

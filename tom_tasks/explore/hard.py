@@ -5,23 +5,24 @@ from functools import lru_cache
 from itertools import islice
 from typing import Any
 
-from tom_tasks.explore.fresh import as_dataset
 from tom_tasks.explore.stories import settings
 from tom_tasks.explore.stories.draws import Draws
 from tom_tasks.explore.stories.matched import Quota, matched_quizzes
 from tom_tasks.explore.stories.rows import Row, story_rows
 from tom_tasks.explore.stories.trials import Quiz
 from tom_tasks.metrics.options import read_options
+from tom_tasks.metrics.question import Splits, as_splits
+from tom_tasks.yaml.exploretom.pack import generated_questions
 
 QUOTA = Quota(partial_share=0.73, questions_a_story=4.5)
 # Without a modifier a partial tracker is always right, and with two people so is name matching, nearly.
 SETTINGS = [setting for setting in settings.grid(people=(3, 4)) if setting.asymmetric]
 
 
-def build(likelihood: bool = False, **metadata: Any) -> dict[str, Any]:
+def build(likelihood: bool = False, **metadata: Any) -> Splits:
     """The tasks' `custom_dataset`."""
     options = read_options(metadata)
-    return as_dataset(hard_rows(options.seed, options.stories), likelihood)
+    return as_splits(generated_questions(hard_rows(options.seed, options.stories), likelihood))
 
 
 def hard_quizzes(seed: int) -> Iterator[Quiz]:

@@ -1,1 +1,1 @@
-"""All that touches lm-eval's internals. Imported at every start-up: keep this file empty."""
+"""The adapter to lm-eval: our task class, the checks around a run, and models for our own commands."""

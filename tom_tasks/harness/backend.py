@@ -1,13 +1,15 @@
 """What can be known of the model under test before it is asked anything."""
 
-import inspect
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from types import FrameType
 from typing import Any
 
-from tom_tasks.metrics.instruments import from_pretrained, load_instrument
+from lm_eval.api.model import LM
+
+from tom_tasks.harness import internals
+from tom_tasks.metrics.helper_models import Role, load_helper_model
 from tom_tasks.metrics.options import Checkpoint, Options
 from tom_tasks.metrics.reasoning import FORMS, opens_block
 from tom_tasks.metrics.signature import digest
@@ -15,29 +17,19 @@ from tom_tasks.metrics.signature import digest
 WINDOW_FIELDS = ("n_positions", "max_position_embeddings", "n_ctx")  # as lm-eval's `hf` tries them
 DEFAULT_WINDOWS = (2047, 2048)  # of lm-eval's API backends, and of its local ones
 REASONING_SWITCHES = ("enable_thinking", "reasoning_effort")  # variables of a chat template
+FIXED_TEMPERATURE = re.compile(r"(?:^|[/:])(?:o[134]|gpt-5)(?!\w|.*chat)")  # OpenAI's reasoning models
 SAMPLED_WEIGHTS = 256  # of each tensor
 
 
-def running_evaluation() -> FrameType | None:
-    """lm-eval tells a task neither its model nor the backend's name, so we look in `evaluate`'s frame."""
-    frame = inspect.currentframe()
-    while frame and (frame.f_globals.get("__name__"), frame.f_code.co_name) != (
-        "lm_eval.evaluator",
-        "evaluate",
-    ):
-        frame = frame.f_back
-    return frame
-
-
-def model_in(evaluation: FrameType | None) -> Any:
-    model: Any = evaluation.f_locals.get("lm") if evaluation else None
-    return model.lm if type(model).__name__ == "CachingLM" else model
-
-
-def _cached(loader: str, checkpoint: Checkpoint | None) -> Any:
+def _cached(auto_class: str, checkpoint: Checkpoint | None) -> Any:
     """A local model was loaded before its tasks, so its files are in the cache."""
+    if checkpoint is None:
+        return None
+    import transformers
+
     try:
-        return checkpoint and from_pretrained(loader, checkpoint, cached_only=True)
+        loader = getattr(transformers, auto_class)
+        return loader.from_pretrained(checkpoint.name, local_files_only=True, **checkpoint.arguments)
     except Exception:  # not a transformers model
         return None
 
@@ -52,7 +44,7 @@ def weights_digest(network: Any) -> str:
 class Backend:
     """Asks lm-eval's own backends. Of any other, only the files that --model_args names can tell."""
 
-    model: Any
+    model: LM
     options: Options
     chat_template: Callable[..., Any] | None = None
 
@@ -66,6 +58,10 @@ class Backend:
             return True
         rendered = self.chat_template([{"role": "user", "content": "?"}]) if self.chat_template else ""
         return not isinstance(rendered, str)
+
+    @property
+    def has_fixed_temperature(self) -> bool:
+        return self.is_a("OpenAIChatCompletion") and bool(FIXED_TEMPERATURE.search(self.model.model))
 
     @cached_property
     def drops_system(self) -> bool:
@@ -108,9 +104,12 @@ class Backend:
     @cached_property
     def identity(self) -> dict[str, Any]:
         """What must be the same for its replies to be reused."""
-        network = self.model.model if self.is_a("HFLM") else None
-        served = getattr(self.model, "model", None) if self.is_a("TemplateAPI") else None
-        name = weights_digest(network) if hasattr(network, "parameters") else served or self.options.identity
+        if self.is_a("HFLM") and hasattr(self.model.model, "parameters"):
+            name = weights_digest(self.model.model)
+        elif self.is_a("TemplateAPI") and getattr(self.model, "model", None):
+            name = self.model.model
+        else:
+            name = self.options.identity
         return {"model": name, "window": self.window(generating=False) if self.tokenizer else None}
 
     @cached_property
@@ -130,13 +129,15 @@ class Backend:
 
     @property
     def _configured_window(self) -> int | None:
-        sizes = (getattr(self.config.get_text_config(), name, None) for name in WINDOW_FIELDS if self.config)
-        return next(filter(None, sizes), None)
+        if not self.config:
+            return None
+        sizes = (getattr(self.config.get_text_config(), name, None) for name in WINDOW_FIELDS)
+        return next((size for size in sizes if size), None)
 
     @cached_property
     def has_default_window(self) -> bool:
         """Whether lm-eval guessed the window, so that the model may hold far more."""
-        if not self.is_a("TemplateLM") or self.options.window or getattr(self.model, "_max_length", None):
+        if not self.is_a("TemplateLM") or self.options.window or internals.was_given_a_window(self.model):
             return False
         own = (self._configured_window, getattr(self.tokenizer, "model_max_length", None))
         return getattr(self.model, "max_length", None) in DEFAULT_WINDOWS and DEFAULT_WINDOWS[1] not in own
@@ -154,11 +155,11 @@ class Backend:
             return getattr(self.model, "tokenizer", None)
         return _cached("AutoTokenizer", self.options.tokenizer)
 
-    def instrument(self, role: str) -> tuple[str, Any]:
+    def helper_model(self, role: Role) -> tuple[str, Any]:
         """Its name, and the model. A model that came as an object brings its own tokenizer."""
         if role == "tokenizer" and self.options.tokenizer is None and self.is_a("HFLM"):
             return self.tokenizer.name_or_path or type(self.tokenizer).__name__, self.tokenizer
-        return load_instrument(role, self.options)
+        return load_helper_model(role, self.options)
 
     def encode(self, text: str) -> list[int]:
         """Needs a `tokenizer`."""

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from tom_tasks.errors import DataError, TomTasksError
-from tom_tasks.metrics.question import Question, as_splits, short_hash
+from tom_tasks.metrics.question import Question, Splits, as_splits, short_hash
 from tom_tasks.metrics.signature import Provenance
 from tom_tasks.utils.columns import checked, text
 from tom_tasks.utils.formats import decode
@@ -61,7 +61,7 @@ def with_examples(question: Question, examples: Sequence[Example]) -> Question:
     return {**question, "prompt": shown + question["prompt"], "story_span": span}
 
 
-def with_demos(path: str, questions: list[Question], record: Provenance) -> dict[str, Any]:
+def with_demos(path: str, questions: list[Question], record: Provenance) -> Splits:
     """The questions on stories that tuning never saw, each after its kind's examples. Notes that in `record`."""
     demos, task, data_sha256 = read_demos(path), record.task, record.data_sha256
     if demos.task != task:
@@ -82,9 +82,11 @@ def with_demos(path: str, questions: list[Question], record: Provenance) -> dict
     except KeyError as error:
         raise TomTasksError(f"tom_demos names {error}, which {task} does not ask. {TUNE_AGAIN}.") from error
     seen = {*demos.seen_stories, *(shown["story_id"] for kind in examples.values() for shown, _ in kind)}
-    if not (stories := {question["story_id"] for question in questions}) - seen:
+    stories = {question["story_id"] for question in questions}
+    if stories <= seen:
         raise TomTasksError(f"tom_demos has seen every story, so none is left to score. {TUNE_AGAIN}.")
-    record.method, record.stories_left_out = f"{record.method}+demos-{demos.checksum}", len(stories & seen)
+    record.method = f"{record.method}+demos-{demos.checksum}"
+    record.stories_left_out = len(stories & seen)
     logger.warning(f"{task}: leaving out {len(stories & seen)} of {len(stories)} stories, which tuning saw.")
     unseen = (question for question in questions if question["story_id"] not in seen)
     return as_splits([with_examples(q, examples.get(q["labels"]["family"], [])) for q in unseen])

@@ -1,4 +1,4 @@
-"""Makes stock lm-eval find our tasks and our backend, since its releases have no plugins.
+"""Makes stock lm-eval find our tasks and our backend, since it has no plugins for tasks.
 
 `tom_tasks.pth` calls `install` at every Python start-up, so this module imports only what the
 interpreter has loaded already, and waits until somebody imports lm-eval.
@@ -19,42 +19,10 @@ BACKEND_NAME, BACKEND_CLASS = "hf-prefix", "tom_tasks.hf_prefix.model:PrefixHFLM
 
 
 def add_tasks(manager: "ModuleType") -> None:
-    """Put our folder before the user's `include_path`, whose later entries win."""
-    if hasattr(manager, "discover_plugin_task_paths"):
-        return  # this lm-eval reads our entry point
-    import functools
-    import inspect
-
     from tom_tasks import include_path
+    from tom_tasks.harness.internals import add_task_folder
 
-    stock_init = manager.TaskManager.__init__
-    parameters = inspect.signature(stock_init)
-    ours = os.path.realpath(include_path())
-
-    @functools.wraps(stock_init)
-    def init(self: "Any", *args: "Any", **kwargs: "Any") -> None:
-        call = parameters.bind(self, *args, **kwargs)
-        given = call.arguments.get("include_path")
-        paths = list(given) if isinstance(given, (list, tuple)) else [given] if given else []
-        if call.arguments.get("include_defaults", True) and ours not in map(os.path.realpath, paths):
-            call.arguments["include_path"] = [ours, *paths]
-        stock_init(*call.args, **call.kwargs)
-        self.include_path = given
-        paths = list(map(os.path.realpath, paths))
-        if any(path != ours for path in paths) and (
-            ours in paths or call.arguments.get("include_defaults", True)
-        ):
-            from tom_tasks.harness.catalog import restore_tags
-
-            restore_tags(self)
-        metadata = call.arguments.get("metadata") or {}
-        if any(str(key).startswith("tom_") for key in metadata):
-            from tom_tasks.harness.catalog import check_early
-
-            check_early(self, metadata)
-
-    if "include_path" in parameters.parameters:
-        manager.TaskManager.__init__ = init
+    add_task_folder(manager, include_path())
 
 
 def add_backend(_models: "ModuleType") -> None:

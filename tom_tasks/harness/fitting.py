@@ -3,29 +3,44 @@
 from collections.abc import Callable
 from typing import Any
 
+from lm_eval.api.model import LM
+
 from tom_tasks.harness import budget, preflight
-from tom_tasks.harness.framing import FramedTask
+from tom_tasks.harness.contexts import ContextTask
 from tom_tasks.metrics.benchmark import Benchmark
+from tom_tasks.metrics.definitions import Definition
 from tom_tasks.metrics.options import Options
+from tom_tasks.metrics.question import Question, request_parts
 from tom_tasks.metrics.reasoning import opens_block, with_block_closed
+from tom_tasks.metrics.scorer import Scorer
 from tom_tasks.metrics.settings import NO_STOP
 from tom_tasks.metrics.signature import Provenance
 
 
-class FittedTask(FramedTask):
+class FittedTask(ContextTask):
     options: Options
     benchmark: Benchmark
-    protocol: dict[str, Any]
+    scorer: Scorer | None  # None under the user's own process_results
+    protocol: Definition  # that of our task, which the run is held against
     provenance: Provenance
 
-    def _note_own_generation(self) -> None:
+    @property
+    def is_generative(self) -> bool:
+        return self.OUTPUT_TYPE == "generate_until"
+
+    @property
+    def has_given_budget(self) -> bool:
+        return self._given_budget is not None
+
+    def note_own_generation(self) -> None:
         """The stop strings and the budget are ours to fit to a model, unless the user's YAML has its own."""
+        if self.is_generative:
+            self.config.generation_kwargs = budget.under_one_name(self.config.generation_kwargs or {})
         given = self.config.generation_kwargs or {}
-        if self.OUTPUT_TYPE == "generate_until":
-            given = self.config.generation_kwargs = budget.under_one_name(given)
-        ours = [definition.get("generation_kwargs", {}) for definition in self.benchmark.definitions]
-        is_ours = any(given.get("until") == generation.get("until") for generation in ours)
-        self._our_stops = given.get("until") if is_ours else None
+        ours = [
+            task.get("generation_kwargs", {}).get("until") for task in self.benchmark.definitions.values()
+        ]
+        self._our_stops = given.get("until") if given.get("until") in ours else None
         self.standard_budget = budget.budget_in(self.protocol.get("generation_kwargs", {}))
         self._given_budget = self.options.reply_budget
         if "max_gen_toks" not in given:
@@ -37,30 +52,28 @@ class FittedTask(FramedTask):
         if key == "generation_kwargs":
             value = budget.under_one_name(value)
             self._given_budget = value.get("max_gen_toks", self._given_budget)
-            self._our_stops = None if "until" in value else self._our_stops
+            if "until" in value:
+                self._our_stops = None
         super().set_config(key, value, update)
 
-    @property
-    def has_given_budget(self) -> bool:
-        return self._given_budget is not None
-
     def budget_for(self, standard: int) -> int:
-        """The user's, or else `standard` as it fits the model that the task has met."""
-        return self._given_budget or budget.fitted(standard, self.encounter.backend)
+        """The user's, or else `standard` as it fits the task's model."""
+        return self._given_budget or budget.fitted(standard, self.monitor.backend)
 
-    def meet(self, model: Any, chat_template: Callable[..., Any] | None) -> None:
-        """Fit the requests to the model that will get them, or stop if it cannot answer them."""
-        self.encounter.begin(model, chat_template)
-        if self.OUTPUT_TYPE != "generate_until":
-            preflight.require_likelihoods(self.config.task, self.encounter.backend)
+    def fit_to_model(self, model: LM | None, chat_template: Callable[..., Any] | None) -> None:
+        """Stops if the model cannot answer this task's requests."""
+        self.monitor.start(model, chat_template)
+        if not self.is_generative:
+            preflight.require_likelihoods(self.config.task, self.monitor.backend)
             return
         generation = self.config.generation_kwargs
         # Ours keep a base model from running on. They would cut a chat model's reasoning, or its restating.
         if self._our_stops:
             generation["until"] = [NO_STOP] if chat_template else self._our_stops
-        if (tokens := self.budget_for(self.standard_budget)) != budget.budget_in(generation):
+        tokens = self.budget_for(self.standard_budget)
+        if tokens != budget.budget_in(generation):
             generation["max_gen_toks"] = tokens
-        preflight.require_settings_to_hold(self.config.task, self.encounter.backend, generation)
+        preflight.require_settings_to_hold(self.config.task, self.monitor.backend, generation)
 
     def fewshot_context(self, *args: Any, **kwargs: Any) -> Any:
         context = super().fewshot_context(*args, **kwargs)
@@ -69,3 +82,15 @@ class FittedTask(FramedTask):
             self.provenance.settings["thinking"] = "off"
             return with_block_closed(context)
         return context
+
+    def wording(self, doc: Question) -> list[Any]:
+        """The texts that this question's requests are made of."""
+        parts = [
+            self.resolve_field(doc, self.config.description),
+            self.doc_to_text(doc),
+            self.doc_to_prefix(doc),
+        ]
+        wording = [part for part in parts if part] + request_parts(doc)
+        if self.OUTPUT_TYPE == "multiple_choice":
+            wording += [f"{self.config.target_delimiter}{choice}" for choice in self.doc_to_choice(doc)]
+        return wording

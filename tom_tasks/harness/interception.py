@@ -1,107 +1,112 @@
-"""Puts a `Courier` between lm-eval's loop and its model, for one evaluation.
+"""Puts a `RequestSender` between lm-eval's loop and its model, for one evaluation.
 
-lm-eval sends all requests of a type in one call, and shows a task nothing until every task is paid for. So the
-model object's methods are stood in for until our last request is answered.
+lm-eval sends all requests of a type in one call, and shows a task nothing until every task is paid for. So we
+answer those calls ourselves, until our last request has its response.
 """
 
 from collections import defaultdict
-from contextlib import ExitStack
-from functools import partial
-from types import FrameType
 from typing import Any
 
+from lm_eval.api.instance import Instance
+
+from tom_tasks.harness import internals
 from tom_tasks.harness.budget import budget_in
-from tom_tasks.harness.courier import TRIAL, Courier, first_questions
-from tom_tasks.harness.overrides import replaced
+from tom_tasks.harness.fitting import FittedTask
+from tom_tasks.harness.sender import TRIAL, RequestSender, first_questions
 
-KINDS = ("generate_until", "loglikelihood", "loglikelihood_rolling")
 TRIED_TASKS, TRIED_REQUESTS = 3, 18  # at most, of those that generate
+ATTRIBUTE = "_tom_interception"  # of the model, while its calls are ours
 
 
-def intercept(evaluation: FrameType, task: Any) -> None:
-    """`evaluation` is the frame of lm-eval's `evaluate`, and `task` has built its requests."""
-    lm = evaluation.f_locals["lm"]
-    current = vars(lm).get("_tom_interception")
-    if current is not None and current.evaluation is not evaluation:
-        current.end()  # an earlier evaluation was stopped
-        current = None
-    (current or Interception(evaluation, lm, task.courier)).tasks.append(task)
+def intercept(evaluation: internals.Evaluation, task: FittedTask, earlier: RequestSender | None) -> None:
+    """`task` has built its requests. `earlier` made a method's first calls, which a stop must keep too."""
+    interception = vars(evaluation.lm).get(ATTRIBUTE)
+    if interception is not None and interception.evaluation != evaluation:
+        interception.end()  # an earlier evaluation was stopped
+        interception = None
+    if interception is None:
+        interception = Interception(evaluation, earlier)
+    interception.tasks.append(task)
 
 
 class Interception:
-    def __init__(self, evaluation: FrameType, lm: Any, courier: Courier | None) -> None:
-        self.evaluation, self._lm = evaluation, lm
-        self.tasks: list[Any] = []
-        self._courier = Courier(lm)
-        self._courier.paid += courier.paid if courier else []
-        self._stock = {kind: getattr(lm, kind) for kind in KINDS}
+    def __init__(self, evaluation: internals.Evaluation, earlier: RequestSender | None) -> None:
+        self.evaluation = evaluation
+        self.tasks: list[FittedTask] = []
+        self._lm = evaluation.lm
+        self._sender = RequestSender(self._lm)
+        if earlier:
+            self._sender.paid += earlier.paid
+        self._stock = {kind: getattr(self._lm, kind) for kind in internals.REQUEST_TYPES}
         self._tried: dict[int, Any] | None = None  # the trials' responses, by their request's id
-        self._overrides = ExitStack()
-        self._overrides.enter_context(replaced(lm, "_tom_interception", self))
-        for kind in KINDS:
-            self._overrides.enter_context(replaced(lm, kind, partial(self._answer, kind)))
+        self._diversion = internals.divert_requests(self._lm, self._answer)
+        self._diversion.enter_context(internals.replaced(self._lm, ATTRIBUTE, self))
 
     def end(self) -> None:
-        self._overrides.close()
+        self._diversion.close()
 
-    def _answer(self, kind: str, requests: list[Any]) -> list[Any]:
+    def _answer(self, request_type: str, requests: list[Instance]) -> list[Any]:
         try:
             if self._tried is None:
-                self._tried = self._trials()
-            responses = self._responses(kind, requests, self._tried)
+                self._tried = self._send_trials()
+            responses = self._responses(request_type, requests, self._tried)
         except BaseException:
             self.end()
             raise
-        self.tasks = [task for task in self.tasks if _kind(task) != kind]
+        self.tasks = [task for task in self.tasks if _request_type(task) != request_type]
         if not self.tasks:
             self.end()
         return responses
 
-    def _trials(self) -> dict[int, Any]:
+    def _send_trials(self) -> dict[int, Any]:
         """They go before any task's requests, so that a sweep stops before it has cost anything."""
         for task in self.tasks:
-            self._courier.enrol(task, task.instances)
+            self._sender.add_task(task, task.instances)
         tried: dict[int, Any] = {}
         if self._lm.world_size > 1:  # sharded ranks must make the same calls, so they are checked afterwards
             return tried
-        generative = [task for task in self.tasks if _kind(task) == "generate_until"]
-        by_likelihood = [task for task in self.tasks if task not in generative]
+        generative = [task for task in self.tasks if task.is_generative]
         generative.sort(key=lambda task: budget_in(task.instances[0].args[1]))  # the smallest fails first
+        by_likelihood = [task for task in self.tasks if not task.is_generative]
         # A model may reason at length on one task and hardly at all on another.
-        for chosen in filter(None, (generative[:TRIED_TASKS], by_likelihood[:1])):
-            most = min(TRIAL, TRIED_REQUESTS // len(chosen))
-            trials = {task: first_questions(task.instances, most) for task in chosen}
-            requests = [request for first in trials.values() for request in first]
-            responses = self._courier.deliver(self._stock[_kind(chosen[0])], chosen[0], requests)
-            tried |= zip(map(id, requests), responses, strict=True)
-            for task, first in trials.items():
-                self._courier.check(task, first, [tried[id(request)] for request in first], is_trial=True)
+        for tasks in (generative[:TRIED_TASKS], by_likelihood[:1]):
+            if not tasks:
+                continue
+            most = min(TRIAL, TRIED_REQUESTS // len(tasks))
+            trials = {task: first_questions(task.instances, most) for task in tasks}
+            responses = self._sender.send_trial(self._stock[_request_type(tasks[0])], trials)
+            tried |= zip(
+                (id(request) for first in trials.values() for request in first), responses, strict=True
+            )
         return tried
 
-    def _responses(self, kind: str, requests: list[Any], tried: dict[int, Any]) -> list[Any]:
+    def _responses(self, request_type: str, requests: list[Instance], tried: dict[int, Any]) -> list[Any]:
+        """`requests` may hold those of other tasks too, which are sent last and left unchecked."""
+        send = self._stock[request_type]
         owners = {id(request): task for task in self.tasks for request in task.instances}
-        responses = {at: tried.pop(id(r)) for at, r in enumerate(requests) if id(r) in tried}
+        responses = {
+            at: tried.pop(id(request)) for at, request in enumerate(requests) if id(request) in tried
+        }
         unsent = [at for at in range(len(requests)) if at not in responses]
-        # Nothing is overridden for likelihoods, so another task's can go in the same call.
-        is_carried = (id(requests[at]) in owners or kind == "loglikelihood" for at in unsent)
-        carried = [at for at, flag in zip(unsent, is_carried, strict=True) if flag]
-        if carried:
-            found = self._courier.deliver(self._stock[kind], self.tasks[0], [requests[at] for at in carried])
-            responses |= zip(carried, found, strict=True)
-        places = defaultdict(list)
+
+        # Nothing is overridden for likelihoods, so another task's can go in the same call as ours.
+        first = [at for at in unsent if id(requests[at]) in owners or request_type == "loglikelihood"]
+        if first:
+            found = self._sender.send(send, self.tasks[0], [requests[at] for at in first])
+            responses |= zip(first, found, strict=True)
+        places_by_task = defaultdict(list)
         for at, request in enumerate(requests):
             if id(request) in owners:
-                places[owners[id(request)]].append(at)
-        for task, own in places.items():
-            self._courier.check(task, [requests[at] for at in own], [responses[at] for at in own])
-        if others := [at for at in unsent if at not in responses]:
-            found = self._stock[kind]([requests[at] for at in others])
-            responses |= zip(others, found, strict=True)
-            self._courier.paid += (
-                (requests[at], responses[at]) for at in others if responses[at] is not None
-            )
+                places_by_task[owners[id(request)]].append(at)
+        for task, places in places_by_task.items():
+            self._sender.check(task, [requests[at] for at in places], [responses[at] for at in places])
+
+        others = [at for at in unsent if at not in responses]
+        if others:
+            responses |= zip(others, send([requests[at] for at in others]), strict=True)
+            self._sender.paid += [(requests[at], responses[at]) for at in others if responses[at] is not None]
         return [responses[at] for at in range(len(requests))]
 
 
-def _kind(task: Any) -> str:
+def _request_type(task: FittedTask) -> str:
     return task.instances[0].request_type

@@ -8,23 +8,16 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlsplit
 
+from lm_eval.api.model import LM
+
 from tom_tasks.errors import TomTasksError
+from tom_tasks.harness.internals import parse_key_values
+from tom_tasks.metrics.options import WEIGHTS_KEYS
 from tom_tasks.metrics.signature import digest
 from tom_tasks.utils.secrets import CREDENTIAL
 
 # These and SETTING_KEYS are the only --model_args that we ever write down. Any other may be a secret.
-IDENTIFYING_KEYS = (
-    "pretrained",
-    "model",
-    "revision",
-    "subfolder",
-    "gguf_file",
-    "peft",
-    "delta",
-    "tokenizer",
-    "dtype",
-    "max_length",
-)
+IDENTIFYING_KEYS = (*WEIGHTS_KEYS, "tokenizer", "dtype", "max_length")
 # What else changes a model's replies.
 SETTING_KEYS = (
     "load_in_4bit", "load_in_8bit", "bnb_4bit_quant_type", "bnb_4bit_compute_dtype", "bnb_4bit_use_double_quant",
@@ -49,8 +42,6 @@ def public_arguments(arguments: Mapping[str, Any]) -> dict[str, Any]:
 
 def key_values(flag: str, given: str | Sequence[str] | None) -> dict[str, Any]:
     """Reads JSON or key=value,key=value. An error never quotes the text."""
-    from lm_eval.utils import simple_parse_args_string
-
     text = given if isinstance(given, str) else ",".join(given or ())
     if text.lstrip().startswith("{"):
         try:
@@ -59,7 +50,7 @@ def key_values(flag: str, given: str | Sequence[str] | None) -> dict[str, Any]:
             raise TomTasksError(f"--{flag} is not valid JSON at character {error.pos}. Mend it.") from None
     if not all("=" in part for part in text.strip().split(",") if part):
         raise TomTasksError(f"--{flag} has a part without '='. Write it as key=value,key=value, or as JSON.")
-    return simple_parse_args_string(text)
+    return parse_key_values(text)
 
 
 @dataclass(frozen=True)
@@ -87,7 +78,7 @@ class ModelSpec:
             named["base_url"] = "digest " + digest([address.netloc.rpartition("@")[2], address.path])[:12]
         return named
 
-    def load(self) -> Any:
+    def load(self) -> LM:
         import lm_eval.models  # noqa: F401 (registers the built-in backends)
         from lm_eval.api.registry import get_model
 

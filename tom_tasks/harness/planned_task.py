@@ -5,8 +5,8 @@ from typing import Any
 
 from lm_eval.api.instance import Instance
 
-from tom_tasks.harness.keys import refusal
 from tom_tasks.harness.task import TomTask
+from tom_tasks.harness.yaml_keys import refusal
 from tom_tasks.metrics.question import Question
 
 logger = logging.getLogger(__name__)
@@ -21,8 +21,9 @@ FIXED = {
 
 class PlannedTask(TomTask):
     def __init__(self, config: dict[str, Any]) -> None:
-        for key in (key for key, value in FIXED.items() if config.get(key, value) != value):
-            raise refusal(config, key, "the method fixes this task's prompts. Remove it")
+        for key, value in FIXED.items():
+            if config.get(key, value) != value:
+                raise refusal(config["task"], key, "the method fixes this task's prompts. Remove it")
         super().__init__(config)
 
     def build_all_requests(self, **arguments: Any) -> None:
@@ -37,7 +38,7 @@ class PlannedTask(TomTask):
     def wording(self, doc: Question) -> list[Any]:
         return [[step["context"], step["action"]] for step in doc["extra"]["requests"]]
 
-    def construct_requests(self, doc: Question, ctx: str, **arguments: Any) -> list[Any]:
+    def construct_requests(self, doc: Question, ctx: str, **arguments: Any) -> list[Instance]:
         return [
             Instance("loglikelihood", doc, (step["context"], step["action"]), at, arguments["metadata"])
             for at, step in enumerate(doc["extra"]["requests"])

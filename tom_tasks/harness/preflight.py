@@ -1,6 +1,5 @@
 """Stops and warnings that come before the model is paid for."""
 
-import re
 from collections.abc import Sequence, Set
 from typing import Any
 
@@ -9,10 +8,9 @@ from tom_tasks.harness.backend import Backend
 from tom_tasks.harness.budget import budget_in, modest
 
 SPECIAL_TOKENS_AT_MOST = 8
-FIXED_TEMPERATURE = re.compile(r"(?:^|[/:])(?:o[134]|gpt-5)(?!\w|.*chat)")  # OpenAI's reasoning models
 REAL_WINDOW = "Give the model's real window, as in --model_args max_length=32768"
 
-Request = tuple[Any, Any]  # (prompt, generation arguments) or (context, continuation)
+Request = tuple[str, Any]  # (prompt, generation arguments) or (context, continuation)
 
 
 def require_own_weights(task: str, backend: Backend) -> None:
@@ -45,15 +43,15 @@ def require_settings_to_hold(task: str, backend: Backend, generation: dict[str, 
             "base_url=ADDRESS/v1/chat/completions; or for a base model, --model local-completions with "
             "base_url=ADDRESS/v1/completions,tokenizer_backend=none."
         )
-    is_fixed = backend.is_a("OpenAIChatCompletion") and FIXED_TEMPERATURE.search(backend.model.model)
-    if is_fixed and (asked := generation.get("temperature", 0)) != 1:
+    asked = generation.get("temperature", 0)
+    if backend.has_fixed_temperature and asked != 1:
         raise TomTasksError(
             f"{task}: lm-eval sends {backend.model.model} temperature 1 in place of {asked}, as such models "
             "require. Pass --gen_kwargs temperature=1 to accept that its scores will vary from run to run."
         )
 
 
-def cut_prompts(backend: Backend, requests: Sequence[Request]) -> set[Any]:
+def cut_prompts(backend: Backend, requests: Sequence[Request]) -> set[str]:
     """Those that will lose their beginning."""
     window = backend.window(generating=isinstance(requests[0][1], dict)) if requests else None
     if window is None or backend.tokenizer is None:
@@ -62,8 +60,9 @@ def cut_prompts(backend: Backend, requests: Sequence[Request]) -> set[Any]:
     for prompt, rest in requests:
         if backend.is_seq2seq:
             text, room = prompt, window
-        elif isinstance(rest, str):  # a local model predicts the last token without reading it
-            text, room = prompt + rest, window + (not backend.is_a("TemplateAPI"))
+        elif isinstance(rest, str):
+            # A local model predicts the last token without reading it.
+            text, room = prompt + rest, window if backend.is_a("TemplateAPI") else window + 1
         else:
             text, room = prompt, window - budget_in(rest)
         may_be_long = len(text.encode()) + SPECIAL_TOKENS_AT_MOST > room  # no token is shorter than a byte
@@ -73,11 +72,9 @@ def cut_prompts(backend: Backend, requests: Sequence[Request]) -> set[Any]:
 
 
 def require_cuts_to_be_the_models(
-    task: str, backend: Backend, requests: Sequence[Request], cut: Set[Any], standard_budget: int
+    task: str, backend: Backend, requests: Sequence[Request], cut: Set[str], standard_budget: int
 ) -> None:
     """Only a prompt that the model itself cannot hold may be cut."""
-    if not cut:
-        return
     generation = requests[0][1]
     window = backend.window(generating=isinstance(generation, dict)) or 0
     if backend.has_default_window:
@@ -94,26 +91,20 @@ def require_cuts_to_be_the_models(
             )
 
 
-def warnings(backend: Backend, requests: Sequence[Request], bare_text: bool, cut: Set[Any]) -> dict[str, str]:
-    """By topic. Under each of these the score is still the model's own."""
-    found = {}
-    if cut:
-        found["window"] = (
-            f"{_cut_count(backend, requests, cut)} and will lose their beginning, where the story is. The "
-            "signature and the report will say so. Use a model with a longer window, or lower --num_fewshot."
-        )
-    if bare_text and (framing := _framing(backend)):
-        found["framing"] = framing
-    return found
+def window_warning(backend: Backend, requests: Sequence[Request], cut: Set[str]) -> str:
+    return (
+        f"{_cut_count(backend, requests, cut)} and will lose their beginning, where the story is. The "
+        "signature and the report will say so. Use a model with a longer window, or lower --num_fewshot."
+    )
 
 
-def _cut_count(backend: Backend, requests: Sequence[Request], cut: Set[Any]) -> str:
+def _cut_count(backend: Backend, requests: Sequence[Request], cut: Set[str]) -> str:
     window = backend.window(generating=isinstance(requests[0][1], dict))
     prompts = {prompt for prompt, _ in requests}
     return f"{len(cut)} of {len(prompts)} prompts do not fit the model's window of {window} tokens"
 
 
-def _framing(backend: Backend) -> str | None:
+def bare_text_warning(backend: Backend) -> str | None:
     if backend.chat_template:
         added, way_out = "a chat template", "Drop --apply_chat_template"
     elif backend.adds_bos:

@@ -23,9 +23,10 @@ class Outcome(NamedTuple):
 
 def failed(cause: Any) -> Outcome:
     """`cause` is our words, or the provider's error object."""
-    while isinstance(cause, dict) and (
-        inner := cause.get("error") or cause.get("message") or cause.get("code")
-    ):
+    while isinstance(cause, dict):
+        inner = cause.get("error") or cause.get("message") or cause.get("code")
+        if not inner:
+            break
         cause = inner
     return Outcome(None, " ".join(str(cause).split())[:MAX_MESSAGE])
 

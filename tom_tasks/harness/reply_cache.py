@@ -2,16 +2,18 @@
 
 import math
 import uuid
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from lm_eval.api.model import CacheHook, CachingLM, hash_args
+from lm_eval.api.instance import Instance
+from lm_eval.api.model import LM, CachingLM
 from sqlitedict import SqliteDict
 
 from tom_tasks.errors import TomTasksError
 from tom_tasks.harness.backend import Backend
-from tom_tasks.harness.overrides import replaced
+from tom_tasks.harness.internals import Send, cache_entries, cache_file, cache_key, without_caching
+from tom_tasks.harness.raw_replies import MARK
 from tom_tasks.utils.download import cache_folder
 
 STAMP = "tom-tasks"  # its entry holds the model, and for each task the set-up that was checked
@@ -19,14 +21,15 @@ ASKED_AGAIN = 16
 MAY_DIFFER = 1 / 8  # a server's replies change with how it batches them
 COMPARED_CHARACTERS = 40
 
-Send = Callable[[list[Any]], list[Any]]
 
-
-def claim(lm: CachingLM, task: str, backend: Backend, requests: Sequence[Any], send_afresh: Send) -> None:
+def claim(
+    lm: CachingLM, task: str, backend: Backend, requests: Sequence[Instance], send_afresh: Send
+) -> None:
     """Stops if the file holds another model's replies."""
-    entries, identity = lm.dbdict, backend.identity
+    entries, identity = cache_entries(lm), backend.identity
     stamp = entries.get(STAMP)
-    if len(entries) == (stamp is not None):  # no reply yet
+    has_replies = len(entries) > (1 if stamp else 0)
+    if not has_replies:
         stamp = {"model": identity, "tasks": stamp["tasks"] if stamp else {}}
     else:
         stored = stamp["model"] if stamp else identity
@@ -35,7 +38,7 @@ def claim(lm: CachingLM, task: str, backend: Backend, requests: Sequence[Any], s
         stamp = stamp or _adopted(entries, identity)
         # A name does not show what a server at another address holds, and some models have none.
         if stamp["tasks"].get(task) != backend.set_up or not identity["model"]:
-            with replaced(lm.lm, "cache_hook", CacheHook(None)):
+            with without_caching(lm):
                 if not _replies_recur(entries, requests, send_afresh):
                     raise _foreign(lm, task, "another model or window, since this model's replies differ")
     stamp["tasks"][task] = backend.set_up
@@ -43,53 +46,51 @@ def claim(lm: CachingLM, task: str, backend: Backend, requests: Sequence[Any], s
     entries.commit()
 
 
-def forget(lm: Any, requests: Iterable[Any]) -> None:
+def forget(lm: LM, requests: Iterable[Instance]) -> None:
     """So that these are asked again."""
     if isinstance(lm, CachingLM):
         for request in requests:
-            lm.dbdict.pop(_key(request), None)
-        lm.dbdict.commit()
+            cache_entries(lm).pop(cache_key(request), None)
+        cache_entries(lm).commit()
 
 
-def rescue(paid: Sequence[tuple[Any, Any]], backend: Backend, tasks: Iterable[str], suffix: str = "") -> Path:
+def rescue(
+    paid: Sequence[tuple[Instance, Any]], backend: Backend, tasks: Iterable[str], suffix: str = ""
+) -> Path:
     """Keeps replies in a new cache file, and gives the value of --use_cache that finds it."""
     prefix = cache_folder() / "replies" / uuid.uuid4().hex[:12]
     prefix.parent.mkdir(parents=True, exist_ok=True)
-    with SqliteDict(f"{prefix}{suffix}_rank{backend.model.rank}.db") as entries:
-        entries.update({_key(request): response for request, response in paid})
+    with SqliteDict(cache_file(f"{prefix}{suffix}", backend.model.rank)) as entries:
+        entries.update({cache_key(request): response for request, response in paid})
         entries[STAMP] = {"model": backend.identity, "tasks": dict.fromkeys(tasks, backend.set_up)}
         entries.commit()
     return prefix
 
 
-def _key(request: Any) -> str:
-    return hash_args(request.request_type, request.args)
-
-
-def _adopted(entries: Any, identity: dict[str, Any]) -> dict[str, Any]:
+def _adopted(entries: SqliteDict, identity: dict[str, Any]) -> dict[str, Any]:
     """In a file that was filled without us, a failed request looks like an empty reply."""
     for key in [key for key, response in entries.items() if response in ("", None)]:
         del entries[key]
     return {"model": identity, "tasks": {}}
 
 
-def _replies_recur(entries: Any, requests: Sequence[Any], send: Send) -> bool:
+def _replies_recur(entries: SqliteDict, requests: Sequence[Instance], send: Send) -> bool:
     chosen = []
     for request in requests:
         settings = request.args[1] if request.request_type == "generate_until" else {}
-        if not (settings.get("do_sample") or settings.get("temperature")) and _key(request) in entries:
+        if not (settings.get("do_sample") or settings.get("temperature")) and cache_key(request) in entries:
             chosen.append(request)
         if len(chosen) == ASKED_AGAIN:
             break
     fresh = send(chosen) if chosen else []
-    differing = sum(not _agree(entries[_key(r)], new) for r, new in zip(chosen, fresh, strict=True))
+    differing = sum(not _agree(entries[cache_key(r)], new) for r, new in zip(chosen, fresh, strict=True))
     return differing <= MAY_DIFFER * len(chosen)
 
 
 def _agree(old: Any, new: Any) -> bool:
     if isinstance(old, tuple):
         return math.isclose(old[0], new[0], rel_tol=0.02, abs_tol=0.1)
-    old, new = (str(reply).partition("<|tom-tasks:")[0].strip() for reply in (old, new))
+    old, new = (str(reply).partition(MARK)[0].strip() for reply in (old, new))
     return old[:COMPARED_CHARACTERS] == new[:COMPARED_CHARACTERS]
 
 

@@ -1,51 +1,41 @@
-"""Puts errors clustered by story into lm-eval's results.
-
-lm-eval hands an aggregation one metric's items, without their stories, and gives it no way to report an error.
-So for our tasks alone, the function that aggregates a task is wrapped.
-"""
+"""Turns the items that lm-eval gathered into its results, with errors clustered by story."""
 
 from collections.abc import Mapping
 from typing import Any
 
-from lm_eval import evaluator_utils
-
-from tom_tasks.metrics.statistics import Aggregate, estimates
+from tom_tasks.harness.internals import Aggregate
+from tom_tasks.metrics.metric import Metric
+from tom_tasks.metrics.statistics import Judgement, estimates
 
 NOT_AVAILABLE = "N/A"
 JUDGEMENT = "judgement"  # logged with each sample, and no metric
 
-Items = dict[tuple[str, str], list[Any]]  # by metric and filter
 
-_stock = evaluator_utils._compute_task_aggregations
+def filter_results(
+    filter_name: str,
+    judgements: list[Judgement],
+    columns: Mapping[str, list[Any]],
+    metrics: Mapping[str, Metric],
+    aggregate_as_usual: Aggregate,
+) -> dict[str, Any]:
+    """The results under one filter. `columns` has each metric's items, in the order of the judgements.
 
-
-def _aggregate_task(task: Any, items: Items, *arguments: Any) -> tuple[dict[str, Any], int]:
-    judged = {name: judgements for (metric, name), judgements in items.items() if metric == JUDGEMENT}
-    if not (judged and hasattr(task, "halves")):
-        return _stock(task, items, *arguments)
+    A metric that is not among `metrics` has the user's own aggregation, which lm-eval applies.
+    """
+    # A user's own process_results may give a metric for only some questions, and then their stories are unknown.
+    clustered = {name: how for name, how in metrics.items() if len(columns.get(name, ())) == len(judgements)}
+    rows = [
+        {"story_id": judgement["story_id"], "question_id": judgement["question_id"]}
+        | {name: columns[name][at] for name in clustered}
+        for at, judgement in enumerate(judgements)
+    ]
+    found = estimates(clustered, rows)
     results: dict[str, Any] = {}
-    for filter_name, judgements in judged.items():
-        task.review(judgements, filter_name)
-        dropped = {JUDGEMENT, *task.measurer.left_out}  # other ranks may have given them
-        columns = {
-            m: values for (m, name), values in items.items() if name == filter_name and m not in dropped
-        }
-        halves: Mapping[str, Aggregate] = {
-            name: how for name, how in task.halves.items() if len(columns.get(name, ())) == len(judgements)
-        }
-        rows = [
-            judgement | {name: columns[name][at] for name in halves}
-            for at, judgement in enumerate(judgements)
-        ]
-        found = {name: estimate[:2] for name, estimate in estimates(halves, rows).items()}
-        for name, values in columns.items():
-            # Our process_results gives None where a question does not count.
-            if name not in found and (counted := [v for v in values if v is not None or not task.judges]):
-                results |= _stock(task, {(name, filter_name): counted}, *arguments)[0]
-                continue
-            for key, value in zip((name, f"{name}_stderr"), found.get(name, (None, None)), strict=True):
-                results[f"{key},{filter_name}"] = NOT_AVAILABLE if value is None else value
-    return results, len(judgements)
-
-
-evaluator_utils._compute_task_aggregations = _aggregate_task
+    for name, items in columns.items():
+        if name not in found and items:
+            results |= aggregate_as_usual({(name, filter_name): items})
+            continue
+        value, stderr = (found[name].value, found[name].stderr) if name in found else (None, None)
+        results[f"{name},{filter_name}"] = NOT_AVAILABLE if value is None else value
+        results[f"{name}_stderr,{filter_name}"] = NOT_AVAILABLE if stderr is None else stderr
+    return results

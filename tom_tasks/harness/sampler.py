@@ -20,6 +20,7 @@ class OtherStorySampler(ContextSampler):
     """
 
     seed: int | None = None
+    story_field = "story_id"  # of a question; prompt rows of version 0.1.0 may have been drawn by `group`
 
     def set_rnd(self, rnd: int | None) -> "OtherStorySampler":
         self.seed = rnd
@@ -33,13 +34,14 @@ class OtherStorySampler(ContextSampler):
         return kinds
 
     def sample(self, n: int, eval_doc: Any = None, *_: Any, **__: Any) -> Sequence[Question]:
-        generator = random.Random(f"{self.seed}|{eval_doc['story_id']}|{eval_doc['kind']}")
+        story_id = eval_doc[self.story_field]
+        generator = random.Random(f"{self.seed}|{story_id}|{eval_doc['kind']}")
         story = story_of(eval_doc)
         for pool in (self.by_kind[eval_doc["kind"]], self.df):
             # A short draw nearly always suffices, and spares shuffling the pool for every question.
             for size in (min(4 * n + 8, len(pool)), len(pool)):
                 drawn = generator.sample(pool, size)
-                others = [q for q in drawn if q["story_id"] != eval_doc["story_id"] and story_of(q) != story]
+                others = [q for q in drawn if q[self.story_field] != story_id and story_of(q) != story]
                 if len(others) >= n:
                     return others[:n]
         raise TomTasksError(

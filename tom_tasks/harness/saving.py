@@ -10,6 +10,7 @@ from typing import Any
 from lm_eval.loggers import EvaluationTracker
 
 from tom_tasks.errors import TomTasksError
+from tom_tasks.harness import internals
 from tom_tasks.harness.models import public_arguments
 from tom_tasks.utils.secrets import without_secrets
 from tom_tasks.utils.writing import write_whole
@@ -31,22 +32,18 @@ def require_place_for_results(output_path: str, model_args: Mapping[str, Any]) -
     if folder.suffix == ".json":
         folder = folder.parent
     else:
-        first, second = _folder_name(model_args), _folder_name(model_args)
-        folder = folder / first if first == second else folder  # a nameless model's is random, and new
+        first, second = (internals.results_folder_name(EvaluationTracker(), model_args) for _ in range(2))
+        if first == second:  # a nameless model's folder is random, and so new
+            folder /= first
     require_writable("--output_path", folder)
 
 
-def _folder_name(model_args: Mapping[str, Any]) -> str:
-    config = EvaluationTracker().general_config_tracker
-    config.log_experiment_args("", dict(model_args), None, None, False)
-    return str(config.model_name_sanitized)
-
-
-def save_results(tracker: Any, results: dict[str, Any]) -> None:
+def save_results(tracker: EvaluationTracker, results: dict[str, Any]) -> None:
     """lm-eval writes them into a temporary folder, from which they are copied once they are known to be whole."""
     samples = results.pop("samples", None) or {}
     _remove_secrets(results, samples)
-    path, staging = Path(tracker.output_path), Path(tempfile.mkdtemp(prefix="tom-tasks-"))
+    path = Path(tracker.output_path)
+    staging = Path(tempfile.mkdtemp(prefix="tom-tasks-"))
     is_file = path.suffix == ".json"
     tracker.output_path = str(staging / path.name if is_file else staging)
     try:
@@ -67,7 +64,9 @@ def save_results(tracker: Any, results: dict[str, Any]) -> None:
     shutil.rmtree(staging)
 
 
-def _staged(tracker: Any, results: dict[str, Any], samples: dict[str, Any], staging: Path) -> list[Path]:
+def _staged(
+    tracker: EvaluationTracker, results: dict[str, Any], samples: dict[str, Any], staging: Path
+) -> list[Path]:
     """The results file comes last, since a run exists for `report` once that does."""
     tracker.save_results_aggregated(results=results, samples=samples)
     if not (written := list(staging.rglob("*.json"))):
@@ -76,7 +75,7 @@ def _staged(tracker: Any, results: dict[str, Any], samples: dict[str, Any], stag
     files = []
     for task, logged in samples.items():
         tracker.save_results_samples(task_name=task, samples=logged)
-        files.append(written[0].with_name(f"samples_{task}_{tracker.date_id}.jsonl"))
+        files.append(written[0].with_name(internals.samples_file_name(tracker, task)))
         if files[-1].read_bytes().count(b"\n") != len(logged):
             raise ValueError(f"the samples of {task} are cut short")
     return [*files, *written]

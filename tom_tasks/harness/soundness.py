@@ -3,9 +3,11 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any
+
+from lm_eval.api.instance import Instance
 
 from tom_tasks.harness.budget import REASONING_BUDGET, budget_in
+from tom_tasks.harness.fitting import FittedTask
 from tom_tasks.metrics.reasoning import UNMARKED_OPENING, closes_block
 from tom_tasks.metrics.replies import CutOff, reply_state
 
@@ -17,8 +19,12 @@ LIKELIHOODS_ELSEWHERE = (
     "load the model with --model hf-prefix, which takes a GGUF file too: pretrained=FOLDER,gguf_file=NAME."
 )
 
+Likelihood = tuple[float, bool]  # the log-likelihood, and whether the continuation is the greedy one
 
-def fault_in_likelihoods(requests: Sequence[Any], responses: Sequence[Any], has_options: bool) -> str | None:
+
+def fault_in_likelihoods(
+    requests: Sequence[Instance], responses: Sequence[Likelihood], has_options: bool
+) -> str | None:
     values = [response[0] for response in responses]
     if lost := sum(map(math.isnan, values)):
         return (
@@ -37,7 +43,7 @@ def fault_in_likelihoods(requests: Sequence[Any], responses: Sequence[Any], has_
     return None
 
 
-def fault_in_replies(task: Any, requests: Sequence[Any], replies: Sequence[str]) -> str | None:
+def fault_in_replies(task: FittedTask, requests: Sequence[Instance], replies: Sequence[str]) -> str | None:
     """A score under a budget that the user chose stands, unless no reply at all gets past its reasoning."""
     budget = budget_in(requests[0].args[1])
     is_chosen = task.has_given_budget or budget >= REASONING_BUDGET
@@ -50,10 +56,15 @@ def fault_in_replies(task: Any, requests: Sequence[Any], replies: Sequence[str])
             f"tokens ran out. Raise it, as in {larger}, or turn the model's reasoning off.{_marker_hint(replies)}"
         )
     cut = [(r.doc, reply) for r, reply in zip(requests, replies, strict=True) if isinstance(reply, CutOff)]
-    if is_chosen or not task.encounter.backend.takes_messages or len(cut) < NEARLY_ALL * len(replies):
+    if (
+        task.scorer is None
+        or is_chosen
+        or not task.monitor.backend.takes_messages
+        or len(cut) < NEARLY_ALL * len(replies)
+    ):
         return None
     # A server's template may open the reasoning, and then only the cut shows it.
-    unanswered = sum(task.is_unfinished(doc, reply) for doc, reply in cut)
+    unanswered = sum(task.scorer.judge(doc, reply)["state"] == "unfinished" for doc, reply in cut)
     if unanswered >= NEARLY_ALL * len(replies):
         return (
             f"the server cut off {unanswered} of {len(replies)} replies before their answer, at the task's budget "
@@ -73,7 +84,7 @@ def _marker_hint(replies: Sequence[str]) -> str:
     return ""
 
 
-def spoiled(requests: Sequence[Any], responses: Sequence[Any]) -> list[Any]:
+def spoiled(requests: Sequence[Instance], responses: Sequence[Likelihood]) -> list[Instance]:
     """The likelihood requests whose values must not be kept: those of a question with a NaN or a tie."""
     values = defaultdict(list)
     for request, response in zip(requests, responses, strict=True):

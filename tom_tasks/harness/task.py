@@ -1,133 +1,134 @@
-"""The task class that every YAML file names.
+"""The task class that every YAML file of the pack names.
 
-Without it, the YAML gives the authors' metrics. It adds verified data, every form of reasoning, our
-reading, error bars, the signature and the warnings. Under a user's own `process_results` it judges nothing.
+It loads verified data, checks the run, scores the responses and signs the results. Under a user's own
+`process_results` it judges nothing.
 """
 
 import logging
+from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property
-from itertools import islice
+from functools import cached_property, partial
+from itertools import groupby, islice
 from typing import Any
 
 import datasets
 
-from tom_tasks import include_path
 from tom_tasks.errors import TomTasksError
-from tom_tasks.harness import keys, loading, record
-from tom_tasks.harness.backend import model_in, running_evaluation
-from tom_tasks.harness.courier import Courier
+from tom_tasks.harness import internals, loading, metric_list, run_settings, yaml_keys
 from tom_tasks.harness.demos import with_demos
-from tom_tasks.harness.encounter import Encounter
 from tom_tasks.harness.fitting import FittedTask
+from tom_tasks.harness.helper_runner import HelperRunner
 from tom_tasks.harness.interception import intercept
-from tom_tasks.harness.measurer import Measurer
-from tom_tasks.harness.results import JUDGEMENT
+from tom_tasks.harness.monitor import RunMonitor
+from tom_tasks.harness.results import JUDGEMENT, filter_results
+from tom_tasks.harness.sender import RequestSender
 from tom_tasks.metrics.diagnosis import cut_off_count
+from tom_tasks.metrics.floor import floor_of
+from tom_tasks.metrics.metric import TOM_SCORE, Metric
 from tom_tasks.metrics.options import read_options
-from tom_tasks.metrics.overall import TOM_SCORE
-from tom_tasks.metrics.question import Question, frame_of
-from tom_tasks.metrics.replies import response_of
+from tom_tasks.metrics.question import Question
+from tom_tasks.metrics.replies import Response, response_of
 from tom_tasks.metrics.scorer import Scorer, identify
+from tom_tasks.metrics.scoring import Rules, score
 from tom_tasks.metrics.settings import Settings
-from tom_tasks.metrics.signature import Provenance
-from tom_tasks.metrics.statistics import MEAN, Aggregate, Judgement
+from tom_tasks.metrics.statistics import Judgement
+
+NO_MODEL = (
+    "Its requests are not being built by lm-eval's `evaluate`, so the model cannot be found. The window, the "
+    "reply budget and the replies will not be checked against it."
+)
+
+internals.route_aggregation()
 
 
 class TomTask(FittedTask):
-    _fewshot_seed: int | None = None
-    is_replayed = False  # its replies come from a file, so no stop could spare or mend a request
-    courier: Courier | None = None  # which carried a method's first calls
+    _fewshot_seed: int | None = None  # lm-eval may set it before our __init__ ends
 
     def __init__(self, config: dict[str, Any]) -> None:
-        if not logging.getLogger("tom_tasks").hasHandlers():  # lm-eval's command line sets up only its own
-            logging.getLogger("tom_tasks").handlers = list(logging.getLogger("lm_eval").handlers)
-        config = {key: config[key] for key in config if key not in ("class", "tag")}
-        keys.check_before_loading(config)
-        metadata, hook = config.get("metadata") or {}, config.get("process_results")
-        self.options = read_options(metadata)
-        self.benchmark, self.dataset, sha256, origin = loading.load(config, self.options.data)
-        keys.check_splits(config, self.dataset)
-        main = hook if isinstance(hook, Scorer) else self.benchmark.scorers[0]
-        self.scorer = main.for_data(origin) if hook is main or self.benchmark.owns(hook) else None
-        self.protocol = self.benchmark.protocol(config["task"], main)
-        # A user's YAML may have a version of its own in lm-eval's table. The signature's is that of our rules.
-        ours = {"version": main.definition["metadata"]["version"]}
-        is_our_file = str(metadata.get("config_source")).startswith(include_path())
-        config["metadata"] = metadata | ours if is_our_file else ours | metadata
-        name = main.name if self.scorer else ""
-        self.provenance = Provenance(config["task"], main.version, name, sha256, origin, main.method)
-        hooks = {key: config[key] for key in ("custom_dataset", "process_docs") if config.get(key)}
-        hooks |= {"process_results": hook}
-        self.provenance.changed = [key for key in hooks if not loading.is_ours(hooks[key])]
-        self.halves: dict[str, Aggregate] = {}  # of the metrics that get an error bar
-        self._adopt_metrics(config)
+        _share_log_handlers()
+        config = {key: value for key, value in config.items() if key not in ("class", "tag")}
+        yaml_keys.check_before_loading(config)
+        self.options = read_options(config.get("metadata") or {})
+        data = loading.load(config, self.options.data)
+        self.benchmark, self.dataset = data.benchmark, data.splits
+        yaml_keys.check_splits(config, self.dataset)
+
+        hook = config.get("process_results")
+        self.scorer = hook if isinstance(hook, Scorer) else None
+        nearest = self.scorer or loading.nearest_scorer(self.benchmark, config)
+        self.protocol = self.benchmark.protocol(config["task"], nearest)
+        self.provenance = loading.provenance_of(config, data, nearest)
+        config["metadata"] = loading.with_our_version(config.get("metadata") or {}, nearest)
         if self.options.demos:
             self.dataset = with_demos(self.options.demos, self.dataset["test"].to_list(), self.provenance)
+
+        # The floor depends on the questions, which lm-eval's __init__ selects.
+        self.rules = Rules(nearest, self.options.reading, floor=0.0)
+        self._clustered: dict[str, Metric] = {}
+        if hook is not None:
+            self._list_metrics(config)
         super().__init__(config=config)
-        if self.scorer:
-            keys.check_answers(self, self.scorer)
-        self._survey(self._decoded_docs)
-        self.declared: Settings = {}  # what a caller knows better than the task
-        self._note_own_generation()
-        self.encounter = Encounter(config["task"], self.options)
-        self.measurer, self._predict_only = Measurer(self), False
-        self._cut: set[str] = set()  # the questions whose prompts lose their beginning
+        self._survey_questions()
+        self.note_own_generation()
 
-    def _adopt_metrics(self, config: dict[str, Any]) -> None:
-        declared = self.scorer.aggregates(self.options.reading) if self.scorer else {}
+        self.monitor = RunMonitor(config["task"], self.options)
+        self.helper: HelperRunner | None = None
+        if self.scorer and self.scorer.helper_model:
+            self.helper = HelperRunner(self, self.scorer.helper_model)
+        self._is_live = True
+        self._is_predict_only = False
+        self._first_calls: RequestSender | None = None
+        self._told_settings: Settings = {}
+        self._cut_questions: set[str] = set()  # those whose prompts lose their beginning
+        self._judgements: dict[tuple[str, str], Judgement] = {}  # by question and response
+
+    def _list_metrics(self, config: dict[str, Any]) -> None:
+        declared = self.rules.metrics()
         if self.scorer:
-            config["metric_list"] = config.get("metric_list") or [{"metric": name} for name in declared]
-            keys.check_scoring(config, self.scorer)
+            yaml_keys.check_scoring(config, self.scorer, declared)
+            config["process_results"] = internals.OWN_PROCESS_RESULTS
+        entries, self._clustered = metric_list.completed(config.get("metric_list"), declared)
+        if self.scorer:
             if self.options.headline_only:
-                kept = (self.scorer.headline, TOM_SCORE, "unanswered")
-                config["metric_list"] = [e for e in config["metric_list"] if e["metric"] in kept] or config[
-                    "metric_list"
-                ]
-            config["process_results"] = "process_results"  # keeps lm-eval from looking the metrics up
-            for split, docs in self.dataset.items():  # only utils.process_results needs these columns
-                self.dataset[split] = docs.remove_columns([c for c in docs.column_names if c[:4] == "tom_"])
-        for entry in config.get("metric_list") or ():
-            name, how = entry["metric"], entry.get("aggregation")
-            if how == "mean" or (self.benchmark.owns(how) and how.__name__ == "mean"):
-                self.halves[name] = MEAN
-            elif hasattr(how, "tally"):
-                # The folder's aggregations are the authors', and our reading may have its own.
-                is_the_folders = name in declared and self.benchmark.owns(how.tally)
-                is_replaced = is_the_folders and self.scorer and name in self.scorer.robust_aggregates
-                self.halves[name] = declared[name] if is_replaced else how
-            elif how is None and name in declared:
-                self.halves[name], entry["aggregation"] = declared[name], "bypass"
-            elif self.scorer:
-                self.provenance.changed.append(f"aggregation of {name}")
+                entries = metric_list.only_headline(entries, self.scorer.headline)
+            names = (entry["metric"] for entry in entries)
+            self.provenance.changed += [
+                f"aggregation of {name}" for name in names if name not in self._clustered
+            ]
+        config["metric_list"] = entries
 
-    def _survey(self, questions: list[Question]) -> None:
+    def _survey_questions(self) -> None:
         """Notes what depends on all the questions, whatever the limit."""
-        self.provenance.settings["prompts"] = record.prompts_of(self, questions)
-        if self.scorer:
-            if self.scorer.authors_names:
-                self.provenance.settings["reading"] = self.options.reading
-            self.provenance.floor = self.benchmark.floor(self.scorer, questions)
-            self.scorer = replace(self.scorer, floor=self.provenance.floor)
-            if TOM_SCORE in self.halves:
-                self.halves[TOM_SCORE] = self.scorer.aggregates()[TOM_SCORE]
+        self.provenance.settings["prompts"] = run_settings.prompts_of(self, self._decoded_docs)
+        if self.scorer is None:
+            return
+        yaml_keys.check_answers(self, self.scorer)
+        if self.scorer.authors_metrics:
+            self.provenance.settings["reading"] = self.options.reading
+        self.provenance.floor = floor_of(self.benchmark, self.scorer, self._decoded_docs)
+        self.rules = replace(self.rules, floor=self.provenance.floor)
+        if TOM_SCORE in self._clustered:
+            self._clustered[TOM_SCORE] = self.rules.metrics()[TOM_SCORE]
+
+    # Questions
 
     def download(self, *_: Any, **__: Any) -> None:
         """The questions are loaded already, since they decide how the task is scored."""
 
     @cached_property
-    def eval_docs(self) -> Any:
+    def eval_docs(self) -> datasets.Dataset:
         docs = super().eval_docs
-        if self.config.process_docs:
-            loading.benchmark_of(docs, "process_docs")
-            everything = self.dataset[self.config.test_split or self.config.validation_split]
-            if self.benchmark.after_selection and len(docs) < len(everything):
-                kept = self.benchmark.after_selection(docs.to_list(), everything.to_list())
-                return datasets.Dataset.from_list(kept)
-        return docs
+        if not self.config.process_docs:
+            return docs
+        loading.benchmark_of(docs, "process_docs")
+        everything = self.dataset[self.config.test_split or self.config.validation_split]
+        if len(docs) == len(everything):
+            return docs
+        return datasets.Dataset.from_list(self.benchmark.select(docs.to_list(), everything.to_list()))
 
     @property
     def questions(self) -> list[Question]:
+        """A new copy of all of them."""
         return self.eval_docs.to_list()
 
     @cached_property
@@ -135,110 +136,184 @@ class TomTask(FittedTask):
         return self.questions
 
     @property
-    def judges(self) -> bool:
-        return bool(self.scorer) and not self._predict_only
-
-    @property
     def asks_several_times(self) -> bool:
-        return (self.scorer or self.benchmark.scorers[0]).several and self.OUTPUT_TYPE == "generate_until"
+        return self.is_generative and "orders" in self.eval_docs.column_names
 
-    def response(self, results: list[Any]) -> Any:
-        return response_of(self.OUTPUT_TYPE, results, self.asks_several_times)
-
-    def wording(self, doc: Question) -> list[Any]:
-        """The texts that this question's requests are made of."""
-        parts = [
-            self.resolve_field(doc, self.config.description),
-            self.doc_to_text(doc),
-            self.doc_to_prefix(doc),
-        ]
-        choices = self.doc_to_choice(doc) if self.OUTPUT_TYPE == "multiple_choice" else ()
-        options = (f"{self.config.target_delimiter}{choice}" for choice in choices)
-        return [*filter(None, parts), *frame_of(doc), *options]
-
-    def set_fewshot_seed(self, seed: int | None = None) -> None:
-        super().set_fewshot_seed(seed)
-        self._fewshot_seed = seed
-
-    def fewshot_docs(self) -> Any:
-        docs = super().fewshot_docs()  # lm-eval would list it row by row, which is many times slower
-        return docs.to_list() if isinstance(docs, datasets.Dataset) else docs
-
-    def doc_iterator(self, **which: Any) -> Any:
+    def doc_iterator(self, **which: Any) -> Iterator[tuple[int, Question]]:
         """lm-eval decodes row by row, and again for each filter, which costs more than scoring."""
         if which.get("samples"):
             return super().doc_iterator(**which)
         docs = self._decoded_docs[: int(which.get("limit") or len(self.eval_docs))]
         return islice(enumerate(docs), which.get("rank", 0), None, which.get("world_size", 1))
 
-    def use_method(self, method: str, questions: list[Question]) -> None:
-        """Ask the same questions with the prompts that a two-call method made for them."""
-        self.eval_docs, self.provenance.method = datasets.Dataset.from_list(questions), method
+    def fewshot_docs(self) -> Any:
+        docs = super().fewshot_docs()  # lm-eval would list it row by row, which is many times slower
+        return docs.to_list() if isinstance(docs, datasets.Dataset) else docs
+
+    def set_fewshot_seed(self, seed: int | None = None) -> None:
+        super().set_fewshot_seed(seed)
+        self._fewshot_seed = seed
+
+    # Requests
+
+    def use_method(
+        self, method: str, questions: list[Question], first_calls: RequestSender, told: Settings
+    ) -> None:
+        """Asks the same questions with the prompts that a two-call method made for them."""
+        self.eval_docs = datasets.Dataset.from_list(questions)
         self._decoded_docs = self.questions
+        self._first_calls = first_calls
+        self._told_settings = told
+        self.provenance.method = method
         self.config.task_alias = f"{self.config.task} ({method})"
+
+    def use_no_model(self, told: Settings | None = None) -> None:
+        """Its replies come from elsewhere, so no stop could spare or mend a request. `told` says what is known."""
+        self._is_live = False
+        self._told_settings = told or {}
 
     def override_metric(self, metric_name: str) -> None:
         """lm-eval calls this for --predict_only."""
         super().override_metric(metric_name)
-        self._predict_only = True
+        self._is_predict_only = True
         # An embedder can be added afterwards, but the model's tokenizer may be gone by then.
         if self.scorer and self.scorer.uses_embedder:
-            self.measurer.instrument = None
-
-    def is_unfinished(self, doc: Question, reply: str) -> bool:
-        return self.scorer is not None and self.scorer.judge(doc, reply)["state"] == "unfinished"
+            self.helper = None
 
     def build_all_requests(self, **arguments: Any) -> None:
         if self.options.demos and self.config.num_fewshot:
             raise TomTasksError("tom_demos brings its own examples. Drop --num_fewshot, or tom_demos.")
-        evaluation = running_evaluation()
-        self.meet(model_in(evaluation), arguments.get("chat_template"))
+        evaluation = internals.running_evaluation()
+        self.fit_to_model(evaluation.model if evaluation else None, arguments.get("chat_template"))
         # lm-eval's request cache ignores data and options, and would score old prompts as new ones.
         super().build_all_requests(**{**arguments, "cache_requests": False, "rewrite_requests_cache": False})
-        self.provenance.settings |= record.settings_of(self, arguments, self._fewshot_seed) | self.declared
-        cut = self.encounter.check(self.instances, self.standard_budget, self.benchmark.scorers[0].bare_text)
-        self._cut = {request.doc["question_id"] for request in self.instances if request.args[0] in cut}
-        self._note_cut(len(self._cut) / len({request.doc_id for request in self.instances}))
-        if evaluation is not None:
-            self.measurer.load()
-            if not self.is_replayed:
-                intercept(evaluation, self)
+        self.provenance.settings |= run_settings.settings_of(self, arguments, self._fewshot_seed)
+        self.provenance.settings |= self._told_settings
 
-    def _note_cut(self, share: float) -> None:
-        window = share and self.encounter.backend.window(generating=self.OUTPUT_TYPE == "generate_until")
-        self.provenance.cut_prompts, self.provenance.settings["window"] = share, str(window or "")
+        cut = self.monitor.check(self.instances, self.standard_budget, self.benchmark.is_bare_text)
+        self._cut_questions = {
+            request.doc["question_id"] for request in self.instances if request.args[0] in cut
+        }
+        self._note_cut_prompts(len(self._cut_questions) / len({request.doc_id for request in self.instances}))
+
+        if evaluation and self.helper:
+            self.helper.load()
+        if evaluation and self._is_live:
+            intercept(evaluation, self, self._first_calls)
+        elif self._is_live:
+            self.monitor.warn_once("no model", NO_MODEL)
+
+    def _note_cut_prompts(self, share: float) -> None:
+        window = self.monitor.backend.window(generating=self.is_generative) if share else None
+        self.provenance.cut_prompts = share
+        self.provenance.settings["window"] = str(window or "")
+
+    # Scores
 
     def apply_filters(self) -> None:
-        if self.OUTPUT_TYPE == "generate_until":
-            asked = [(request.args[0], content) for request in self.instances for content in request.resps]
-            replies = iter(self.encounter.whole_replies(*zip(*asked, strict=True)))
+        """lm-eval calls this once with all of a rank's responses, so this is where they are scored."""
+        if self.is_generative:
+            prompts = [request.args[0] for request in self.instances for _ in request.resps]
+            contents = [content for request in self.instances for content in request.resps]
+            replies = iter(self.monitor.show_blocks(prompts, contents))
             for request in self.instances:
                 request.resps = [next(replies) for _ in request.resps]
         super().apply_filters()
-        self.measurer.measure_run(self.instances)
+        self._judgements = {}
+        if self.scorer:
+            for filter_name in self.instances[0].filtered_resps:
+                self._judge_under(filter_name)
+
+    def _judge_under(self, filter_name: str) -> None:
+        by_question = [
+            list(group) for _, group in groupby(self.instances, key=lambda request: request.doc_id)
+        ]
+        questions = [requests[0].doc for requests in by_question]
+        responses = [
+            response_of(
+                question, self.OUTPUT_TYPE, [request.filtered_resps[filter_name] for request in requests]
+            )
+            for question, requests in zip(questions, by_question, strict=True)
+        ]
+        measure = None
+        if self.helper:
+            arguments = [[request.args for request in requests] for requests in by_question]
+            measure = partial(self.helper.measure_paid, requests=arguments)
+        if self._is_predict_only:
+            measurements = measure(questions, responses) if measure else [None] * len(questions)
+            each = zip(questions, responses, measurements, strict=True)
+            judgements = [
+                identify(question, response) | {"measured": value} for question, response, value in each
+            ]
+        else:
+            judgements = score(self.rules, questions, responses, measure).judgements
+        for question, response, judgement in zip(questions, responses, judgements, strict=True):
+            self._judgements[_key(question, response)] = judgement
 
     def process_results(self, doc: Question, results: list[Any]) -> dict[str, Any]:
-        cut = {"prompt_cut": True} if doc["question_id"] in self._cut else {}
-        if self.scorer is None and not self._predict_only:
-            reply = self.response(results) if self.OUTPUT_TYPE == "generate_until" else []
-            return {**super().process_results(doc, results), JUDGEMENT: identify(doc, reply) | cut}
-        response = self.response(results)
-        measured = self.measurer.measurement(doc, response)
-        if self.scorer is None or self._predict_only:
-            return {"bypass": None, JUDGEMENT: identify(doc, response) | {"measured": measured} | cut}
-        judgement = self.scorer.judge(doc, response, measured) | cut
-        items = self.scorer.items(judgement, self.options.reading)
-        names = (entry["metric"] for entry in self.config.metric_list)
-        return {**{name: items.get(name) for name in names}, JUDGEMENT: judgement}
+        judgement = self._judgement_of(doc, results)
+        if doc["question_id"] in self._cut_questions:
+            judgement = judgement | {"prompt_cut": True}
+        if self._is_predict_only:
+            return {internals.BYPASS: None, JUDGEMENT: judgement}
+        if self.scorer is None:
+            return {**super().process_results(doc, results), JUDGEMENT: judgement}
+        items = self.rules.items(judgement)
+        listed = {entry["metric"]: items.get(entry["metric"]) for entry in self.config.metric_list}
+        return {**listed, JUDGEMENT: judgement}
 
-    def review(self, judgements: list[Judgement], filter_name: str) -> None:
-        """Gets the judgements of all ranks, before they are scored."""
-        self._note_cut(sum("prompt_cut" in judgement for judgement in judgements) / len(judgements))
-        cut, replies = cut_off_count(judgements)
-        self.provenance.cut_replies = cut / replies
-        self.measurer.review(judgements)
-        self.encounter.review(judgements, "" if filter_name == "none" else f"filter {filter_name}")
+    def _judgement_of(self, doc: Question, results: list[Any]) -> Judgement:
+        if self.scorer is None:  # the user's hook may take results of any form
+            return identify(doc, response_of(doc, self.OUTPUT_TYPE, results) if self.is_generative else [])
+        response = response_of(doc, self.OUTPUT_TYPE, results)
+        if _key(doc, response) in self._judgements:
+            return self._judgements[_key(doc, response)]
+        return score(self.rules, [doc], [response]).judgements[0]
+
+    def aggregate_items(
+        self, items: internals.ItemsByMetric, as_usual: internals.Aggregate
+    ) -> dict[str, Any]:
+        """Gets the items of all ranks, and gives the task's results."""
+        results: dict[str, Any] = {}
+        for filter_name in [name for metric, name in items if metric == JUDGEMENT]:
+            judgements = items[JUDGEMENT, filter_name]
+            self._review(judgements, filter_name)
+            # Other ranks may have given the metrics that this one leaves out.
+            dropped = {JUDGEMENT, *(self.helper.left_out if self.helper else ())}
+            columns = {
+                metric: self._counted(metric, values)
+                for (metric, name), values in items.items()
+                if name == filter_name and metric not in dropped
+            }
+            results |= filter_results(filter_name, judgements, columns, self._clustered, as_usual)
+        return results
+
+    def _counted(self, metric: str, items: list[Any]) -> list[Any]:
+        """A user's aggregation of our items gets only those of the questions that count."""
+        if metric in self._clustered or self.scorer is None or self._is_predict_only:
+            return items
+        return [item for item in items if item is not None]
+
+    def _review(self, judgements: list[Judgement], filter_name: str) -> None:
+        self._note_cut_prompts(sum("prompt_cut" in judgement for judgement in judgements) / len(judgements))
+        cut_off, replies = cut_off_count(judgements)
+        self.provenance.cut_replies = cut_off / replies
+        if self.helper:
+            self.helper.review(judgements)
+        self.monitor.review(judgements, "" if filter_name == "none" else f"filter {filter_name}")
 
     def dump_config(self) -> dict[str, Any]:
         config = super().dump_config()
         return {**config, "metadata": {**config["metadata"], **self.provenance.as_metadata()}}
+
+
+def _key(question: Question, response: Response) -> tuple[str, str]:
+    """`process_results` is not told which filter a response came from."""
+    return question["question_id"], repr(response)
+
+
+def _share_log_handlers() -> None:
+    """lm-eval's command line sets up only its own logger."""
+    ours = logging.getLogger("tom_tasks")
+    if not ours.hasHandlers():
+        ours.handlers = list(logging.getLogger("lm_eval").handlers)

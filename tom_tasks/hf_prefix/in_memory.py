@@ -10,17 +10,17 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 import torch
-from lm_eval.models.huggingface import eval_logger
 from transformers import PreTrainedTokenizerBase
 from transformers.modeling_utils import unwrap_model
 
 from tom_tasks.errors import TomTasksError
 from tom_tasks.hf_prefix.model import PrefixHFLM
 
+eval_logger = logging.getLogger("lm_eval.models.huggingface")
 _copies: WeakKeyDictionary[Any, tuple[Any, Any]] = WeakKeyDictionary()
 
 
-class BorrowedLM(PrefixHFLM):
+class InMemoryLM(PrefixHFLM):
     """Hides the model while `HFLM` is set up, which would tie its weights again."""
 
     _is_lent = False
@@ -31,7 +31,7 @@ class BorrowedLM(PrefixHFLM):
 
 
 @contextmanager
-def borrowed(model: Any, tokenizer: Any, **arguments: Any) -> Iterator[BorrowedLM]:
+def in_memory(model: Any, tokenizer: Any, **arguments: Any) -> Iterator[InMemoryLM]:
     if not isinstance(model, torch.nn.Module) or not isinstance(tokenizer, PreTrainedTokenizerBase):
         raise TomTasksError(
             f"Give a transformers model and its tokenizer, as objects; these are a {type(model).__name__} and a "
@@ -40,11 +40,12 @@ def borrowed(model: Any, tokenizer: Any, **arguments: Any) -> Iterator[BorrowedL
     modes = [(module, module.training) for module in model.modules()]
     model = unwrap_model(model)
     model = getattr(model, "_orig_mod", model)  # a compiled one would compile again for each shape
-    level, lm = eval_logger.level, None
+    level = eval_logger.level
+    lm = None
     try:
         with _same_randomness(model):
             eval_logger.setLevel(logging.ERROR)  # it warns of any model that is an object
-            lm = BorrowedLM(model, tokenizer=_own_copy(tokenizer), **arguments)
+            lm = InMemoryLM(model, tokenizer=_own_copy(tokenizer), **arguments)
             eval_logger.setLevel(level)
             lm._is_lent = True
             model.eval()

@@ -6,14 +6,16 @@ from dataclasses import dataclass
 
 from tom_tasks.errors import TomTasksError
 from tom_tasks.harness.demos import Example, with_examples
-from tom_tasks.metrics.benchmark import benchmarks
 from tom_tasks.metrics.question import Question, short_hash
 from tom_tasks.metrics.replies import answer_text
-from tom_tasks.metrics.statistics import Items, by_story, estimate
+from tom_tasks.metrics.scoring import Rules, score
+from tom_tasks.metrics.statistics import Difference, Items, by_story, estimate, paired_difference
+from tom_tasks.yaml.opentom import pack as opentom
+from tom_tasks.yaml.opentom.metrics import MacroF1
 
-SCORER = next(benchmark.tuned for benchmark in benchmarks().values() if benchmark.tuned)
-TASK, METRICS = SCORER.task.stem, SCORER.aggregates()
-KINDS = tuple(name for name in SCORER.robust_aggregates if name != SCORER.headline)
+TASK = "opentom_cot"
+RULES = Rules(opentom.CHAIN_OF_THOUGHT)
+KINDS = tuple(opentom.utils.METRICS)  # each family of questions gets its own examples
 TUNING_SHARE = 0.2  # of stories, for training and again for validation
 
 Ask = Callable[[Sequence[str]], list[str]]
@@ -66,8 +68,10 @@ def _spread(stories: list[list[Question]], size: int) -> list[Question]:
 def right_traces(teacher: Ask, splits: dict[str, Split]) -> dict[str, list[Example]]:
     questions = [question for split in splits.values() for question in split.train]
     traces: dict[str, list[Example]] = {kind: [] for kind in splits}
-    for question, reply in zip(questions, teacher([q["prompt"] for q in questions]), strict=True):
-        if SCORER.judge(question, reply)["right"]:
+    replies = teacher([question["prompt"] for question in questions])
+    judgements = score(RULES, questions, replies).judgements
+    for question, reply, judgement in zip(questions, replies, judgements, strict=True):
+        if judgement["right"]:
             traces[question["labels"]["family"]].append((question, answer_text(reply)))
     return traces
 
@@ -75,8 +79,10 @@ def right_traces(teacher: Ask, splits: dict[str, Split]) -> dict[str, list[Examp
 def propose(split: Split, traces: list[Example], sets: int, shots: int, seed: int) -> list[Candidate]:
     labelled = [(question, question["target"]) for question in split.train[:shots]]
     candidates = [Candidate("zero-shot", []), Candidate("labels only", labelled)]
+    if not traces:
+        return candidates
     generator = random.Random(seed)
-    for number in range(1, sets + 1 if traces else 0):
+    for number in range(1, sets + 1):
         examples = generator.sample(traces, min(shots, len(traces)))
         if all(examples != candidate.examples for candidate in candidates):
             candidates.append(Candidate(f"traces {number}", examples))
@@ -86,18 +92,38 @@ def propose(split: Split, traces: list[Example], sets: int, shots: int, seed: in
 def judge_all(model: Ask, trials: Sequence[tuple[Candidate, list[Question]]]) -> list[list[Items]]:
     """Each candidate on its questions, all in one batch."""
     prompts = [with_examples(q, candidate.examples)["prompt"] for candidate, asked in trials for q in asked]
-    replies = iter(model(prompts))
-    return [[SCORER.items(SCORER.judge(q, next(replies))) for q in asked] for _, asked in trials]
+    questions = [question for _, asked in trials for question in asked]
+    judgements = iter(score(RULES, questions, model(prompts)).judgements)
+    return [[RULES.items(next(judgements)) for _ in asked] for _, asked in trials]
 
 
 def validate(
     model: Ask, splits: dict[str, Split], candidates: dict[str, list[Candidate]]
 ) -> dict[str, list[float]]:
     """Each candidate's validation score under our reading, which drops no reply."""
-    judged = iter(
-        judge_all(model, [(c, splits[kind].validation) for kind in splits for c in candidates[kind]])
-    )
+    trials = [(candidate, splits[kind].validation) for kind in splits for candidate in candidates[kind]]
+    judged = iter(judge_all(model, trials))
+    metrics = RULES.metrics()
     return {
-        kind: [estimate(METRICS[kind], kind, by_story(next(judged))).value or 0.0 for _ in candidates[kind]]
+        kind: [estimate(metrics[kind], kind, by_story(next(judged))).value or 0.0 for _ in candidates[kind]]
         for kind in splits
     }
+
+
+def held_out_gains(
+    model: Ask, splits: dict[str, Split], best: dict[str, Candidate]
+) -> dict[str, Difference | None]:
+    """From plain chain of thought to the chosen examples, for each kind and, if there are several, their mean."""
+    plain = Candidate("zero-shot", [])
+    judged = judge_all(
+        model, [(candidate, splits[kind].test) for kind in splits for candidate in (plain, best[kind])]
+    )
+    before = [items for trial in judged[0::2] for items in trial]
+    after = [items for trial in judged[1::2] for items in trial]
+    metrics = RULES.metrics()
+    gains = {kind: paired_difference(metrics[kind], kind, before, after) for kind in splits}
+    if len(splits) > 1:
+        family_of = dict(zip(KINDS, opentom.utils.FAMILIES.values(), strict=True))
+        mean = MacroF1(tuple(family_of[kind] for kind in splits))
+        gains["mean"] = paired_difference(mean, "macro_f1", before, after)
+    return gains

@@ -1,1 +1,1 @@
-"""Reply -> reading -> judgement -> score, one module a benchmark."""
+"""From questions and replies to judgements and scores. This room knows no benchmark by name."""

@@ -1,11 +1,11 @@
 """Reads a task's YAML where lm-eval is not at hand."""
 
-import importlib.util
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 import yaml
+
+Definition = dict[str, Any]
 
 
 class _Loader(yaml.SafeLoader):
@@ -15,14 +15,11 @@ class _Loader(yaml.SafeLoader):
 _Loader.add_constructor("!function", lambda _, node: node.value)
 
 
-def read_definition(path: Path) -> dict[str, Any]:
-    config = yaml.load(path.read_bytes(), _Loader)
-    return (read_definition(path.parent / config.pop("include")) if "include" in config else {}) | config
-
-
-@cache
-def utils_in(folder: Path) -> Any:
-    """The module that `!function utils.NAME` means in that folder's YAML."""
-    spec: Any = importlib.util.spec_from_file_location("utils", folder / "utils.py")
-    spec.loader.exec_module(module := importlib.util.module_from_spec(spec))
-    return module
+def read_definition(path: Path) -> Definition:
+    """As in lm-eval, a later `include` overrides an earlier one, and the file's own keys override both."""
+    own = yaml.load(path.read_bytes(), _Loader)
+    includes = own.pop("include", [])
+    definition: Definition = {}
+    for name in [includes] if isinstance(includes, str) else includes:
+        definition |= read_definition(path.parent / name)
+    return definition | own

@@ -27,7 +27,11 @@ FINDINGS = {
 
 def percent(share: float) -> str:
     """Never rounded to none or all."""
-    return "under 1%" if 0 < share < 0.005 else "over 99%" if 0.995 <= share < 1 else f"{share:.0%}"
+    if 0 < share < 0.005:
+        return "under 1%"
+    if 0.995 <= share < 1:
+        return "over 99%"
+    return f"{share:.0%}"
 
 
 def faults(judgements: Sequence[Judgement]) -> dict[str, float]:
@@ -42,17 +46,19 @@ def diagnose(judgements: Sequence[Judgement], chat_template: bool, budget: str =
     """One message with what is wrong and its likely cause, or None. `budget` is the flag that raises it."""
     found = faults(judgements)
     if_empty = "" if chat_template else " An instruct model needs --apply_chat_template."
+    if_unanswered = ""
+    if next(iter(found), "") == "unanswered":  # no earlier fault explains it
+        if_unanswered = (
+            " The model likely ignores the answer format, or its reasoning is cut off before its answer: for a "
+            f"base model use the _mc task or --num_fewshot, for a chat model --apply_chat_template or {budget}."
+        )
     advice = {
         "not_a_number": ": try dtype=bfloat16 or float32 in --model_args.",
         "tied": ", so the first always wins and the scores mean nothing. A server that ignores `echo` does "
         "this: use one that returns the prompt's log-probabilities, or run tom_generate.",
         "unfinished": f" and count as wrong: raise the budget, as in {budget}.",
         "empty": f" and count as wrong.{if_empty}",
-        "unanswered": ". The model likely ignores the answer format, or its reasoning is cut off before its "
-        "answer: for a base model use the _mc task or --num_fewshot, for a chat model --apply_chat_template "
-        f"or {budget}."
-        if next(iter(found), "") == "unanswered"
-        else ".",
+        "unanswered": f".{if_unanswered}",
         "disputed": ", likely because the model explains, decorates or runs on past its answer. So the "
         "authors' tables may not be comparable; `tom-tasks report --format html` lists the replies.",
     }

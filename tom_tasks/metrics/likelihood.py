@@ -1,18 +1,52 @@
-"""The likelihood form of a question whose options are phrases: none is listed, and each follows the question."""
+"""Questions that are answered by the likelihood of each option."""
 
-from tom_tasks.metrics.question import FRAME, Question, story_of
-from tom_tasks.metrics.scorer import chosen
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import softmax
+
+from tom_tasks.metrics.question import REQUEST_FIELDS, Question, story_of
 from tom_tasks.metrics.statistics import Judgement
 
 
 def for_likelihood(question: Question, lead: str = "") -> Question:
+    """The question without its list of options, each of which will follow `Answer:`."""
     story = story_of(question)
-    return {key: value for key, value in question.items() if key not in FRAME} | {
+    plain = {field: value for field, value in question.items() if field not in REQUEST_FIELDS}
+    return plain | {
         "prompt": f"{lead}{story}\nQuestion: {question['ask']}\nAnswer:",
         "story_span": [len(lead), len(lead) + len(story)],
         "target": question["choices"][question["gold"]],
     }
 
 
-def per_character(question: Question, log_likelihoods: list[float]) -> Judgement:
-    return chosen(question["choices"], question["gold"], log_likelihoods, question["choices"])
+def verdict_per_character(question: Question, log_likelihoods: list[float]) -> Judgement:
+    """For options that are phrases, since a longer one would otherwise always lose."""
+    return likeliest(question["choices"], question["gold"], per_character(question, log_likelihoods))
+
+
+def per_character(question: Question, log_likelihoods: list[float]) -> list[float]:
+    return [value / len(choice) for value, choice in zip(log_likelihoods, question["choices"], strict=True)]
+
+
+def likeliest(names: Sequence[str], gold: int, scores: list[float]) -> Judgement:
+    """The verdict that the option with the highest score wins. A tie goes to the first."""
+    winner = scores.index(max(scores)) if are_usable(scores) else None
+    return {
+        "gold": names[gold],
+        "read": None if winner is None else names[winner],
+        "right": winner == gold,
+        "gold_prob": gold_probability(scores, gold),
+    }
+
+
+def gold_probability(scores: list[float], gold: int) -> float:
+    """The right option's share, from the numbers that pick the winner."""
+    if not are_usable(scores):
+        return 0.0
+    return float(softmax(np.nan_to_num(scores))[gold])
+
+
+def are_usable(log_likelihoods: list[float]) -> bool:
+    return max(log_likelihoods) > -math.inf and not any(map(math.isnan, log_likelihoods))

@@ -6,10 +6,11 @@ that looks at it, and it copies out only named keys and digests.
 
 import os
 import re
-import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
+
+import datasets
 
 from tom_tasks.errors import TomTasksError
 from tom_tasks.metrics.settings import Settings, fingerprint
@@ -17,19 +18,12 @@ from tom_tasks.utils.secrets import without_secrets
 
 DATA_VARIABLE = "TOM_TASKS_DATA"
 PUBLISHED_EMBEDDER = "sentence-transformers/all-roberta-large-v1"
-ROBUST, AUTHORS = READINGS = ("robust", "authors")  # how replies are read: our way, or by the authors' rule
+ROBUST, AUTHORS = "robust", "authors"  # how replies are read: our way, or by the authors' rule
+READINGS = (ROBUST, AUTHORS)
 CHOICES = {"tom_metrics": ("all", "headline"), "tom_reading": READINGS}
 DEFAULT_STORIES, MAX_STORIES = 360, 50_000  # by default, twenty of each type
-NAMING_KEYS = (
-    "pretrained",
-    "model",
-    "revision",
-    "subfolder",
-    "gguf_file",
-    "peft",
-    "delta",
-    "lora_local_path",
-)
+# The --model_args that say which weights a model has.
+WEIGHTS_KEYS = ("pretrained", "model", "revision", "subfolder", "gguf_file", "peft", "delta")
 NO_EFFECT = re.compile(
     r"^tom_|^(?:config_source|version|device|num_concurrent|max_retries|timeout)$|batch_size"
 )
@@ -55,6 +49,15 @@ class Checkpoint:
     subfolder: str = ""
     trust_remote_code: bool = False
 
+    @property
+    def arguments(self) -> dict[str, Any]:
+        """For transformers' `from_pretrained`."""
+        return {
+            "revision": self.revision,
+            "subfolder": self.subfolder,
+            "trust_remote_code": self.trust_remote_code,
+        }
+
 
 @dataclass(frozen=True)
 class Options:
@@ -77,19 +80,27 @@ class Options:
     thinking: bool | None = None
 
     def as_settings(self, data_origin: str, chat: bool) -> Settings:
-        found = (
-            {"stories": str(self.stories), "story-seed": str(self.seed)} if data_origin == "generated" else {}
-        )
-        return found | (
-            {"thinking": "on" if self.thinking else "off"} if chat and self.thinking is not None else {}
-        )
+        settings: Settings = {}
+        if data_origin == "generated":
+            settings |= {"stories": str(self.stories), "story-seed": str(self.seed)}
+        if chat and self.thinking is not None:
+            settings["thinking"] = "on" if self.thinking else "off"
+        return settings
 
 
 def read_options(metadata: Mapping[str, Any]) -> Options:
     ours = {
         key: _checked(key, value) for key, value in metadata.items() if str(key).lower().startswith("tom_")
     }
-    named_tokenizer = ours.get("tom_tokenizer")
+    if ours.get("tom_tokenizer"):
+        tokenizer: Checkpoint | None = Checkpoint(
+            ours["tom_tokenizer"], trust_remote_code=_trusts_remote_code(metadata)
+        )
+    else:
+        tokenizer = _checkpoint(
+            metadata, ("tokenizer", "pretrained", "model"), ("tokenizer_revision", "revision")
+        )
+    naming = {key: metadata[key] for key in (*WEIGHTS_KEYS, "lora_local_path") if key in metadata}
     return Options(
         data=ours.get("tom_data") or os.environ.get(DATA_VARIABLE) or None,
         demos=ours.get("tom_demos"),
@@ -99,13 +110,11 @@ def read_options(metadata: Mapping[str, Any]) -> Options:
         reading=ours.get("tom_reading") or ROBUST,
         seed=ours.get("tom_seed") or 0,
         stories=ours.get("tom_stories") or DEFAULT_STORIES,
-        tokenizer=Checkpoint(named_tokenizer, trust_remote_code=_trusts_remote_code(metadata))
-        if named_tokenizer
-        else _checkpoint(metadata, ("tokenizer", "pretrained", "model"), ("tokenizer_revision", "revision")),
+        tokenizer=tokenizer,
         model=_checkpoint(metadata, ("pretrained",), ("revision",)),
         window=_first_number(metadata, "max_length", "max_model_len", "context_length"),
         reply_budget=_first_number(metadata, "max_gen_toks"),
-        identity=_digest({key: metadata[key] for key in NAMING_KEYS if key in metadata}),
+        identity=_digest(naming),
         arguments_digest=_digest({k: v for k, v in metadata.items() if not NO_EFFECT.search(str(k))}),
         add_bos_token=metadata.get("add_bos_token"),
         backend_strips_reasoning=metadata.get("think_end_token") is not None,
@@ -150,7 +159,7 @@ def _first_number(metadata: Mapping[str, Any], *keys: str) -> int | None:
 
 def _trusts_remote_code(metadata: Mapping[str, Any]) -> bool:
     """lm-eval's --trust_remote_code does not reach the metadata; it leaves this mark on `datasets`."""
-    flag = getattr(sys.modules.get("datasets.config"), "HF_DATASETS_TRUST_REMOTE_CODE", None)
+    flag = getattr(datasets.config, "HF_DATASETS_TRUST_REMOTE_CODE", None)
     return flag is True or metadata.get("trust_remote_code") is True
 
 

@@ -1,13 +1,31 @@
 """The document that every task hands to lm-eval. CONTRIBUTING.md describes its fields."""
 
 import hashlib
+from collections.abc import Callable
 from typing import Any
 
 import datasets
 
+from tom_tasks.utils.releases import DataFile
+
 Question = dict[str, Any]
+Document = dict[
+    str, Any
+]  # of an exported task: it has `story` in place of the fields that only the pack uses
+Splits = dict[str, datasets.Dataset]
+Read = Callable[[DataFile], Any]  # a task's `custom_dataset` gets this, to fetch, verify and parse its files
+
 FIELDS = ("question_id", "story_id", "kind", "prompt", "story_span", "target", "choices", "gold", "labels")
-FRAME = ("system", "cue", "orders")  # optional; they shape its requests beyond `prompt`
+REQUEST_FIELDS = ("system", "cue", "orders")  # these are optional, and shape its requests beyond `prompt`
+
+
+def as_question(document: Document, story_at: int = 0, **fields: Any) -> Question:
+    """Adds `fields` to an exported task's document, whose story starts at the character `story_at` of its prompt."""
+    question = document | fields
+    story = question.pop("story")
+    question["story_span"] = [story_at, story_at + len(story)]
+    question.setdefault("group", question["story_id"])
+    return question
 
 
 def story_of(question: Question) -> str:
@@ -15,8 +33,9 @@ def story_of(question: Question) -> str:
     return question["prompt"][start:end]
 
 
-def frame_of(question: Question) -> list[Any]:
-    return [question[field] for field in FRAME if question.get(field)]
+def request_parts(question: Question) -> list[Any]:
+    """Its system message, cue and orders, as far as it has them."""
+    return [question[field] for field in REQUEST_FIELDS if question.get(field)]
 
 
 def distinct_orders(question: Question) -> list[dict[str, Any]]:
@@ -27,7 +46,10 @@ def short_hash(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:12]
 
 
-def as_splits(questions: list[Question]) -> dict[str, Any]:
-    """In a fixed order in which the first N questions are a fair sample, each group together."""
-    shuffled = sorted(questions, key=lambda q: (short_hash(q["group"]), short_hash(q["question_id"])))
-    return {"test": datasets.Dataset.from_list(shuffled)}
+def as_splits(questions: list[Question]) -> Splits:
+    """Shuffles them in a fixed way, so that the first N are a fair sample. Each group stays together."""
+
+    def place(question: Question) -> tuple[str, str]:
+        return short_hash(question.get("group") or question["story_id"]), short_hash(question["question_id"])
+
+    return {"test": datasets.Dataset.from_list(sorted(questions, key=place))}

@@ -66,3 +66,10 @@ def inside_block(reply: str) -> str:
     if closes_block(reply) or not without_reasoning(reply):
         return reply
     return type(reply)(THINK + reply)  # one that was cut off stays so
+
+
+def with_block_shown(reply: str, opened: bool) -> str:
+    """Marks a reply that began inside a block: one that its prompt `opened`, or one with no marker."""
+    if opened or reply.lstrip().startswith(UNMARKED_OPENING):
+        return inside_block(reply)
+    return reply

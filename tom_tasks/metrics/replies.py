@@ -1,8 +1,13 @@
 """What happens to a reply before any rule reads it."""
 
+from collections.abc import Sequence
 from typing import Any
 
+from tom_tasks.metrics.question import Question
 from tom_tasks.metrics.reasoning import without_reasoning
+
+# A question's reply; its replies, if it is asked in several orders; or its options' log-likelihoods.
+Response = str | tuple[str | None, ...] | list[float]
 
 
 class CutOff(str):
@@ -26,25 +31,33 @@ def answer_text(reply: Any) -> str:
 
 def reply_state(reply: Any) -> str:
     answer = without_reasoning(reply_text(reply))
-    return "unfinished" if answer is None else "given" if answer else "empty"
+    if answer is None:
+        return "unfinished"
+    return "given" if answer else "empty"
 
 
-def cut_off_in(response: Any) -> list[int]:
+def replies_in(response: Response) -> list[str]:
+    replies = response if isinstance(response, tuple) else (response,)
+    return [reply for reply in replies if isinstance(reply, str)]
+
+
+def cut_off_in(response: Response) -> list[int]:
     """Which of a question's replies were cut off. A judgement logs it, since JSON holds only their text."""
     replies = response if isinstance(response, tuple) else (response,)
-    return [at for at, reply in enumerate(replies) if isinstance(reply, CutOff)]
+    return [place for place, reply in enumerate(replies) if isinstance(reply, CutOff)]
 
 
-def with_cut_off(response: Any, places: list[int]) -> Any:
-    """Undoes what logging did to a response."""
+def with_cut_off(response: Response, places: list[int]) -> Response:
+    """Restores the marks that logging took from a response."""
     if isinstance(response, tuple):
-        return tuple(CutOff(reply) if at in places else reply for at, reply in enumerate(response))
+        return tuple(CutOff(reply) if place in places else reply for place, reply in enumerate(response))
     return CutOff(response) if places else response
 
 
-def response_of(output_type: str, results: list[Any], several: bool = False) -> Any:
-    """A document's filtered responses, live or logged, as a judge takes them."""
-    if output_type == "generate_until":  # a filter may leave a list of one reply
-        replies = tuple(reply_text(result[:1] if isinstance(result, list) else result) for result in results)
-        return replies if several else replies[0]
-    return [float(result[0]) for result in results]
+def response_of(question: Question, output_type: str, results: Sequence[Any]) -> Response:
+    """A question's filtered results, live or logged, in the form that a scorer takes."""
+    if output_type != "generate_until":
+        return [float(result[0]) for result in results]
+    # A filter may leave a list of one reply.
+    replies = tuple(reply_text(result[:1] if isinstance(result, list) else result) for result in results)
+    return replies if question.get("orders") else replies[0]

@@ -1,56 +1,53 @@
-"""A way of judging replies, and the verdict fields that benchmarks share."""
+"""How one task judges a response, and which metrics it has."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from functools import cached_property, partial
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from tom_tasks.metrics.definitions import read_definition, utils_in
-from tom_tasks.metrics.instruments import Instrument
+from tom_tasks.metrics.definitions import Definition, read_definition
+from tom_tasks.metrics.helper_models import HelperModel
+from tom_tasks.metrics.metric import FAULT_RATE, Mean, Metric
 from tom_tasks.metrics.options import AUTHORS, ROBUST
-from tom_tasks.metrics.overall import TOM_SCORE, AboveFloor
 from tom_tasks.metrics.question import Question
 from tom_tasks.metrics.reasoning import THINK
-from tom_tasks.metrics.replies import CutOff, answer_text, cut_off_in, reply_state
-from tom_tasks.metrics.statistics import MEAN, Aggregate, Items, Judgement
+from tom_tasks.metrics.replies import CutOff, Response, answer_text, cut_off_in, reply_state
+from tom_tasks.metrics.statistics import Items, Judgement
 from tom_tasks.metrics.unfinished import breaks_off_unanswered
 
-BY_AUTHORS = "_authors"  # ends the name of a metric or a judgement's field that follows the authors' rule
+BY_AUTHORS = (
+    "_authors"  # ends the name of a metric, or of a judgement's field, that follows the authors' rule
+)
 
 
 @dataclass(frozen=True)
 class Scorer:
-    name: str  # stored in logged runs: never rename
-    task: Path  # the YAML that declares its metrics, output type and version
-    # (question, the reply without its reasoning or the log-likelihoods[, measurement]) -> verdict fields
+    """A task's YAML names one of these as its `process_results`."""
+
+    name: str
+    """It is stored in logged runs, so it must never change."""
+    task: Path
+    """The YAML file that gives its version and its output type."""
     verdict: Callable[..., Judgement]
-    pick: Callable[[Judgement], Items]  # each metric's item
+    """Gets a question and its reply without the reasoning, or its options' log-likelihoods.
+
+    For a question with `orders` it gets a tuple of replies, with None for one that was not given.
+    With a `helper_model` it also gets that model's measurement.
+    """
+    items: Callable[[Judgement], Items]
+    """Gives each metric its item of a judgement, or None where the question does not count."""
+    metrics: Mapping[str, Metric]
+    """One named X_authors is X by the authors' rule. `unanswered`, `gold_prob` and `tom_score` are added."""
     headline: str
     method: str = "direct"
-    instrument: Instrument | None = None
-    bare_text: bool = False  # its published scores use no chat template and no BOS token
-    # Under our reading, these replace the aggregations that its YAML names, which are the authors'.
-    robust_aggregates: Mapping[str, Aggregate] = field(default_factory=dict)
-    when_generated: Mapping[str, Any] = field(
-        default_factory=dict
-    )  # the fields that differ on generated stories
-    # Its questions have `orders`. `verdict` gets a tuple of the replies, with None for one not given.
-    several: bool = False
-    # For tom_score: whether a question counts, by its kind and labels; the field that says it is right.
+    helper_model: HelperModel | None = None
     in_tom_score: Callable[[Mapping[str, Any]], bool] = lambda _: True
-    right_field: str = "right"
-    # Baselines of its method: a question -> the response of a script that takes the model's place.
-    stand_ins: Mapping[str, Callable[[Question], Any]] = field(default_factory=dict)
-    floor: float | None = None  # set for each task, from its questions
-
-    def for_data(self, origin: str) -> "Scorer":
-        return replace(self, **self.when_generated) if origin == "generated" and self.when_generated else self
+    """Whether a question counts towards `tom_score`, by its kind and labels."""
 
     @cached_property
-    def definition(self) -> dict[str, Any]:
+    def definition(self) -> Definition:
         return read_definition(self.task)
 
     @property
@@ -59,122 +56,128 @@ class Scorer:
 
     @property
     def output_type(self) -> str:
-        return self.definition["output_type"]
+        return self.definition.get("output_type", "generate_until")
+
+    @property
+    def is_generative(self) -> bool:
+        return self.output_type == "generate_until"
 
     @property
     def uses_embedder(self) -> bool:
-        return self.instrument is not None and self.instrument.role == "embedder"
+        return self.helper_model is not None and self.helper_model.role == "embedder"
 
     @cached_property
-    def listed(self) -> dict[str, str]:
-        """Metric -> the name of its aggregation."""
-        return {entry["metric"]: entry["aggregation"] for entry in self.definition["metric_list"]}
+    def authors_metrics(self) -> list[str]:
+        """Their names. A task that has none has only one reading."""
+        return [name for name in self.metrics if name.endswith(BY_AUTHORS)]
 
-    @cached_property
-    def authors_names(self) -> list[str]:
-        """Empty if the task has one reading only."""
-        return [name for name in self.listed if name.endswith(BY_AUTHORS)]
+    def metrics_under(self, reading: str) -> dict[str, Metric]:
+        """All but `tom_score`, which depends on the task's questions."""
+        if self.output_type == "multiple_choice":
+            return {**self.metrics, "gold_prob": Mean(has_baseline=False)}
+        return {**self.metrics, "unanswered": FAULT_RATE}
 
-    def aggregates(self, reading: str = ROBUST) -> dict[str, Aggregate]:
-        def resolved(name: str) -> Aggregate:
-            if name in ("mean", "utils.mean"):
-                return MEAN
-            module, _, hook = name.rpartition(".")
-            return getattr(utils_in(self.task.parent) if module == "utils" else import_module(module), hook)
-
-        found = {metric: resolved(name) for metric, name in self.listed.items()}
-        found |= {TOM_SCORE: AboveFloor(self.floor or 0.0)} if TOM_SCORE in found else {}
-        return found | dict(self.robust_aggregates if reading == ROBUST else {})
-
-    def judge(self, question: Question, response: Any, measured: Any = None) -> Judgement:
-        response = (response,) if self.several and isinstance(response, str) else response
-        judgement = self._judged(question, response, measured)
+    def judge(self, question: Question, response: Response, measured: Any = None) -> Judgement:
+        """The judgement of one response by itself. `scoring.score` judges those of a run."""
+        if question.get("orders") and isinstance(response, str):
+            response = (response,)
+        judgement = self._judge_as_given(question, response, measured)
         marked = self._with_breaks_marked(question, response)
         if marked == response:
             return judgement
         # The authors' rule knows no unfinished reply, and reads whatever is there.
-        theirs = {key: value for key, value in judgement.items() if key.endswith(BY_AUTHORS)}
-        ours = self._judged(question, marked, measured) | theirs | _cut_off(response)
-        if "disputed" in ours and not self.several:
-            ours["disputed"] = bool(theirs.get("read_authors"))
-        return ours
+        judgement = self._judge_as_given(question, marked, measured) | _authors_fields(judgement)
+        if places := cut_off_in(response):
+            judgement["cut_off"] = places
+        if "disputed" in judgement and isinstance(response, str):
+            judgement["disputed"] = bool(judgement.get("read_authors"))
+        return judgement
 
-    def _with_breaks_marked(self, question: Question, response: Any) -> Any:
-        """Each reply that breaks off before its answer becomes a reasoning block that never closes."""
-        if isinstance(response, list):
-            return response
-        replies = response if self.several else (response,)
+    def under(self, reading: str, judgement: Judgement) -> Judgement:
+        """The judgement, with that reading's verdict in its plain fields."""
+        if reading == ROBUST or not self.authors_metrics:
+            return judgement
+        theirs = _authors_fields(judgement)
+        return judgement | {name.removesuffix(BY_AUTHORS): value for name, value in theirs.items()}
 
-        def read(at: int, text: str) -> Any:
-            alone = tuple(text if other == at else None for other in range(len(replies)))
-            # Any text answers an open question.
-            return self._judged(question, alone if self.several else text, None).get("read", text)
+    def items_under(self, reading: str, judgement: Judgement) -> Items:
+        """The items of every metric of `metrics_under`, with the ids that group them."""
+        items = self.items(self.under(reading, judgement))
+        if self.authors_metrics:
+            theirs = items if reading == AUTHORS else self.items(self.under(AUTHORS, judgement))
+            items |= {name: theirs[name.removesuffix(BY_AUTHORS)] for name in self.authors_metrics}
+        return items | {
+            "question_id": judgement["question_id"],
+            "story_id": judgement["story_id"],
+            "unanswered": float(judgement["unanswered"]) if "unanswered" in judgement else None,
+            "gold_prob": judgement.get("gold_prob"),
+        }
 
-        def breaks_off(at: int, reply: Any) -> bool:
-            return breaks_off_unanswered(answer_text(reply), partial(read, at), isinstance(reply, CutOff))
+    def is_right(self, judgement: Judgement) -> bool | None:
+        """For `tom_score`, which always follows our reading."""
+        return judgement.get("right")
 
-        marked = tuple(THINK if breaks_off(at, reply) else reply for at, reply in enumerate(replies))
-        return marked if self.several else marked[0]
-
-    def _judged(self, question: Question, response: Any, measured: Any) -> Judgement:
-        judgement = {**identify(question, response), **question["labels"]}
+    def _judge_as_given(self, question: Question, response: Response, measured: Any) -> Judgement:
+        judgement = identify(question, response) | question["labels"]
         if isinstance(response, tuple):
             response = tuple(None if reply is None else answer_text(reply) for reply in response)
         elif not isinstance(response, list):
             response = answer_text(response)
-        if self.instrument is None:
+        if self.helper_model is None:
             return judgement | self.verdict(question, response)
         return judgement | self.verdict(question, response, measured) | {"measured": measured}
 
-    def under(self, reading: str, judgement: Judgement) -> Judgement:
-        """The judgement, with that reading's verdict in its plain fields."""
-        if reading != AUTHORS or not self.authors_names:
-            return judgement
-        theirs = {key: value for key, value in judgement.items() if key.endswith(BY_AUTHORS)}
-        return judgement | {key.removesuffix(BY_AUTHORS): value for key, value in theirs.items()}
+    def _with_breaks_marked(self, question: Question, response: Response) -> Response:
+        """Each reply that breaks off before its answer becomes a reasoning block that never closes."""
+        if isinstance(response, list):
+            return response
+        replies = response if isinstance(response, tuple) else (response,)
 
-    def items(self, judgement: Judgement, reading: str = ROBUST) -> Items:
-        ours = self.pick(judgement)
-        theirs = self.pick(self.under(AUTHORS, judgement)) if self.authors_names else ours
-        return {
-            **(theirs if reading == AUTHORS else ours),
-            **{name: theirs[name.removesuffix(BY_AUTHORS)] for name in self.authors_names},
-            **{key: judgement[key] for key in ("question_id", "story_id")},
-            "unanswered": float(judgement["unanswered"]) if "unanswered" in judgement else None,
-            "gold_prob": judgement.get("gold_prob"),
-            TOM_SCORE: self._above_floor(judgement),
-        }
+        def read(place: int, text: str) -> object:
+            alone: Response = text
+            if isinstance(response, tuple):
+                alone = tuple(text if other == place else None for other in range(len(replies)))
+            # An open question has no `read`, since any text answers it.
+            return self._judge_as_given(question, alone, None).get("read", text)
 
-    def _above_floor(self, judgement: Judgement) -> float | None:
-        right = judgement.get(self.right_field)
-        if self.floor is None or right is None or not self.in_tom_score(judgement):
-            return None
-        return AboveFloor(self.floor).item(right and judgement["state"] not in ("empty", "unfinished"))
+        broken = [
+            breaks_off_unanswered(answer_text(reply), partial(read, place), isinstance(reply, CutOff))
+            for place, reply in enumerate(replies)
+        ]
+        if isinstance(response, tuple):
+            return tuple(THINK if breaks else reply for breaks, reply in zip(broken, response, strict=True))
+        return THINK if broken[0] else response
 
 
-def identify(question: Question, response: Any) -> Judgement:
+def identify(question: Question, response: Response) -> Judgement:
     """What a judgement says before any rule reads the response."""
-    several = {}
+    judgement = {field: question[field] for field in ("question_id", "story_id", "kind")}
     if isinstance(response, tuple):
-        several = {"states": [reply_state(reply) for reply in response if reply is not None]}
-        state = "given" if "given" in several["states"] else several["states"][0]
-    elif not isinstance(response, list):
-        state = reply_state(response)
-    elif any(map(math.isnan, response)):
-        state = "not_a_number"
+        states = [reply_state(reply) for reply in response if reply is not None]
+        judgement |= {"state": "given" if "given" in states else states[0], "states": states}
+    elif isinstance(response, list):
+        judgement["state"] = _likelihood_state(response)
     else:
-        state = "tied" if len(response) > len(set(response)) == 1 else "given"
-    named = {key: question[key] for key in ("question_id", "story_id", "kind")}
-    return {**named, "state": state, **several, **_cut_off(response)}
+        judgement["state"] = reply_state(response)
+    if places := cut_off_in(response):
+        judgement["cut_off"] = places
+    return judgement
 
 
-def _cut_off(response: Any) -> Judgement:
-    return {"cut_off": places} if (places := cut_off_in(response)) else {}
+def _likelihood_state(log_likelihoods: list[float]) -> str:
+    if any(map(math.isnan, log_likelihoods)):
+        return "not_a_number"
+    is_tied = len(log_likelihoods) > 1 and len(set(log_likelihoods)) == 1
+    return "tied" if is_tied else "given"
+
+
+def _authors_fields(judgement: Judgement) -> Judgement:
+    return {name: value for name, value in judgement.items() if name.endswith(BY_AUTHORS)}
 
 
 def as_authors(published: Judgement) -> Judgement:
     """The fields of the authors' verdict, under the names that say whose they are."""
-    return {key + BY_AUTHORS: value for key, value in published.items() if key != "gold"}
+    return {name + BY_AUTHORS: value for name, value in published.items() if name != "gold"}
 
 
 def as_read(gold: str, read: str | None) -> Judgement:
@@ -186,30 +189,3 @@ def with_our_reading(published: Judgement, ours: str | None) -> Judgement:
     """Our verdict on a closed question, with the authors' beside it."""
     both = published | as_authors(published) | as_read(published["gold"], ours)
     return both | {"disputed": ours != published["read"]}
-
-
-def chosen(
-    names: Sequence[str], gold: int, scores: list[float], per_character: Sequence[str] = ()
-) -> Judgement:
-    """The verdict on a likelihood question. A tie goes to the first option."""
-    each = [score / len(per_character[at] if per_character else "x") for at, score in enumerate(scores)]
-    winner = each.index(max(each)) if are_usable(each) else None
-    read = None if winner is None else names[winner]
-    return {
-        "gold": names[gold],
-        "read": read,
-        "right": winner == gold,
-        "gold_prob": gold_probability(each, gold),
-    }
-
-
-def gold_probability(scores: list[float], gold: int) -> float:
-    """The right option's share, from the numbers that pick the winner."""
-    if not are_usable(scores):
-        return 0.0
-    weights = [1.0 if score == max(scores) else math.exp(score - max(scores)) for score in scores]
-    return weights[gold] / sum(weights)
-
-
-def are_usable(log_likelihoods: list[float]) -> bool:
-    return max(log_likelihoods) > -math.inf and not any(map(math.isnan, log_likelihoods))

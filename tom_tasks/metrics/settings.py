@@ -101,7 +101,7 @@ def of_shots(config: Config, protocol: Config, seed: Any, in_one_turn: bool) -> 
         "shots": str(config["num_fewshot"]),
         "shots-seed": "random" if seed is None else str(seed),
         "shots-form": fingerprint(own) if own else "",
-        "shots-turns": "one" * in_one_turn,
+        "shots-turns": "one" if in_one_turn else "",
     }
 
 
@@ -113,11 +113,13 @@ def of_replies(config: Config, protocol: Config) -> Settings:
     }
     if config.get("output_type") != "generate_until":
         return found
-    given, standard = dict(config["generation_kwargs"]), GREEDY | protocol.get("generation_kwargs", {})
-    stops, budget = given.pop("until", None), given.pop("max_gen_toks", "unset")
+    given = dict(config["generation_kwargs"])
+    standard = GREEDY | protocol.get("generation_kwargs", {})
+    stops = given.pop("until", None)
+    budget = given.pop("max_gen_toks", "unset")
     changed = {key: value for key, value in sorted(given.items()) if value != standard.get(key)}
     return found | {
-        "budget": str(budget) * (budget != standard.get("max_gen_toks", "unset")),
+        "budget": "" if budget == standard.get("max_gen_toks", "unset") else str(budget),
         "sampling": ",".join(filter(None, (_argument(*pair) for pair in changed.items()))),
         "stops": "" if stops in (standard.get("until"), [NO_STOP]) else fingerprint(stops),
     }

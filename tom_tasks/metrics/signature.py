@@ -46,14 +46,14 @@ class Provenance:
             "version": self.version,
             "data": f"{self.data_sha256[:12]}({ORIGIN_MARKS[self.data_origin]})",
             "method": self.method,
-            **({"tuning-stories-left-out": self.stories_left_out} if self.stories_left_out else {}),
+            "tuning-stories-left-out": self.stories_left_out,
             "embedder": self.embedder or "none",
-            **({"tokenizer": self.tokenizer} if self.tokenizer else {}),
+            "tokenizer": self.tokenizer,
             "tom-tasks": self.pack_version,
-            **({"changed": ",".join(self.changed)} if self.changed else {}),
+            "changed": ",".join(self.changed),
             **in_order(self.settings),
         }
-        return "|".join(f"{key}:{value}" for key, value in parts.items())
+        return "|".join(f"{key}:{value}" for key, value in parts.items() if value)
 
     def as_metadata(self) -> dict[str, Any]:
         return {

@@ -2,36 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 import numpy as np
+
+from tom_tasks.metrics.metric import Metric
 
 Judgement = dict[str, Any]  # what a scorer found: flat JSON, logged with each sample
 Items = dict[str, Any]  # question_id, story_id, and each metric's item; None where a question does not count
 
 RESAMPLES = 10_000
 RESAMPLES_AT_ONCE = 500
-
-
-class Aggregate(Protocol):
-    """An aggregation in two halves, so that error bars and paired tests only have to add up stories."""
-
-    def tally(self, items: list[Any], /) -> list[float]:
-        """Counts that add up over stories."""
-
-    def score(self, totals: np.ndarray, /) -> np.ndarray:
-        """One score for each row of summed counts; NaN where there is nothing to score."""
-
-
-class Mean:
-    def tally(self, items: list[float]) -> list[float]:
-        return [sum(items), len(items)]
-
-    def score(self, totals: np.ndarray) -> np.ndarray:
-        return totals[..., 0] / np.where(totals[..., 1] > 0, totals[..., 1], np.nan)
-
-
-MEAN = Mean()
 
 
 class Estimate(NamedTuple):
@@ -45,12 +26,15 @@ class Estimate(NamedTuple):
         if self.value is None or self.stderr is None:
             return None
         span = 1 - self.lowest
-        share, stderr = min(max((self.value - self.lowest) / span, 0.0), 1.0), self.stderr / span
+        share = min(max((self.value - self.lowest) / span, 0.0), 1.0)
+        stderr = self.stderr / span
         # With no spread to measure, each story counts as one observation.
         size = share * (1 - share) / stderr**2 if stderr > 1e-9 and 0 < share < 1 else self.stories
         reach = _student_t(self.stories) ** 2 / size
-        centre, half = share + reach / 2, (reach * share * (1 - share) + reach**2 / 4) ** 0.5
-        low, high = max(0.0, (centre - half) / (1 + reach)), min(1.0, (centre + half) / (1 + reach))
+        centre = share + reach / 2
+        half_width = (reach * share * (1 - share) + reach**2 / 4) ** 0.5
+        low = max(0.0, (centre - half_width) / (1 + reach))
+        high = min(1.0, (centre + half_width) / (1 + reach))
         return self.lowest + span * low, self.lowest + span * high
 
 
@@ -81,12 +65,12 @@ def by_story(rows: Iterable[Items]) -> list[list[Items]]:
     return list(stories.values())
 
 
-def tallies(metric: Aggregate, name: str, stories: list[list[Items]]) -> np.ndarray:
+def tallies(metric: Metric, name: str, stories: list[list[Items]]) -> np.ndarray:
     rows = [metric.tally([row[name] for row in story if row.get(name) is not None]) for story in stories]
     return np.array(rows, dtype=float).reshape(len(stories), len(metric.tally([])))
 
 
-def estimate(metric: Aggregate, name: str, stories: list[list[Items]]) -> Estimate:
+def estimate(metric: Metric, name: str, stories: list[list[Items]]) -> Estimate:
     """The score, with its leave-one-story-out jackknife standard error."""
     rows = tallies(metric, name, stories)
     rows = rows[rows.any(axis=1)]
@@ -97,18 +81,16 @@ def estimate(metric: Aggregate, name: str, stories: list[list[Items]]) -> Estima
     left_out = metric.score(total - rows)
     if count < 2 or np.isnan(left_out).any():
         return Estimate(value, None, count)
-    return Estimate(
-        value, float(np.sqrt((count - 1) * left_out.var())), count, getattr(metric, "lowest", 0.0)
-    )
+    return Estimate(value, float(np.sqrt((count - 1) * left_out.var())), count, metric.lowest)
 
 
-def estimates(metrics: Mapping[str, Aggregate], rows: Iterable[Items]) -> dict[str, Estimate]:
+def estimates(metrics: Mapping[str, Metric], rows: Iterable[Items]) -> dict[str, Estimate]:
     stories = by_story(rows)
     return {name: estimate(metric, name, stories) for name, metric in metrics.items()}
 
 
 def paired_difference(
-    metric: Aggregate, name: str, first: Iterable[Items], second: Iterable[Items], resamples: int = RESAMPLES
+    metric: Metric, name: str, first: Iterable[Items], second: Iterable[Items], resamples: int = RESAMPLES
 ) -> Difference | None:
     """Two runs on the same questions.
 
@@ -135,7 +117,8 @@ def paired_difference(
     chance = np.concatenate(chance_gains)
     as_large = np.isnan(chance) | (np.abs(chance) >= abs(score_b - score_a) - 1e-12)
     p_value = (1 + int(as_large.sum())) / (1 + resamples)
-    span = max(1 - getattr(metric, "lowest", 0.0), abs(gain := score_b - score_a))
+    gain = score_b - score_a
+    span = max(1 - metric.lowest, abs(gain))
     reach = span * _reach(float(np.nanstd(np.concatenate(gains))) / span, count)
     return Difference(score_a, score_b, (max(-span, gain - reach), min(span, gain + reach)), p_value, count)
 

@@ -1,1 +1,1 @@
-"""Prompts for any pipeline, and the scores of its replies."""
+"""Prompts for any other pipeline, and the way back for its replies."""

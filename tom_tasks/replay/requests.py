@@ -7,11 +7,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from lm_eval.evaluator_utils import get_sample_size
+from lm_eval.api.instance import Instance
 
 from tom_tasks.errors import TomTasksError
 from tom_tasks.harness.budget import DEFAULT_BUDGET, under_one_name
-from tom_tasks.harness.catalog import task_manager
+from tom_tasks.harness.internals import questions_within
+from tom_tasks.harness.task import TomTask
 from tom_tasks.metrics.settings import NO_STOP, fingerprint
 from tom_tasks.utils.secrets import without_secrets
 
@@ -54,26 +55,30 @@ def numbered(question_id: str, number: int) -> str:
     return f"{question_id}@{number}"
 
 
-def require_replies(task: Any) -> None:
-    if task.OUTPUT_TYPE != "generate_until":
-        name = task.config.task
-        generative = task.scorer and task.benchmark.scorers[0].output_type == "generate_until"
-        form = name.rpartition("_")[0] if name.rpartition("_")[0] in task_manager().all_subtasks else ""
-        form = form or (task.benchmark.exported[0] if generative else "")
-        way_out = (
-            f"Use its generative form, {form}" if form else "It has no generative form: run it with lm_eval"
-        )
-        raise TomTasksError(f"{name} compares likelihoods, so it has no replies to score. {way_out}.")
+def require_replies(task: TomTask) -> None:
+    if task.is_generative:
+        return
+    name = task.config.task
+    without_suffix = name.rpartition("_")[0]
+    if without_suffix in task.benchmark.definitions:
+        way_out = f"Use its generative form, {without_suffix}"
+    elif task.benchmark.scorers[0].is_generative:
+        way_out = f"Use its generative form, {task.benchmark.main_task}"
+    else:
+        way_out = "It has no generative form: run it with lm_eval"
+    raise TomTasksError(f"{name} compares likelihoods, so it has no replies to score. {way_out}.")
 
 
-def configure(task: Any, num_fewshot: int | None, gen_kwargs: Mapping[str, Any], seed: int | None) -> None:
+def configure(
+    task: TomTask, num_fewshot: int | None, gen_kwargs: Mapping[str, Any], seed: int | None
+) -> None:
     """As lm-eval's `simple_evaluate` does. A budget under any of its names replaces the task's."""
     if num_fewshot is not None and (type(num_fewshot) is not int or num_fewshot < 0):
         raise TomTasksError(f"num_fewshot must be a whole number, 0 or more; it is {num_fewshot!r}.")
     if num_fewshot is not None and task.config.num_fewshot != 0:
         task.set_config("num_fewshot", num_fewshot)
     task.set_fewshot_seed(seed)
-    if task.OUTPUT_TYPE == "generate_until":
+    if task.is_generative:
         task.set_config("generation_kwargs", under_one_name(gen_kwargs), update=True)
 
 
@@ -83,52 +88,56 @@ def checked_limit(limit: float | None) -> float | None:
     return limit
 
 
-def requests_of(task: Any, limit: float | None, system_instruction: str | None) -> list[Request]:
+def requests_of(task: TomTask, limit: float | None, system_instruction: str | None) -> list[Request]:
     """In the order in which lm-eval sends them."""
     require_replies(task)
-    built = []
-    for template in (None, as_messages):
-        task.build_all_requests(
-            limit=get_sample_size(task, checked_limit(limit)),
-            system_instruction=system_instruction,
-            apply_chat_template=bool(template),
-            fewshot_as_multiturn=bool(template),
-            chat_template=template,
+    task.use_no_model()
+    plain_requests = _built(task, limit, system_instruction, is_chat=False)
+    chat_requests = _built(task, limit, system_instruction, is_chat=True)
+    is_numbered = _is_numbered(task)
+    times_asked: Counter[str] = Counter()
+    requests = []
+    for plain, chat in zip(plain_requests, chat_requests, strict=True):
+        question_id = plain.doc["question_id"]
+        times_asked[question_id] += 1
+        generation = {"max_gen_toks": DEFAULT_BUDGET} | chat.args[1]
+        request = Request(
+            id=numbered(question_id, times_asked[question_id]) if is_numbered else question_id,
+            question_id=question_id,
+            question=plain.doc_id,
+            prompt=plain.args[0],
+            messages=json.loads(chat.args[0]),
+            stops=plain.args[1].get("until", []),
+            chat={key: value for key, value in generation.items() if value != [NO_STOP]},
         )
-        built.append([request for request in task.instances for _ in range(request.repeats)])
-    is_numbered, counts, found = _is_numbered(task), Counter[int](), []
-    for plain, chat in zip(*built, strict=True):
-        counts[plain.doc_id] += 1
-        name, generation = plain.doc["question_id"], {"max_gen_toks": DEFAULT_BUDGET} | chat.args[1]
-        generation = {key: value for key, value in generation.items() if value != [NO_STOP]}
-        name = numbered(name, counts[plain.doc_id]) if is_numbered else name
-        stops = plain.args[1].get("until", [])
-        found.append(
-            Request(
-                name,
-                plain.doc["question_id"],
-                plain.doc_id,
-                plain.args[0],
-                json.loads(chat.args[0]),
-                stops,
-                generation,
-            )
-        )
-    return found
+        requests.append(request)
+    return requests
 
 
-def unasked_ids(task: Any, requests: Sequence[Request]) -> list[str]:
+def _built(
+    task: TomTask, limit: float | None, system_instruction: str | None, is_chat: bool
+) -> list[Instance]:
+    task.build_all_requests(
+        limit=questions_within(checked_limit(limit), task),
+        system_instruction=system_instruction,
+        apply_chat_template=is_chat,
+        fewshot_as_multiturn=is_chat,
+        chat_template=as_messages if is_chat else None,
+    )
+    return [request for request in task.instances for _ in range(request.repeats)]
+
+
+def unasked_ids(task: TomTask, requests: Sequence[Request]) -> list[str]:
     """Those of the requests that a limit left out."""
     questions = task.questions[requests[-1].question + 1 :]
     if not _is_numbered(task):
         return [question["question_id"] for question in questions]
-    times = (task.times_asked(question) * task.config.repeats for question in questions)
     return [
-        numbered(q["question_id"], n + 1)
-        for q, count in zip(questions, times, strict=True)
-        for n in range(count)
+        numbered(question["question_id"], number + 1)
+        for question in questions
+        for number in range(task.times_asked(question) * task.config.repeats)
     ]
 
 
-def _is_numbered(task: Any) -> bool:
+def _is_numbered(task: TomTask) -> bool:
     return task.config.repeats > 1 or task.asks_several_times

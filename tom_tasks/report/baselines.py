@@ -1,94 +1,111 @@
-"""What a policy with no model scores, on a run's own questions and by the same scorer."""
+"""What an answerer with no model scores, on a run's own questions and by the same rules."""
 
 import random
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from statistics import fmean
 
+from tom_tasks.metrics.baselines import MAJORITY, RANDOM, Baseline, majority_options
 from tom_tasks.metrics.benchmark import Benchmark
-from tom_tasks.metrics.overall import majority_options
+from tom_tasks.metrics.metric import Metric
 from tom_tasks.metrics.question import Question
-from tom_tasks.metrics.scorer import Scorer
-from tom_tasks.metrics.statistics import Aggregate, Items, Judgement, estimate
+from tom_tasks.metrics.scoring import Rules
+from tom_tasks.metrics.statistics import Items, Judgement, estimate
 
 # A round gives every one of up to four options equally often, so that accuracies come out exact.
 ROUND = 12
 QUESTIONS_A_ROUND_SUFFICES_FOR, MAX_ROUNDS = 2000, 10
-NO_BASELINE = ("unanswered", "tom_score", "gold_prob")
 
 Scores = dict[str, float]
 
 
-def baselines(
-    benchmark: Benchmark, scorer: Scorer, questions: Sequence[Question], reading: str
-) -> dict[str, Scores]:
+def baselines(benchmark: Benchmark, rules: Rules, questions: Sequence[Question]) -> dict[str, Scores]:
     # A prompting method changes how a question is asked, not what guessing gets.
-    scorer = scorer if scorer.method == "direct" else benchmark.scorers[0]
-    by_likelihood = scorer.output_type != "generate_until"
-    metrics = _metrics(benchmark, scorer, reading)
-    generator, questions = random.Random(0), sorted(questions, key=lambda question: question["question_id"])
+    scorer = rules.scorer if rules.scorer.method == "direct" else benchmark.scorers[0]
+    rules = replace(rules, scorer=scorer, is_measured=True)
+    questions = sorted(questions, key=lambda question: question["question_id"])
+    generator = random.Random(0)
+    guesses = [_judged_guesses(benchmark, rules, question, generator) for question in questions]
+    items_by_option = [[rules.items(judgement) for judgement in judged] for judged in guesses]
 
-    def guessed(question: Question) -> list[Judgement]:
-        options = range(len(question["choices"]))
-        # Token counts cannot move a score of zero.
-        preferences = [([-float(at != chosen) for at in options], [1] * len(options)) for chosen in options]
-        answers = preferences if by_likelihood else benchmark.guesses(question, generator)
-        return [scorer.judge(question, *answer) for answer in answers]
-
-    judgements = list(map(guessed, questions))
-    options = [[scorer.items(judgement, reading) for judgement in judged] for judged in judgements]
-    if benchmark.is_linear:
-        found = {"Random": _scores(metrics, [scorer.items(_expected(j), reading) for j in judgements])}
+    metrics = _guessable(rules)
+    if all(metric.is_linear for metric in metrics.values()):
+        found = {RANDOM: _scores(metrics, [rules.items(_expected(judged)) for judged in guesses])}
     else:
-        found = {"Random": _drawn(metrics, options, generator)}
+        found = {RANDOM: _drawn(metrics, items_by_option, generator)}
 
-    majority = majority_options(questions)
-    for name, policy in {"Majority": lambda _: None, **benchmark.policy_functions()}.items():
-        answered, skipped = [], []
-        for question, judged, commonest in zip(questions, options, majority, strict=True):
-            answer = commonest if (given := policy(question)) is None and name == "Majority" else given
-            if isinstance(answer, int):
-                answered.append(judged[min(answer, len(judged) - 1)])
-            elif answer is None or by_likelihood:
-                skipped.append(judged[0])
-            else:
-                answered.append(scorer.items(scorer.judge(question, answer), reading))
-        covered = {n: how for n, how in metrics.items() if all(items.get(n) is None for items in skipped)}
-        if scores := _scores(covered, answered):
-            found[name] = scores
+    own = {baseline.name: baseline for baseline in benchmark.baselines if baseline.method is None}
+    for baseline in ({MAJORITY: Baseline(MAJORITY, lambda _: None)} | own).values():
+        if scores := _scores_of(baseline, rules, questions, items_by_option):
+            found[baseline.name] = scores
     return found
 
 
-def method_baselines(
-    benchmark: Benchmark, scorer: Scorer, questions: Sequence[Question], reading: str
-) -> dict[str, Scores]:
+def method_baselines(benchmark: Benchmark, rules: Rules, questions: Sequence[Question]) -> dict[str, Scores]:
     """What a method gets by itself, with a script in the model's place."""
     return {
-        name: _scores(
-            _metrics(benchmark, scorer, reading),
-            [scorer.items(scorer.judge(question, script(question)), reading) for question in questions],
-        )
-        for name, script in scorer.stand_ins.items()
+        baseline.name: _scores_of(baseline, rules, questions, [[] for _ in questions])
+        for baseline in benchmark.baselines
+        if baseline.method == rules.scorer.method
     }
 
 
-def _metrics(benchmark: Benchmark, scorer: Scorer, reading: str) -> dict[str, Aggregate]:
-    left_out = (*NO_BASELINE, *benchmark.no_baseline)
-    return {name: how for name, how in scorer.aggregates(reading).items() if not name.endswith(left_out)}
+def _guessable(rules: Rules) -> dict[str, Metric]:
+    return {name: metric for name, metric in rules.metrics().items() if metric.has_baseline}
+
+
+def _judged_guesses(
+    benchmark: Benchmark, rules: Rules, question: Question, generator: random.Random
+) -> list[Judgement]:
+    """One for each option, or for each of the guesser's replies."""
+    if rules.scorer.is_generative:
+        return [
+            rules.scorer.judge(question, *guess) for guess in benchmark.guesser.replies(question, generator)
+        ]
+    options = range(len(question["choices"]))
+    tokens = [1] * len(options)  # no count could move a score of zero
+    preferences = ([0.0 if option == chosen else -1.0 for option in options] for chosen in options)
+    return [rules.scorer.judge(question, log_likelihoods, tokens) for log_likelihoods in preferences]
+
+
+def _scores_of(
+    baseline: Baseline, rules: Rules, questions: Sequence[Question], items_by_option: list[list[Items]]
+) -> Scores:
+    """It gets only the metrics that none of the questions it skips counts towards."""
+    answered, skipped = [], []
+    for question, options, commonest in zip(
+        questions, items_by_option, majority_options(questions), strict=True
+    ):
+        answer = baseline.answer(question)
+        if answer is None and baseline.name == MAJORITY:
+            answer = commonest
+        if isinstance(answer, int):
+            answered.append(options[min(answer, len(options) - 1)])
+        elif answer is None or (isinstance(answer, str) and not rules.scorer.is_generative):
+            skipped += options[:1]
+        else:
+            answered.append(rules.items(rules.scorer.judge(question, answer)))
+    metrics = _guessable(rules)
+    covered = {name: metrics[name] for name in metrics if all(items.get(name) is None for items in skipped)}
+    return _scores(covered, answered)
 
 
 def _expected(judged: list[Judgement]) -> Judgement:
+    """A judgement whose `right…` fields are the chances that a guess is right."""
     rights = (key for key, value in judged[0].items() if key.startswith("right") and value is not None)
     return judged[0] | {key: fmean(judgement[key] for judgement in judged) for key in rights}
 
 
-def _drawn(metrics: Mapping[str, Aggregate], options: list[list[Items]], generator: random.Random) -> Scores:
+def _drawn(
+    metrics: Mapping[str, Metric], items_by_option: list[list[Items]], generator: random.Random
+) -> Scores:
     draws = []
-    for _ in range(min(MAX_ROUNDS, 1 + QUESTIONS_A_ROUND_SUFFICES_FOR // len(options))):
-        orders = [generator.sample(judged, len(judged)) for judged in options]
+    for _ in range(min(MAX_ROUNDS, 1 + QUESTIONS_A_ROUND_SUFFICES_FOR // len(items_by_option))):
+        orders = [generator.sample(options, len(options)) for options in items_by_option]
         draws += [_scores(metrics, [order[turn % len(order)] for order in orders]) for turn in range(ROUND)]
     return {name: fmean(draw[name] for draw in draws) for name in draws[0]}
 
 
-def _scores(metrics: Mapping[str, Aggregate], items: list[Items]) -> Scores:
-    values = {name: estimate(how, name, [items]).value for name, how in metrics.items()}
+def _scores(metrics: Mapping[str, Metric], items: list[Items]) -> Scores:
+    values = {name: estimate(metric, name, [items]).value for name, metric in metrics.items()}
     return {name: value for name, value in values.items() if value is not None}

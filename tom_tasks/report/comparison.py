@@ -76,18 +76,18 @@ def compare(first: Run, second: Run) -> Comparison:
             "control, so their scores cannot be paired. Compare runs with the same context."
         )
     # Both sides need the same clusters and floor, and an older run may hold too little to tell today's.
-    stories, floor = (b, second.scorer.floor) if is_older(first.provenance) else (a, first.scorer.floor)
-    if first.scorer.name == second.scorer.name and None not in (first.scorer.floor, second.scorer.floor):
+    stories, floor = (b, second.rules.floor) if is_older(first.provenance) else (a, first.rules.floor)
+    if first.scorer is second.scorer and None not in (first.rules.floor, second.rules.floor):
         first, second = (
-            replace(run, scorer=replace(run.scorer, floor=floor)) if is_older(run.provenance) else run
+            replace(run, rules=replace(run.rules, floor=floor)) if is_older(run.provenance) else run
             for run in (first, second)
         )
     items = [
-        [run.scorer.items(side[key], run.reading) | {"story_id": stories[key]["story_id"]} for key in shared]
+        [run.rules.items(side[key]) | {"story_id": stories[key]["story_id"]} for key in shared]
         for run, side in ((first, a), (second, b))
     ]
-    in_second = second.aggregates()
-    metrics = {name: how for name, how in first.aggregates().items() if name in in_second}
+    in_second = second.rules.metrics()
+    metrics = {name: how for name, how in first.rules.metrics().items() if name in in_second}
     differences = {name: paired_difference(how, name, items[0], items[1]) for name, how in metrics.items()}
     return Comparison(first, second, len(shared), differences)
 

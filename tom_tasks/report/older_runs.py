@@ -1,13 +1,15 @@
-"""Brings runs of formats 1 and 2 up to today's budgets, clusters and floors. Their files stay as they are."""
+"""Brings older runs up to today's scorers, budgets, clusters and floors. Their files stay as they are."""
 
 from typing import Any
 
 from tom_tasks.metrics.benchmark import Benchmark
+from tom_tasks.metrics.floor import floor_of
 from tom_tasks.metrics.question import Question, story_of
 from tom_tasks.metrics.scorer import Scorer
 from tom_tasks.metrics.settings import Config
 from tom_tasks.metrics.signature import Provenance
-from tom_tasks.yaml.tombench.utils import real_stories
+from tom_tasks.report.runs import Run
+from tom_tasks.yaml.tombench.pack import real_stories
 
 # Their floors lacked a baseline that `report` shows.
 RAISED_FLOORS = ("tomi", "hitom", "bigtom", "tombench", "exploretom", "mmtom_qa_bipalm")
@@ -17,6 +19,13 @@ FIRST_BENCHMARKS = ("fantom", "opentom", "mmtom_qa", "exploretom")
 
 def is_older(record: Provenance) -> bool:
     return record.format < 3
+
+
+def scorer_name(record: Provenance) -> str:
+    """Up to version 0.2.0, our generated ExploreToM stories were logged under the released set's scorer."""
+    if (record.scorer, record.data_origin) == ("exploretom", "generated"):
+        return "exploretom_fresh"
+    return record.scorer
 
 
 def has_todays_requests(record: Provenance, scorer: Scorer) -> bool:
@@ -42,13 +51,12 @@ def with_real_stories(benchmark: Benchmark, questions: list[Question]) -> list[Q
     return [question | {"story_id": story_ids[question["story_id"]]} for question in questions]
 
 
-def floor_of_run(
-    record: Provenance, benchmark: Benchmark, scorer: Scorer, questions: list[Question], is_whole: bool
-) -> float | None:
+def floor_of_run(run: Run, questions: list[Question]) -> float | None:
     """A floor depends on all of a task's questions, and a limited run holds only some."""
-    if is_whole:
-        return benchmark.floor(scorer, questions)
-    if record.floor is not None and scorer.name.startswith(RAISED_FLOORS):
-        on_its_questions = benchmark.floor(scorer, questions)
-        return max(record.floor, on_its_questions) if on_its_questions < 1 else record.floor
-    return record.floor
+    stored = run.provenance.floor
+    if run.asked == run.total:
+        return floor_of(run.benchmark, run.scorer, questions)
+    if stored is not None and run.scorer.name.startswith(RAISED_FLOORS):
+        on_its_questions = floor_of(run.benchmark, run.scorer, questions)
+        return max(stored, on_its_questions) if on_its_questions < 1 else stored
+    return stored

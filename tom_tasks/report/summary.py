@@ -23,18 +23,18 @@ def summary_table(runs: Sequence[Run], metrics: Sequence[str] = ()) -> Table:
     scored: dict[str, dict[str, Row]] = {}  # by model, then task
     shown, gaps = [], []
     for task, alike in by_task(runs).items():
-        names = [name for name in metrics if any(name in run.aggregates() for run in alike)]
-        if not (names := names if metrics else [alike[0].scorer.headline]):
+        names = [name for name in metrics if any(name in run.rules.metrics() for run in alike)]
+        if not metrics:
+            names = [alike[0].scorer.headline]
+        if not names:
             continue
         shown += alike
         columns |= {f"{task}/{name}": f"{task} {name}" for name in names}
         for run, row in zip(alike, scored_rows(alike), strict=False):
             cells = {f"{task}/{name}": row.cells[name] for name in names if name in row.cells}
             scored.setdefault(run.label, {})[task] = replace(row, cells=cells)
-            if not cells and (instrument := run.scorer.instrument):
-                gaps.append(
-                    f"{run.label} has no {task} {names[0]}: it was run without its {instrument.role}."
-                )
+            if not cells and (helper := run.scorer.helper_model):
+                gaps.append(f"{run.label} has no {task} {names[0]}: it was run without its {helper.role}.")
     rows = [_joined(name, scored[name]) for name in sorted(scored, key=natural_order)]
     notes = [*notes_on(shown, rows, columns, several_tasks=True), *gaps]
     title = "chosen scores" if metrics else "headline scores"
@@ -52,10 +52,9 @@ def _joined(name: str, rows: dict[str, Row]) -> Row:
         flags.append(flag if len(tasks) == len(rows) else f"{', '.join(tasks)}: {flag}")
         if len(tasks) < len(rows):
             flagged_columns[flags[-1]] = [column for task in tasks for column in rows[task].cells]
+    flagged = {column for columns in flagged_columns.values() for column in columns}
     cells = {
-        column: replace(
-            cell, mark=cell.mark + FLAGGED * any(column in some for some in flagged_columns.values())
-        )
+        column: replace(cell, mark=cell.mark + FLAGGED) if column in flagged else cell
         for row in rows.values()
         for column, cell in row.cells.items()
     }

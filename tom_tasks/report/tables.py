@@ -1,11 +1,13 @@
 """Runs -> tables, in a form that every output format can print."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from tom_tasks.metrics.benchmark import Benchmark
 from tom_tasks.metrics.diagnosis import faults, percent
+from tom_tasks.metrics.metric import TOM_SCORE
 from tom_tasks.metrics.options import PUBLISHED_EMBEDDER, ROBUST
 from tom_tasks.metrics.statistics import Estimate
 from tom_tasks.report.baselines import Scores, baselines, method_baselines
@@ -34,8 +36,10 @@ class Cell:
     is_best: bool = False
 
     def __str__(self) -> str:
-        if self.value is None or isinstance(self.value, int):
-            return "N/A" if self.value is None else str(self.value)
+        if self.value is None:
+            return "N/A"
+        if isinstance(self.value, int):
+            return str(self.value)
         spread = " [{:.1f}, {:.1f}]".format(*(100 * end for end in self.interval)) if self.interval else ""
         return f"{100 * self.value:.1f}{self.mark}{spread}"
 
@@ -51,12 +55,13 @@ class Row:
 
     @property
     def title(self) -> str:
-        flags = [self.kind] * (self.kind != "model") + self.flags
+        flags = self.flags if self.kind == "model" else [self.kind, *self.flags]
         return f"{self.name} [{'; '.join(flags)}]" if flags else self.name
 
     def keyed(self, keys: Mapping[str, str]) -> str:
         """Its name, with the letters of its flags."""
-        return self.name + f" ({', '.join(keys[flag] for flag in self.flags)})" * bool(self.flags)
+        letters = ", ".join(keys[flag] for flag in self.flags)
+        return f"{self.name} ({letters})" if letters else self.name
 
 
 @dataclass(frozen=True)
@@ -113,21 +118,26 @@ def build_tables(runs: Sequence[Run], metrics: Sequence[str] = ()) -> list[Table
     """With `metrics`, one table for each task that has any of them."""
     tables: list[Table] = []
     for task, alike in by_task(runs).items():
-        tables += [*_paper_tables(task, alike, metrics), *(() if metrics else _breakdown_tables(task, alike))]
+        tables += _paper_tables(task, alike, metrics)
+        if not metrics:
+            tables += _breakdown_tables(task, alike)
     return tables
 
 
 def _with_best(rows: list[Row], runs: Sequence[Run]) -> list[Row]:
     """Marks each column's best models, as printed. A damaged run beats no sound one."""
-    entries = (entry for run in runs for entry in run.scorer.definition["metric_list"])
-    signs = {entry["metric"]: -1 for entry in entries if entry.get("higher_is_better") is False}
+    signs = {
+        name: -1 for run in runs for name, how in run.rules.metrics().items() if not how.higher_is_better
+    }
     for name in {name for row in rows for name in row.cells}:
         ranks = [
             ((not cell.is_damaged, signs.get(name, 1) * round(100 * cell.value, 1)), row)
             for row in rows
             if (cell := row.cells.get(name)) and isinstance(cell.value, float)
         ]
-        for rank, row in ranks if len(ranks) > 1 else ():
+        if len(ranks) < 2:
+            continue
+        for rank, row in ranks:
             row.cells[name] = replace(row.cells[name], is_best=rank == max(rank for rank, _ in ranks))
     return rows
 
@@ -135,18 +145,26 @@ def _with_best(rows: list[Row], runs: Sequence[Run]) -> list[Row]:
 def _model_row(
     run: Run, neighbours: Sequence[Run], scores: Mapping[str, Estimate | int], to_beat: Mapping[str, float]
 ) -> Row:
-    cells, is_damaged = {}, bool(damage_of(run))
+    cells = {}
+    is_damaged = bool(damage_of(run))
     for name, score in scores.items():
         if isinstance(score, int):
             cells[name] = Cell(score)
             continue
         no_better = score.value is not None and name in to_beat and score.value <= to_beat[name] + 1e-9
-        cells[name] = Cell(score.value, score.stderr, score.interval(), NO_BETTER * no_better, is_damaged)
+        cells[name] = Cell(
+            score.value, score.stderr, score.interval(), NO_BETTER if no_better else "", is_damaged
+        )
     return Row(run.label, "model", cells, flags_of(run, neighbours), run.provenance.signature)
 
 
+def _all_metrics(run: Run) -> set[str]:
+    """Those of its task, whether or not this run could compute them."""
+    return {*run.scorer.metrics_under(run.rules.reading), TOM_SCORE}
+
+
 def _paper_tables(task: str, runs: list[Run], metrics: Sequence[str]) -> Iterator[Table]:
-    if metrics and not any(name in run.scorer.listed for run in runs for name in metrics):
+    if metrics and not any(name in _all_metrics(run) for run in runs for name in metrics):
         return
     rows = [*scored_rows(runs), *_published_rows(task, runs[0].benchmark)]
     scored = list(dict.fromkeys(name for row in rows if row.kind == "model" for name in row.cells))
@@ -158,7 +176,9 @@ def _paper_tables(task: str, runs: list[Run], metrics: Sequence[str]) -> Iterato
     if metrics:
         headings = main | {name: f"Control {heading}" for name, heading in control.items()} | others
         titled, others = [("scores", {name: headings[name] for name in metrics if name in headings})], {}
-    for title, columns in (pair for pair in titled if pair[1]):
+    for title, columns in titled:
+        if not columns:
+            continue
         shown = [row for row in rows if row.kind == "model" or row.cells.keys() & columns.keys()]
         yield Table(task, title, columns, shown, list(notes_on(runs, shown, columns)))
     if others:
@@ -168,47 +188,55 @@ def _paper_tables(task: str, runs: list[Run], metrics: Sequence[str]) -> Iterato
 def scored_rows(runs: list[Run]) -> list[Row]:
     """The models, then the baselines on each distinct set of questions that they were asked."""
     models = []
+    # By the data's checksum and the questions that were asked.
     guessed: dict[tuple[str, frozenset[str]], dict[str, Scores]] = {}
-    of_methods = guessed.copy()  # only that method's runs are held against these
+    of_methods: dict[tuple[str, frozenset[str]], dict[str, Scores]] = defaultdict(dict)
     for run in runs:
         asked = (run.provenance.data_sha256, frozenset(question["question_id"] for question in run.questions))
         if asked not in guessed:
-            guessed[asked] = baselines(run.benchmark, run.scorer, run.questions, run.reading)
+            guessed[asked] = baselines(run.benchmark, run.rules, run.questions)
+        own = method_baselines(
+            run.benchmark, run.rules, run.questions
+        )  # only this method is held against these
         version = (
             "" if has_todays_requests(run.provenance, run.scorer) else f", version {run.provenance.version}"
         )
-        own = method_baselines(run.benchmark, run.scorer, run.questions, run.reading)
-        of_methods.setdefault(asked, {}).update({name + version: scores for name, scores in own.items()})
-        best: Scores = {}
-        for policy, scores in (guessed[asked] | own).items():
-            if policy not in run.benchmark.not_trivial:
-                best |= {name: max(value, best.get(name, 0.0)) for name, value in scores.items()}
-        models.append(_model_row(run, runs, run.scores(), best))
-    several_files = len({sha256 for sha256, _ in guessed}) > 1
-    return _with_best(models, runs) + [
-        Row(
-            name,
-            "baseline",
-            {metric: Cell(value) for metric, value in scores.items()},
-            [f"{len(ids)} questions"] * (len(guessed) > 1) + [f"data {sha256[:12]}"] * several_files,
-        )
-        for (sha256, ids), policies in guessed.items()
-        for name, scores in (policies | of_methods[sha256, ids]).items()
-    ]
+        of_methods[asked] |= {name + version: scores for name, scores in own.items()}
+        models.append(_model_row(run, runs, run.scores(), _best_trivial(run.benchmark, guessed[asked] | own)))
+
+    rows = _with_best(models, runs)
+    has_several_files = len({sha256 for sha256, _ in guessed}) > 1
+    for (sha256, ids), found in guessed.items():
+        flags = [f"{len(ids)} questions"] if len(guessed) > 1 else []
+        if has_several_files:
+            flags.append(f"data {sha256[:12]}")
+        for name, scores in (found | of_methods[sha256, ids]).items():
+            rows.append(
+                Row(name, "baseline", {metric: Cell(value) for metric, value in scores.items()}, flags)
+            )
+    return rows
+
+
+def _best_trivial(benchmark: Benchmark, by_baseline: Mapping[str, Scores]) -> Scores:
+    not_trivial = {baseline.name for baseline in benchmark.baselines if not baseline.is_trivial}
+    best: Scores = {}
+    for baseline, scores in by_baseline.items():
+        if baseline not in not_trivial:
+            best |= {name: max(value, best.get(name, 0.0)) for name, value in scores.items()}
+    return best
 
 
 def _published_rows(task: str, benchmark: Benchmark) -> Iterator[Row]:
+    marks = dict.fromkeys(benchmark.published_by_other_rules(), OTHER_RULE)
     for model, scores in benchmark.published_scores(task.removesuffix("_mc")).items():
-        cells = {
-            name: Cell(x, mark=OTHER_RULE * (name in benchmark.other_rules)) for name, x in scores.items()
-        }
+        cells = {name: Cell(score, mark=marks.get(name, "")) for name, score in scores.items()}
         yield Row(model, "published", cells, source=benchmark.published)
 
 
 def _published_reading(run: Run) -> str:
-    if not run.benchmark.scorers[0].authors_names:
+    if not run.benchmark.scorers[0].authors_metrics:
         return ""
-    if run.reading == ROBUST and run.scorer.authors_names:
+    if run.rules.reading == ROBUST and run.scorer.authors_metrics:
         return " They were read by the authors' rule; --reading authors reads the models above that way."
     return " They were read by the authors' rule."
 
@@ -216,7 +244,8 @@ def _published_reading(run: Run) -> str:
 def notes_on(
     runs: list[Run], rows: list[Row], columns: Mapping[str, str], several_tasks: bool = False
 ) -> Iterator[str]:
-    is_ours, has_two_readings = runs[0].reading == ROBUST, any(run.scorer.authors_names for run in runs)
+    is_ours = runs[0].rules.reading == ROBUST
+    has_two_readings = any(run.scorer.authors_metrics for run in runs)
     whose = "our reading of replies" if is_ours else "the authors' rule where they have a usable one"
     yield "Percentages, with 95% intervals clustered by story" + (f"; {whose}." if has_two_readings else ".")
     used = "".join(row.cells[name].mark for row in rows for name in columns if name in row.cells)
@@ -225,17 +254,22 @@ def notes_on(
         by_likelihood = runs[0].base_task.endswith("_mc")
         caveat = " They were scored on generated replies, not by likelihood." if by_likelihood else ""
         caveat += _published_reading(runs[0])
-        if any(run.scorer.bare_text and run.provenance.settings.get("chat") == "yes" for run in runs):
+        if any(run.benchmark.is_bare_text and run.provenance.settings.get("chat") == "yes" for run in runs):
             caveat += " They used no chat template, unlike a model above."
         yield f"Published rows: {min(sources)}.{caveat}"
     if embedded := [run for run in runs if run.scorer.uses_embedder]:
         embedders = sorted({run.provenance.embedder or "none (add one with --embedder)" for run in embedded})
         yield f"Embedder: {', '.join(embedders)}. The published rows used {PUBLISHED_EMBEDDER.partition('/')[2]}."
-    disputes = ((run, faults(run.judgements).get("disputed")) for run in runs if run.scorer.authors_names)
-    if told := [
-        f"{run.label}{f' on {run.base_task}' * several_tasks} {percent(s)}" for run, s in disputes if s
-    ]:
-        listed = "; ".join(told[:MOST_RUNS_IN_A_NOTE]) + "; and more" * (len(told) > MOST_RUNS_IN_A_NOTE)
+    told = []
+    for run in runs:
+        disputed = faults(run.judgements).get("disputed")
+        if disputed and run.scorer.authors_metrics:
+            where = f"{run.label} on {run.base_task}" if several_tasks else run.label
+            told.append(f"{where} {percent(disputed)}")
+    if told:
+        listed = "; ".join(told[:MOST_RUNS_IN_A_NOTE])
+        if len(told) > MOST_RUNS_IN_A_NOTE:
+            listed += "; and more"
         yield f"Our reading and the authors' rule differ on many replies: {listed}."
 
 
@@ -248,7 +282,7 @@ def _breakdown_tables(task: str, runs: list[Run]) -> Iterator[Table]:
     for title, scored in rows.items():
         columns = {name: name for row in scored for name in row.cells}
         # A breakdown may reuse a metric's name for a slice of it, which no paper reports.
-        own_names = columns.keys() - runs[0].scorer.listed.keys()
+        own_names = columns.keys() - _all_metrics(runs[0])
         published = [r for r in _published_rows(task, runs[0].benchmark) if r.cells.keys() & own_names]
         notes = [f"Published rows: {row.source}.{_published_reading(runs[0])}" for row in published[:1]]
         yield Table(task, title, columns, _with_best(scored, runs) + published, notes, is_breakdown=True)

@@ -5,14 +5,17 @@ import time
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import islice
-from typing import Any
 
 from tom_tasks.explore.search.effort import Marked, Verdict
 from tom_tasks.explore.search.folder import Folder
 from tom_tasks.explore.stories.rows import Row, story_rows
 from tom_tasks.explore.stories.trials import Quiz
+from tom_tasks.harness.asker import Asker
+from tom_tasks.harness.catalog import load_task
 from tom_tasks.harness.models import ModelSpec
+from tom_tasks.harness.task import TomTask
 from tom_tasks.metrics.question import Question
+from tom_tasks.metrics.scoring import Rules, score
 from tom_tasks.metrics.statistics import Judgement
 from tom_tasks.yaml.exploretom import pack as exploretom
 
@@ -23,9 +26,12 @@ class Examiner:
     def __init__(
         self, spec: ModelSpec, folder: Folder, batch: int, on_progress: Callable[[int], object]
     ) -> None:
-        self._spec, self._folder, self._batch, self._on_progress = spec, folder, batch, on_progress
+        self._spec = spec
+        self._folder = folder
+        self._batch = batch
+        self._on_progress = on_progress
         self._likelihood = folder.plan["scoring"] == "likelihood"
-        self._scorer = exploretom.LIKELIHOOD if self._likelihood else exploretom.GENERATED
+        self._rules = Rules(exploretom.LIKELIHOOD if self._likelihood else exploretom.FRESH)
         self._responses = folder.saved_responses()
         self.judgements: dict[str, Judgement] = {}
         self.asked_now = 0
@@ -37,34 +43,28 @@ class Examiner:
         return [Marked(quiz, list(islice(verdicts, len(quiz.questions)))) for quiz in quizzes]
 
     def verdicts(self, rows: list[Row]) -> list[Verdict]:
-        questions = exploretom.utils.make_docs(rows)
-        questions = exploretom.for_likelihood(questions) if self._likelihood else questions
+        questions = exploretom.generated_questions(rows, self._likelihood)
         keys = [hashlib.sha256(question["prompt"].encode()).hexdigest()[:32] for question in questions]
         new = {key: q for key, q in zip(keys, questions, strict=True) if key not in self.judgements}
         unasked = [key for key in new if key not in self._responses]
         self._on_progress(len(new) - len(unasked))
         for start in range(0, len(unasked), self._batch):
             self._ask({key: new[key] for key in unasked[start : start + self._batch]})
-        for key, question in new.items():
-            self.judgements[key] = self._scorer.judge(question, self._responses[key])
+        # The replies were marked as they came, so a resumed search judges them as the first one did.
+        scored = score(self._rules, list(new.values()), [self._responses[key] for key in new], opened=False)
+        self.judgements.update(zip(new, scored.judgements, strict=True))
         return [self._verdict(self.judgements[key]) for key in keys]
 
     def _verdict(self, judgement: Judgement) -> Verdict:
         answered = judgement["read"] is not None if self._likelihood else not judgement["unanswered"]
-        return Verdict(right=bool(self._scorer.pick(judgement)["acc"]), answered=answered)
+        return Verdict(right=bool(judgement["right"]), answered=answered)
 
     @cached_property
-    def _model(self) -> tuple[Any, Any]:
+    def _model(self) -> tuple[Asker, TomTask]:
         """Its asker, and the task that lends its request format. A finished run is summed up without them."""
         start = time.perf_counter()
-        from tom_tasks.harness.asker import Asker
-        from tom_tasks.harness.catalog import task_manager
-
-        name, asker = (
-            "exploretom_fresh" + "_mc" * self._likelihood,
-            Asker(self._spec, way_out=WAY_OUT, quiet=True),
-        )
-        task = task_manager({**self._spec.arguments, "tom_stories": 1}).load([name])["tasks"][name]
+        asker = Asker(self._spec, way_out=WAY_OUT, quiet=True)
+        task = load_task(self._rules.scorer.task.stem, {**self._spec.arguments, "tom_stories": 1})
         self.seconds_loading = time.perf_counter() - start
         return asker, task
 

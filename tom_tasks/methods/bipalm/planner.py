@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 from tom_tasks.methods.bipalm.apartment import Place
 from tom_tasks.methods.bipalm.episode import Episode, Hypothesis, parse_episode
 from tom_tasks.methods.bipalm.vocabulary import ROOMS, Unparsable
-from tom_tasks.metrics.question import as_splits
-from tom_tasks.yaml.mmtom_qa import utils
+from tom_tasks.metrics.question import Read, Splits, as_splits
+from tom_tasks.yaml.mmtom_qa import pack
 
 
 class Step(NamedTuple):
@@ -18,9 +18,9 @@ class Step(NamedTuple):
     action: str
 
 
-def build(**metadata: Any) -> dict[str, Any]:
+def build(read: Read, **metadata: Any) -> Splits:
     """The task's `custom_dataset`."""
-    questions = utils.load(**metadata)["test"].to_list()
+    questions = pack.load(read)["test"].to_list()
     return as_splits(
         [question | {"extra": question["extra"] | plan(question["prompt"])} for question in questions]
     )

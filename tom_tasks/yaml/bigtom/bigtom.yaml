@@ -1,4 +1,3 @@
-include: _template_yaml
+include: [_authors_bigtom_yaml, _pack_yaml]
 task: bigtom
-class: !function tom_tasks.harness.task.TomTask  # pack only
-tag: [tom_more]  # pack only
+tag: [tom_more]

@@ -1,78 +1,131 @@
 """BigToM: its file, our reading, the likelihood form, and the table of pairs."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
+from random import Random
 from typing import Any
 
-from tom_tasks.metrics.benchmark import Benchmark, Scored
-from tom_tasks.metrics.likelihood import for_likelihood, per_character
-from tom_tasks.metrics.question import Question, as_splits, story_of
+from tom_tasks.metrics.baselines import Baseline, Guesser
+from tom_tasks.metrics.benchmark import Benchmark, Breakdown
+from tom_tasks.metrics.likelihood import for_likelihood, verdict_per_character
+from tom_tasks.metrics.metric import MEAN, SET_SHARE, Metric
+from tom_tasks.metrics.question import Document, Question, Read, Splits, as_question, as_splits, story_of
 from tom_tasks.metrics.readers.choices import read_choice
 from tom_tasks.metrics.readers.echo import without_echo
 from tom_tasks.metrics.scorer import Scorer, with_our_reading
-from tom_tasks.metrics.statistics import Estimate, Judgement
+from tom_tasks.metrics.scoring import Scored
+from tom_tasks.metrics.statistics import Judgement
 from tom_tasks.utils.columns import optional_text, text
 from tom_tasks.utils.releases import DataFile
 from tom_tasks.yaml.bigtom import utils
 
-FOLDER = Path(utils.__file__).parent
+FOLDER = Path(__file__).parent
 UNUSED = ("desire", "source", "flag")
 COLUMNS = {name: optional_text if name.startswith(UNUSED) else text for name in utils.COLUMNS}
-CELLS = list(product(utils.INFERENCES, utils.OPENINGS))
-HEADLINE = "acc_tb_and_fb"
+FILE = DataFile(utils.FILE, utils.SHA256, COLUMNS, "headerless_csv", url=utils.URL, sample=FOLDER / "sample")
+LEAD = "Story: "
+CONDITIONS = list(product(utils.INFERENCES, utils.OPENINGS))
 
 
-def load_for_likelihood(**metadata: Any) -> dict[str, Any]:
-    questions = utils.load(read=metadata["read"])["test"].to_list()
-    return as_splits([for_likelihood(question, "Story: ") for question in questions])
+def load(read: Read, control: bool = False, **metadata: Any) -> Splits:
+    return as_splits(questions_of(utils.make_docs(read(FILE), control)))
+
+
+def load_for_likelihood(read: Read, **metadata: Any) -> Splits:
+    questions = questions_of(utils.make_docs(read(FILE), control=False))
+    return as_splits([for_likelihood(question, LEAD) for question in questions])
+
+
+def questions_of(documents: list[Document]) -> list[Question]:
+    return [_question_of(document) for document in documents]
+
+
+def _question_of(document: Document) -> Question:
+    inference, belief = document["labels"]["inference"], document["labels"]["belief"]
+    topic = "action" if inference == "forward_action" else "belief"
+    question = as_question(document, story_at=len(LEAD), kind=topic if belief else "percept")
+    is_control = question.pop("control")
+    is_aware = belief == "tb" and not is_control
+    # The option that holds for somebody who noticed the change.
+    question["extra"] = {"aware": question["gold"] if is_aware else 1 - question["gold"]}
+    return question
 
 
 def verdict(question: Question, answer: str) -> Judgement:
     options = question["choices"]
     asked = "\n".join([question["system"], question["prompt"], story_of(question)])
-    at = read_choice(
-        without_echo(answer, asked, [f"a){options[0]}", f"b){options[1]}"]), options, question["ask"]
-    )
-    return with_our_reading(utils.judge(question, answer), None if at is None else "ab"[at])
+    own_words = without_echo(answer, asked, [f"a){options[0]}", f"b){options[1]}"])
+    chosen = read_choice(own_words, options, question["ask"])
+    return with_our_reading(utils.judge(question, answer), None if chosen is None else "ab"[chosen])
 
 
-def breakdowns(run: Scored) -> Iterator[tuple[str, dict[str, Estimate]]]:
-    by_condition = {
-        f"acc_{inference}_{opening}_{belief}": run.score_where(
-            "acc", inference=inference, opening=opening, belief=belief
-        )
-        for (inference, opening), belief in product(CELLS, ("tb", "fb"))
-    }
+def breakdowns(run: Scored) -> Iterator[Breakdown]:
+    by_condition = {}
+    for (inference, opening), belief in product(CONDITIONS, ("tb", "fb")):
+        score = run.score_where("acc", inference=inference, opening=opening, belief=belief)
+        by_condition[f"acc_{inference}_{opening}_{belief}"] = score
     yield "by condition", by_condition
+
     by_opening = {f"acc_{opening}": score for opening, score in run.score_by("opening", "acc").items()}
     forward = [
         j for j in run.judgements if j["inference"].startswith("forward") and j["opening"] == "no_init"
     ]
-    both = run.scores(forward, "acc", "acc_fb")
-    yield (
-        "by opening",
-        by_opening | {"acc_forward_no_init": both["acc"], "acc_forward_no_init_fb": both["acc_fb"]},
-    )
+    scores = run.scores(forward, ["acc", "acc_fb"])
+    by_opening |= {"acc_forward_no_init": scores["acc"], "acc_forward_no_init_fb": scores["acc_fb"]}
+    yield "by opening", by_opening
 
 
-GENERATED = Scorer("bigtom", FOLDER / "bigtom.yaml", verdict, utils.items, HEADLINE)
-CONTROL = Scorer("bigtom_control", FOLDER / "bigtom_control.yaml", verdict, utils.items, HEADLINE)
-LIKELIHOOD = Scorer("bigtom_mc", FOLDER / "bigtom_mc.yaml", per_character, utils.items, HEADLINE)
+class LetterGuesser(Guesser):
+    def replies(self, question: Question, generator: Random) -> list[tuple[str, Any]]:
+        return [("a)", None), ("b)", None)]
+
+
+PAIRS_BY_CONDITION = {
+    f"acc_{inference}_{opening}_tb_and_fb": f"{inference}, {opening}".replace("_", " ").capitalize()
+    for inference, opening in CONDITIONS
+}
+METRICS: dict[str, Metric] = {
+    **dict.fromkeys(["acc_tb_and_fb", *PAIRS_BY_CONDITION], SET_SHARE),
+    **dict.fromkeys(["acc", "acc_tb", "acc_fb"], MEAN),
+}
+BY_AUTHORS: dict[str, Metric] = {"acc_tb_and_fb_authors": SET_SHARE}
+GENERATED = Scorer(
+    "bigtom", FOLDER / "bigtom.yaml", verdict, utils.items, METRICS | BY_AUTHORS, headline="acc_tb_and_fb"
+)
+CONTROL = replace(
+    GENERATED,
+    name="bigtom_control",
+    task=FOLDER / "bigtom_control.yaml",
+    metrics={**METRICS, "acc_percept_to_belief": MEAN, **BY_AUTHORS},
+)
+LIKELIHOOD = replace(
+    GENERATED,
+    name="bigtom_mc",
+    task=FOLDER / "bigtom_mc.yaml",
+    verdict=verdict_per_character,
+    metrics=METRICS,
+)
 BENCHMARK = Benchmark(
     "bigtom",
     FOLDER,
-    [DataFile(utils.FILE, utils.SHA256, COLUMNS, "headerless_csv", url=utils.URL)],
+    [FILE],
     [GENERATED, CONTROL, LIKELIHOOD],
-    exported=["bigtom", "bigtom_control"],
     columns={
-        HEADLINE: "Pairs",
-        **{f"acc_{i}_{o}_tb_and_fb": f"{i}, {o}".replace("_", " ").capitalize() for i, o in CELLS},
-        "acc": "All", "acc_tb": "True belief", "acc_fb": "False belief", "acc_percept_to_belief": "Percept",
+        "acc_tb_and_fb": "Pairs",
+        **PAIRS_BY_CONDITION,
+        "acc": "All",
+        "acc_tb": "True belief",
+        "acc_fb": "False belief",
+        "acc_percept_to_belief": "Percept",
     },
     published="Gandhi et al. 2023, the notebook for Figure 3, zero-shot; SimToM is Wilf et al. 2023, with another prompt",
-    guesses=lambda *_: [("a)", None), ("b)", None)],
-    policies={"Always b)": lambda _: 1, "Always aware": lambda question: question["extra"]["aware"]},
-    is_linear=True,
+    baselines=[
+        Baseline("Always b)", lambda _: 1),
+        Baseline("Always aware", lambda question: question["extra"]["aware"]),
+    ],
+    guesser=LetterGuesser(),
     breakdowns=breakdowns,
-)  # fmt: skip
+    questions_of=questions_of,
+)

@@ -2,17 +2,16 @@
 
 import csv
 import hashlib
-import math
 import os
 import random
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import product
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import datasets
-import numpy as np
 
 
 FILE = "bigtom/bigtom.csv"
@@ -34,33 +33,49 @@ SYSTEM = (
     "are enough, maximum one sentence. Answer as 'Answer:<option>)<answer>'."
 )
 CUE = "\nAnswer:"  # ends a plain prompt; a chat model says it itself
+NOTHING_TO_SCORE = (
+    "A metric cannot be computed, since no question counts towards it. "
+    "Raise --limit, or take the metric out of metric_list."
+)
 
 
-def read_file(name: str, folder: str | None) -> list[dict]:
-    path = Path(folder or "", name)
-    if not (folder and path.is_file()):
-        config = datasets.DownloadConfig(use_etag=False)  # the cache serves offline
-        path = Path(datasets.DownloadManager(download_config=config).download(URL))
-        if hashlib.sha256(path.read_bytes()).hexdigest() != SHA256:
-            raise ValueError(f"{path} is not the release. Delete it and run again.")
-    with path.open(encoding="utf-8", newline="") as file:
-        return list(csv.DictReader(file, COLUMNS, delimiter=";"))
+def load(control: bool = False, **metadata: Any) -> dict[str, datasets.Dataset]:
+    with fetch(FILE, URL, SHA256, metadata).open(encoding="utf-8", newline="") as file:
+        rows = list(csv.DictReader(file, COLUMNS, delimiter=";"))
+    return shuffled(make_docs(rows, control))
 
 
-def load(control: bool = False, read: Callable = read_file, **metadata: Any) -> dict:
-    rows = read(FILE, metadata.get("tom_data") or os.getenv("TOM_TASKS_DATA"))
-    generator, docs = random.Random(0), []
-    for number, row in enumerate(rows):
-        generator.shuffle(order := [0, 1])
-        for asked in conditions(row, number, control):
-            docs.append(make_doc(row, number, order[0], control, *asked))
-    # Shuffled by pair, so that --limit takes a fair sample.
+def fetch(name: str, url: str, sha256: str, metadata: dict) -> Path:
+    """The local copy that TOM_TASKS_DATA holds, or else the checked release."""
+    folder = metadata.get("tom_data") or os.getenv("TOM_TASKS_DATA")
+    if folder and Path(folder, name).is_file():
+        return Path(folder, name)
+    config = datasets.DownloadConfig(use_etag=False)  # the cache serves offline
+    path = Path(datasets.DownloadManager(download_config=config).download(url))
+    if hashlib.sha256(path.read_bytes()).hexdigest() != sha256:
+        raise ValueError(f"{path} is not the release. Delete it and run again.")
+    return path
+
+
+def shuffled(docs: list[dict]) -> dict[str, datasets.Dataset]:
+    """In a fixed random order of pairs, so that --limit takes a fair sample."""
     docs.sort(key=lambda doc: (digest(doc["group"]), digest(doc["question_id"])))
     return {"test": datasets.Dataset.from_list(docs)}
 
 
 def digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:12]
+
+
+def make_docs(rows: list[dict], control: bool) -> list[dict]:
+    generator = random.Random(0)  # the authors' seed
+    docs = []
+    for number, row in enumerate(rows):
+        order = [0, 1]
+        generator.shuffle(order)
+        for condition in conditions(row, number, control):
+            docs.append(make_doc(row, number, order[0], control, condition))
+    return docs
 
 
 def conditions(row: dict, number: int, control: bool) -> Iterator[tuple[str, ...]]:
@@ -81,38 +96,46 @@ def conditions(row: dict, number: int, control: bool) -> Iterator[tuple[str, ...
         yield "percept_to_belief", "", "", "".join(sentences[:3])
 
 
-def make_doc(row: dict, number: int, swapped: int, control: bool, *asked: str) -> dict:
-    inference, opening, belief, story = asked
+def make_doc(
+    row: dict, number: int, first_at: int, control: bool, condition: tuple
+) -> dict:
+    """`first_at` is where the authors' shuffle moves the option that they list first."""
+    inference, opening, belief, story = condition
     topic = "action" if inference == "forward_action" else "belief"
-    ask, aware = row[f"{topic}_question"], row[f"{topic}_aware"]
-    # The authors' script lists a percept question's aware answer first, as if it were right.
-    aware_first = not belief or (belief == "tb" and not control)
-    aware_at = swapped if aware_first else 1 - swapped
-    options = [aware, row[f"{topic}_unaware"]][:: -1 if aware_at else 1]
-    gold = swapped if belief else 1 - aware_at
-    pair = f"bigtom/{'control/' * control}{number}/{inference}/{opening}".rstrip("/")
+    aware, unaware = row[f"{topic}_aware"], row[f"{topic}_unaware"]
+    if belief:
+        is_aware = belief == "tb" and not control
+        options, gold = [aware, unaware] if is_aware else [unaware, aware], first_at
+    else:
+        # Their script lists a percept question's aware answer first, as if it were right.
+        options, gold = [aware, unaware], 1 - first_at
+    if first_at == 1:
+        options.reverse()
+    prefix = "bigtom/control" if control else "bigtom"
+    pair = f"{prefix}/{number}/{inference}/{opening}".rstrip("/")
+    ask = row[f"{topic}_question"]
     listing = f"a){options[0]}\nb){options[1]}"
     return {
         "question_id": f"{pair}/{belief}".rstrip("/"),
         "story_id": str(number),
         "group": pair,
-        "kind": topic if belief else "percept",
+        "control": control,
+        "story": story,
+        "ask": ask,
         "system": SYSTEM,
         "prompt": f"Story: {story}\nQuestion: {ask}\nChoose one of the following:\n{listing}{CUE}",
         "cue": CUE,
-        "story_span": [len("Story: "), len("Story: ") + len(story)],
-        "ask": ask,
         "target": f"{'ab'[gold]}){options[gold]}",
         "choices": options,
         "gold": gold,
         "labels": {"inference": inference, "opening": opening, "belief": belief},
-        "extra": {"aware": aware_at},
     }
 
 
 def judge(doc: dict, answer: str) -> dict:
     """The authors' rule: the reply holds the right letter and its bracket."""
-    gold, named = "ab"[doc["gold"]], [x for x in "ab" if f"{x})" in answer.lower()]
+    gold = "ab"[doc["gold"]]
+    named = [letter for letter in "ab" if f"{letter})" in answer.lower()]
     read = gold if gold in named else next(iter(named), None)
     return {"gold": gold, "read": read, "right": gold in named}
 
@@ -128,37 +151,39 @@ def items(judged: dict) -> dict:
         **{f"acc_{name}_tb_and_fb": pair if name == cell else None for name in cells},
         "acc": right if belief else None,
         **{f"acc_{name}": right if name == belief else None for name in ("tb", "fb")},
-        **({} if belief else {"acc_percept_to_belief": right}),
+        "acc_percept_to_belief": None if belief else right,
     }
 
 
+def without_reasoning(reply: str) -> str:
+    """What follows the last </think>. A block that never closes leaves nothing."""
+    answer = reply.rpartition("</think>")[2].strip()
+    return "" if "<think>" in answer else answer
+
+
 def process_results(doc: dict, results: list[str]) -> dict:
-    answer = results[0].rpartition("</think>")[2].strip()
-    verdict = judge(doc, "" if "<think>" in answer else answer)
-    return items(doc | doc["labels"] | verdict)
+    found = items(doc | doc["labels"] | judge(doc, without_reasoning(results[0])))
+    if not doc["control"]:
+        del found["acc_percept_to_belief"]
+    return found
 
 
-def mean(values: list[float | None]) -> float | str:
-    counted = [value for value in values if value is not None]
-    return sum(counted) / len(counted) if counted else "N/A"
+def counted(values: list) -> list:
+    """The items of the questions that count towards a metric."""
+    found = [value for value in values if value is not None]
+    if not found:
+        raise ValueError(NOTHING_TO_SCORE)
+    return found
 
 
-class SetShare:
-    """The share of whole sets with every answer right. An item is [set, size, right]."""
-
-    def tally(self, values: list) -> list[float]:
-        sets = defaultdict(list)
-        for name, size, right in values:
-            sets[name, size].append(right)
-        whole = [math.prod(got) for (_, size), got in sets.items() if len(got) == size]
-        return [sum(whole), len(whole)]
-
-    def score(self, counts: np.ndarray) -> np.ndarray:
-        return counts[..., 0] / np.where(counts[..., 1] > 0, counts[..., 1], np.nan)
-
-    def __call__(self, values: list) -> float | str:
-        right, count = self.tally([value for value in values if value is not None])
-        return right / count if count else "N/A"
+def mean(values: list[float | None]) -> float:
+    return fmean(counted(values))
 
 
-set_share = SetShare()
+def set_share(values: list) -> float:
+    """The share of pairs with every answer right. An item is [name, size, right]."""
+    sets = defaultdict(list)
+    for name, size, right in counted(values):
+        sets[name, size].append(right)
+    # If --limit splits a set, it is skipped.
+    return mean([all(got) for (_, size), got in sets.items() if len(got) == size])

@@ -1,4 +1,2 @@
-include: _template_yaml
+include: [_authors_exploretom_yaml, _pack_yaml]
 task: exploretom
-dataset_kwargs:
-  story: story_structure

@@ -1,4 +1,2 @@
-include: _template_yaml
+include: [_authors_exploretom_infilled_yaml, _pack_yaml]
 task: exploretom_infilled
-dataset_kwargs:
-  story: infilled_story

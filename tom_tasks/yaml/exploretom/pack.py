@@ -1,18 +1,29 @@
-"""ExploreToM: its file's columns, the likelihood form of its questions, and the paper's table."""
+"""ExploreToM: its file, the likelihood form of its questions, its shortcuts, and the paper's table."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from operator import itemgetter
 from pathlib import Path
+from typing import Any
 
-from tom_tasks.metrics.benchmark import Benchmark, Scored
-from tom_tasks.metrics.question import Question
-from tom_tasks.metrics.scorer import Scorer, chosen
-from tom_tasks.metrics.statistics import Estimate, Items, Judgement
+from tom_tasks.metrics.baselines import Baseline
+from tom_tasks.metrics.benchmark import Benchmark, Breakdown
+from tom_tasks.metrics.likelihood import likeliest, verdict_per_character
+from tom_tasks.metrics.metric import MEAN
+from tom_tasks.metrics.question import Document, Question, Read, Splits, as_question, as_splits, story_of
+from tom_tasks.metrics.readers.echo import without_story
+from tom_tasks.metrics.readers.labels import read_knowledge
+from tom_tasks.metrics.readers.places import read_place
+from tom_tasks.metrics.readers.yes_no import read_yes_no
+from tom_tasks.metrics.scorer import Scorer
+from tom_tasks.metrics.scoring import Scored
+from tom_tasks.metrics.statistics import Items, Judgement
 from tom_tasks.utils.columns import name, text
 from tom_tasks.utils.releases import DataFile
-from tom_tasks.yaml.exploretom import utils
+from tom_tasks.yaml.exploretom import baselines, utils
 
-FOLDER = Path(utils.__file__).parent
+FOLDER = Path(__file__).parent
+FRESH_FOLDER = FOLDER.with_name("exploretom_fresh")
 FILE = DataFile(
     utils.FILE,
     "f8462b1a2199819a2baef5ab321b7b9240249fe229b94c86d8d06c2c47fc448b",
@@ -25,65 +36,103 @@ FILE = DataFile(
     "csv",
     hub_repo=utils.REPO,
     hub_revision=utils.REVISION,
+    sample=FOLDER / "sample",
 )
 
 
-def for_likelihood(questions: list[Question]) -> list[Question]:
-    return [question | {"prompt": question["prompt"] + "\nAnswer:"} for question in questions]
+def load(read: Read, story: str = "story_structure", **metadata: Any) -> Splits:
+    return as_splits(questions_of(utils.make_docs(read(FILE), story)))
+
+
+def questions_of(documents: list[Document]) -> list[Question]:
+    return [as_question(doc, person="", gold=doc["choices"].index(doc["target"])) for doc in documents]
+
+
+def generated_questions(rows: list[dict[str, Any]], likelihood: bool) -> list[Question]:
+    """From rows with the release's columns."""
+    questions = questions_of(utils.make_docs(rows))
+    if likelihood:
+        return [question | {"prompt": question["prompt"] + "\nAnswer:"} for question in questions]
+    return questions
+
+
+def our_reading(question: Question, answer: str) -> str | None:
+    own_words = without_story(answer, story_of(question))
+    if question["kind"] == "yes_no":
+        return read_yes_no(own_words, question["ask"])
+    if question["kind"] == "knowledge":
+        return read_knowledge(own_words, question["ask"])
+    return read_place(own_words, question["choices"], question["ask"], question["extra"]["other_places"])
 
 
 def verdict(question: Question, answer: str) -> Judgement:
-    found = utils.judge(question, answer)
+    found = utils.judge(question, answer, our_reading(question, answer))
     return found | {"unanswered": found["read"] is None, "disputed": found["right"] != found["right_authors"]}
 
 
 def likelihood_verdict(question: Question, log_likelihoods: list[float]) -> Judgement:
-    choices = question["choices"]
-    return chosen(
-        choices, question["gold"], log_likelihoods, () if question["kind"] in utils.LABELS else choices
-    )
+    if question["kind"] in utils.LABELS:
+        return likeliest(question["choices"], question["gold"], log_likelihoods)
+    return verdict_per_character(question, log_likelihoods)
 
 
 def likelihood_items(judgement: Judgement) -> Items:
     return utils.items(judgement | {"right_authors": judgement["right"]})
 
 
-def breakdowns(run: Scored) -> Iterator[tuple[str, dict[str, Estimate]]]:
+def breakdowns(run: Scored) -> Iterator[Breakdown]:
     yield "by story type", run.score_by("story_type", "acc")
     if run.scorer.headline != "acc":
-        yield ("interesting questions by story type", run.score_by("story_type", run.scorer.headline))
+        yield "interesting questions by story type", run.score_by("story_type", run.scorer.headline)
 
 
-INTERESTING = {"headline": "acc_interesting", "in_tom_score": itemgetter("interesting")}
+METRICS = dict.fromkeys(["acc", "acc_1st", "acc_2nd", "acc_factual", "acc_interesting"], MEAN)
 GENERATED = Scorer(
-    "exploretom", FOLDER / "exploretom.yaml", verdict, utils.items, "acc", when_generated=INTERESTING
+    "exploretom",
+    FOLDER / "exploretom.yaml",
+    verdict,
+    utils.items,
+    METRICS | {"acc_substring": MEAN},
+    headline="acc",
 )
-FRESH_MC = FOLDER.with_name("exploretom_fresh") / "exploretom_fresh_mc.yaml"
-LIKELIHOOD = Scorer(
-    "exploretom_mc", FRESH_MC, likelihood_verdict, likelihood_items, "acc", when_generated=INTERESTING
+# On our own stories, only the interesting questions are balanced against shortcuts.
+FRESH = replace(
+    GENERATED,
+    name="exploretom_fresh",
+    task=FRESH_FOLDER / "exploretom_fresh.yaml",
+    headline="acc_interesting",
+    in_tom_score=itemgetter("interesting"),
 )
-PARTIAL_TRACKERS = {
-    "Tracker without modifiers": "tom_tasks.yaml.exploretom.baselines.without_modifiers",
-    "First-order tracker": "tom_tasks.yaml.exploretom.baselines.first_order",
-}
+LIKELIHOOD = replace(
+    FRESH,
+    name="exploretom_mc",
+    task=FRESH_FOLDER / "exploretom_fresh_mc.yaml",
+    verdict=likelihood_verdict,
+    items=likelihood_items,
+    metrics=METRICS,
+)
 BENCHMARK = Benchmark(
     "exploretom",
     FOLDER,
     [FILE],
-    [GENERATED, LIKELIHOOD],
-    exported=["exploretom", "exploretom_infilled"],
+    [GENERATED, FRESH, LIKELIHOOD],
     columns={
-        "acc": "All", "acc_1st": "First order", "acc_2nd": "Second order", "acc_factual": "Factual",
-        "acc_interesting": "Interesting", "acc_substring": "Substring rule",
+        "acc": "All",
+        "acc_1st": "First order",
+        "acc_2nd": "Second order",
+        "acc_factual": "Factual",
+        "acc_interesting": "Interesting",
+        "acc_substring": "Substring rule",
     },
-    readers=("decision", "echo", "labels", "places", "ranks", "text", "unlisted", "views", "yes_no"),
-    policies={
-        "Echo": lambda question: question["ask"],
-        "First option": lambda _: 0,
-        "True state": "tom_tasks.yaml.exploretom.baselines.true_state",
-        "Name matching": "tom_tasks.yaml.exploretom.baselines.name_matching",
-        **PARTIAL_TRACKERS,
-    },
-    not_trivial=tuple(PARTIAL_TRACKERS),
+    baselines=[
+        Baseline("Echo", itemgetter("ask")),
+        Baseline("First option", lambda _: 0),
+        Baseline("True state", baselines.true_state),
+        Baseline("Name matching", baselines.name_matching),
+        Baseline("Tracker without modifiers", baselines.without_modifiers, is_trivial=False),
+        Baseline("First-order tracker", baselines.first_order, is_trivial=False),
+    ],
     breakdowns=breakdowns,
-)  # fmt: skip
+    questions_of=questions_of,
+    readers=("decision", "echo", "labels", "places", "ranks", "text", "unlisted", "views", "yes_no"),
+)

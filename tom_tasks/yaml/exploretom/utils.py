@@ -7,9 +7,9 @@ import os
 import re
 import sys
 from collections import Counter
-from collections.abc import Callable
-from functools import cache, lru_cache
+from functools import lru_cache
 from pathlib import Path
+from statistics import fmean
 from types import ModuleType
 from typing import Any
 
@@ -26,25 +26,29 @@ LABELS = {
 }
 ROOM = r"(?:\b[A-Z]\w* (?:entered|left)|also located in) the ([^.,]+)|to the ([^.,]+), leaving the"
 CONTAINER = r".* to the ([^.,]+), which is also located"
-READERS = "exploretom_readers"
+NOTHING_TO_SCORE = (
+    "A metric cannot be computed, since no question counts towards it. "
+    "Raise --limit, or take the metric out of metric_list."
+)
 
 
-def read_file(name: str, folder: str | None) -> list[dict]:
-    path = Path(folder or "", name)
-    if not (folder and path.is_file()):
-        pin: dict = {"repo_type": "dataset", "revision": REVISION}
-        path = Path(hf_hub_download(REPO, path.name, **pin))
-    with path.open(encoding="utf-8-sig") as file:
-        return list(csv.DictReader(file))
+def load(story: str = "story_structure", **metadata: Any) -> dict:
+    with fetch(metadata).open(encoding="utf-8-sig") as file:
+        return shuffled(make_docs(list(csv.DictReader(file)), story))
 
 
-def load(
-    story: str = "story_structure", read: Callable = read_file, **metadata: Any
-) -> dict:
-    rows = read(FILE, metadata.get("tom_data") or os.getenv("TOM_TASKS_DATA"))
-    docs = make_docs(rows, story)
-    # Shuffled by story, so that --limit takes a fair sample.
-    docs.sort(key=lambda doc: (digest(doc["group"]), digest(doc["question_id"])))
+def fetch(metadata: dict) -> Path:
+    """The local copy that TOM_TASKS_DATA holds, or else the release."""
+    folder = metadata.get("tom_data") or os.getenv("TOM_TASKS_DATA")
+    if folder and Path(folder, FILE).is_file():
+        return Path(folder, FILE)
+    name = Path(FILE).name
+    return Path(hf_hub_download(REPO, name, repo_type="dataset", revision=REVISION))
+
+
+def shuffled(docs: list[dict]) -> dict[str, datasets.Dataset]:
+    """In a fixed random order of stories, so that --limit takes a fair sample."""
+    docs.sort(key=lambda doc: (digest(doc["story_id"]), digest(doc["question_id"])))
     return {"test": datasets.Dataset.from_list(docs)}
 
 
@@ -52,13 +56,19 @@ def digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:12]
 
 
-def make_docs(rows: list[dict], story: str = "story_structure") -> list:
+def make_docs(rows: list[dict], story: str = "story_structure") -> list[dict]:
+    """`story` is the column that holds the story's text."""
     docs = [make_doc(row, row[story], number) for number, row in enumerate(rows, 1)]
+    return with_unique_ids(docs)
+
+
+def with_unique_ids(docs: list[dict]) -> list[dict]:
     seen: Counter[str] = Counter()
     for doc in docs:
-        seen[doc["question_id"]] += 1
-        if (count := seen[doc["question_id"]]) > 1:
-            doc["question_id"] += f"#{count}"
+        name = doc["question_id"]
+        seen[name] += 1
+        if seen[name] > 1:
+            doc["question_id"] = f"{name}#{seen[name]}"
     return docs
 
 
@@ -71,30 +81,34 @@ def places_in(structure: str) -> dict[str, list[str]]:
     return {"room": [*dict.fromkeys(rooms)], "container": [*dict.fromkeys(containers)]}
 
 
+def kind_of(ask: str) -> str:
+    if place := re.match(r"In which (room|container)\b", ask):
+        return place[1]
+    return "knowledge" if "(knows about it" in ask else "yes_no"
+
+
 def make_doc(row: dict, story: str, number: int) -> dict:
     ask, story_id = row["question"], row["sprop=global_idx"]
-    places, order = places_in(row["story_structure"]), ORDERS[row["qprop=nth_order"]]
-    asked = re.match(r"In which (room|container)\b", ask)
-    kind = asked[1] if asked else "knowledge" if "(knows about it" in ask else "yes_no"
-    choices, answer = (places | LABELS)[kind], row["expected_answer"].strip().lower()
-    golds = [at for at, choice in enumerate(choices) if choice.lower() == answer]
+    kind = kind_of(ask)
+    places = places_in(row["story_structure"])
+    choices = (places | LABELS)[kind]
+    answer = row["expected_answer"].strip().lower()
+    golds = [choice for choice in choices if choice.lower() == answer]
     if not golds:
         found = f"expected one of {choices}, found {answer!r:.60}"
         raise ValueError(f"row {number}, field 'expected_answer': {found}")
+    order = ORDERS[row["qprop=nth_order"]]
     # The release flags every factual question as interesting.
     flagged = row["qprop=non_unique_mental_state"].lower() == "true"
     return {
         "question_id": f"exploretom/{story_id}/{digest(ask)}",
         "story_id": story_id,
-        "group": story_id,
         "kind": kind,
-        "prompt": f"{story}\n{ask} Short Answer.",
-        "story_span": [0, len(story)],
+        "story": story,
         "ask": ask,
-        "person": "",
-        "target": choices[golds[0]],
+        "prompt": f"{story}\n{ask} Short Answer.",
+        "target": golds[0],
         "choices": choices,
-        "gold": golds[0],
         "labels": {
             "order": order,
             "interesting": flagged and order != "factual",
@@ -104,29 +118,17 @@ def make_doc(row: dict, story: str, number: int) -> dict:
     }
 
 
-@cache
-def reader(name: str) -> Any:
-    """A module of readers/. lm-eval loads this file by path, so it has no package."""
-    if READERS not in sys.modules:
-        package = sys.modules[READERS] = ModuleType(READERS)
-        package.__path__ = [str(Path(__file__).with_name("readers"))]
-    return importlib.import_module(f"{READERS}.{name}")
-
-
-def judge(doc: dict, answer: str) -> dict:
-    """The authors' rule passes most echoes of the question, so a reader stands by it."""
-    ask, gold, others = doc["ask"], doc["target"], doc["extra"]["other_places"]
-    story = doc["prompt"][slice(*doc["story_span"])]
-    own_words = reader("echo").without_story(answer, story)
-    if doc["kind"] == "yes_no":
-        read = reader("yes_no").read_yes_no(own_words, ask)
-    elif doc["kind"] == "knowledge":
-        read = reader("labels").read_knowledge(own_words, ask)
-    else:
-        read = reader("places").read_place(own_words, doc["choices"], ask, others)
+def judge(doc: dict, answer: str, read: str | None) -> dict:
+    """The authors' rule passes most echoes of the question, so `read` stands beside it."""
+    gold = doc["target"]
     contained = gold.lower() in answer.lower()
-    theirs = {"read_authors": gold if contained else None, "right_authors": contained}
-    return {"gold": gold, "read": read, "right": read == gold} | theirs
+    return {
+        "gold": gold,
+        "read": read,
+        "right": read == gold,
+        "read_authors": gold if contained else None,
+        "right_authors": contained,
+    }
 
 
 def items(judged: dict) -> dict:
@@ -138,11 +140,44 @@ def items(judged: dict) -> dict:
     return found | {"acc_substring": float(judged["right_authors"])}
 
 
+def load_reader(name: str) -> ModuleType:
+    """A module of readers/. lm-eval loads this file by path, so it has no package."""
+    package = "exploretom_readers"
+    if package not in sys.modules:
+        sys.modules[package] = ModuleType(package)
+        sys.modules[package].__path__ = [str(Path(__file__).with_name("readers"))]
+    return importlib.import_module(f"{package}.{name}")
+
+
+def without_reasoning(reply: str) -> str:
+    """What follows the last </think>. A block that never closes leaves nothing."""
+    answer = reply.rpartition("</think>")[2].strip()
+    return "" if "<think>" in answer else answer
+
+
 def process_results(doc: dict, results: list[str]) -> dict:
-    answer = results[0].rpartition("</think>")[2].strip()
-    return items(doc["labels"] | judge(doc, "" if "<think>" in answer else answer))
+    answer = without_reasoning(results[0])
+    own_words = load_reader("echo").without_story(answer, doc["story"])
+    if doc["kind"] == "yes_no":
+        read = load_reader("yes_no").read_yes_no(own_words, doc["ask"])
+    elif doc["kind"] == "knowledge":
+        read = load_reader("labels").read_knowledge(own_words, doc["ask"])
+    else:
+        read_place, others = (
+            load_reader("places").read_place,
+            doc["extra"]["other_places"],
+        )
+        read = read_place(own_words, doc["choices"], doc["ask"], others)
+    return items(doc["labels"] | judge(doc, answer, read))
 
 
-def mean(values: list[float | None]) -> float | str:
-    counted = [value for value in values if value is not None]
-    return sum(counted) / len(counted) if counted else "N/A"
+def counted(values: list) -> list:
+    """The items of the questions that count towards a metric."""
+    found = [value for value in values if value is not None]
+    if not found:
+        raise ValueError(NOTHING_TO_SCORE)
+    return found
+
+
+def mean(values: list[float | None]) -> float:
+    return fmean(counted(values))

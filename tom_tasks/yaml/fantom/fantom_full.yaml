@@ -1,4 +1,2 @@
-include: _template_yaml
+include: [_authors_fantom_full_yaml, _pack_yaml]
 task: fantom_full
-dataset_kwargs:
-  context: full

@@ -1,5 +1,3 @@
-include: _template_yaml
+include: [_authors_fantom_short_yaml, _pack_yaml]
 task: fantom_short
-tag: [tom, tom_generate]  # pack only
-dataset_kwargs:
-  context: short
+tag: [tom, tom_generate]

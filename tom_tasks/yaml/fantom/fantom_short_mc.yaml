@@ -1,5 +1,14 @@
-include: _mc_template_yaml
+include: _pack_yaml
 task: fantom_short_mc
 tag: [tom_likelihood]
+custom_dataset: !function tom_tasks.yaml.fantom.pack.load_likelihood
 dataset_kwargs:
   context: short
+process_results: !function tom_tasks.yaml.fantom.pack.LIKELIHOOD
+test_split: test
+output_type: multiple_choice
+doc_to_text: prompt
+doc_to_choice: choices
+doc_to_target: gold
+metadata:
+  version: 1.0

@@ -1,4 +1,4 @@
-"""FANToM: our reading, the likelihood variant, baselines and the paper's table."""
+"""FANToM: our reading, the likelihood variant, the baselines and the paper's table."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
@@ -6,23 +6,28 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
-from tom_tasks.metrics.benchmark import Benchmark, each_choice
-from tom_tasks.metrics.instruments import Instrument
-from tom_tasks.metrics.question import Question, as_splits, story_of
+from tom_tasks.metrics.baselines import MAJORITY, Baseline, Guesser
+from tom_tasks.metrics.benchmark import Benchmark
+from tom_tasks.metrics.embedder import Embedder
+from tom_tasks.metrics.helper_models import HelperModel, Requests
+from tom_tasks.metrics.likelihood import likeliest, per_character
+from tom_tasks.metrics.metric import MEAN, Mean, Metric
+from tom_tasks.metrics.question import Document, Question, Read, Splits, as_question, as_splits, story_of
 from tom_tasks.metrics.readers.echo import without_story
 from tom_tasks.metrics.readers.free_text import gives_an_answer
 from tom_tasks.metrics.readers.letters import read_letter
 from tom_tasks.metrics.readers.names import read_names
 from tom_tasks.metrics.readers.yes_no import read_yes_no
-from tom_tasks.metrics.replies import answer_text
-from tom_tasks.metrics.scorer import Scorer, as_authors, chosen, with_our_reading
+from tom_tasks.metrics.replies import Response, answer_text
+from tom_tasks.metrics.scorer import Scorer, as_authors, with_our_reading
 from tom_tasks.metrics.statistics import Items, Judgement
 from tom_tasks.utils.columns import name, text
 from tom_tasks.utils.releases import DataFile
 from tom_tasks.yaml.fantom import utils
-from tom_tasks.yaml.fantom.analyses import breakdowns
+from tom_tasks.yaml.fantom.analyses import breakdowns, units_of
+from tom_tasks.yaml.fantom.metrics import SET_SHARE, WEIGHTED_F1
 
-FOLDER = Path(utils.__file__).parent
+FOLDER = Path(__file__).parent
 ASKED = {"question": text, "missed_info_accessibility": tuple(utils.SCENARIOS)}
 LISTING = ASKED | {"correct_answer": [text], "wrong_answer": [text]}
 BINARY = ASKED | {"correct_answer": ("yes", "no", "no:long")}
@@ -33,54 +38,79 @@ FILE = DataFile(
         "set_id": name,
         "factQA": {"question": text, "correct_answer": text},
         "beliefQAs": [ASKED | {"correct_answer": text, "wrong_answer": text, "tom_type": text}],
-        **{f"{family}QA_list": LISTING for family in ("answerability", "infoAccessibility")},
-        **{f"{family}QAs_binary": [BINARY] for family in ("answerability", "infoAccessibility")},
+        "answerabilityQA_list": LISTING,
+        "infoAccessibilityQA_list": LISTING,
+        "answerabilityQAs_binary": [BINARY],
+        "infoAccessibilityQAs_binary": [BINARY],
     },
     unique="set_id",
     url=utils.URL,
     archive_sha256=utils.SHA256,
     sha256_is_certain=False,
+    sample=FOLDER / "sample",
 )
-RANDOM_LISTS = 12
+RANDOM_LISTS = 12  # that the Random baseline draws for each list question
 
 
-def load_likelihood(context: str, **metadata: Any) -> dict[str, Any]:
+def load(context: str, read: Read, **metadata: Any) -> Splits:
+    return as_splits(with_sizes(questions_of(utils.make_docs(read(FILE), context))))
+
+
+def load_likelihood(context: str, read: Read, **metadata: Any) -> Splits:
     """Belief and yes/no questions, each with its two allowed answers."""
-    everything = utils.load(context, **metadata)["test"].to_list()
+    everything = questions_of(utils.make_docs(read(FILE), context))
     questions = [question for question in everything if question["kind"].endswith(("_choice", "_yn"))]
-    for question in (question for question in questions if question["kind"] == "belief_choice"):
-        question["prompt"] = f"{story_of(question)}\n\nQuestion: {question['ask']}\nAnswer:"
-        question["choices"] = [sentence.strip() for sentence in question["choices"]]
-        question["target"] = question["choices"][question["gold"]]
-    return as_splits(utils.with_sizes(questions))
+    for question in questions:
+        if question["kind"] == "belief_choice":
+            question["prompt"] = f"{story_of(question)}\n\nQuestion: {question['ask']}\nAnswer:"
+            question["choices"] = [sentence.strip() for sentence in question["choices"]]
+            question["target"] = question["choices"][question["gold"]]
+    return as_splits(with_sizes(questions))
 
 
-def after_selection(kept: list[Question], everything: list[Question]) -> list[Question]:
-    """A set-level score skips a set that has lost a question it needs, or all sets if none kept that kind."""
+def questions_of(documents: list[Document]) -> list[Question]:
+    questions = []
+    for document in documents:
+        set_id = document["labels"]["set_id"]
+        story_id = units_of(set_id)["conversation"]
+        questions.append(as_question(document, story_id=story_id, group=set_id, person=person_in(document)))
+    return questions
 
-    def slot(question: Question) -> str:
-        return f"{question['labels']['scenario']}/{question['kind']}"
 
-    ids, sizes, lost = ({q["question_id"] for q in kept}, Counter(q["group"] for q in kept), defaultdict(set))
-    for question in (question for question in everything if question["question_id"] not in ids):
-        lost[question["group"]].add(slot(question))
-    absent = set(map(slot, everything)) - set(map(slot, kept))
-    for question in kept:
-        question["labels"] |= {
-            "set_size": sizes[question["group"]],
-            "lacks": sorted(absent | lost[question["group"]]),
-        }
-    return kept
+def person_in(document: Document) -> str:
+    """Whose knowledge or belief the question asks about."""
+    ask, kind = document["ask"], document["kind"]
+    if kind.endswith("_yn"):
+        return ask.removeprefix("Does ").partition(" know")[0]
+    does = ask.lower().find("does ")
+    if not kind.startswith("belief") or does < 0:
+        return ""
+    return next(iter(ask[does + len("does ") :].split()), "")
+
+
+def with_sizes(questions: list[Question]) -> list[Question]:
+    """Notes the size of each question's set, part and conversation, which shows those that --limit splits."""
+    sizes = Counter(unit for question in questions for unit in units_of(question["group"]).items())
+    for question in questions:
+        units = units_of(question["group"])
+        question["extra"]["sizes"] = {level: sizes[level, unit] for level, unit in units.items()}
+        question["labels"]["set_size"] = question["extra"]["sizes"]["set"]
+    return questions
 
 
 def sides(question: Question) -> tuple[list[str], list[str]]:
-    """One released list has `and Cindy` as aware and `Cindy` as unaware, which no reply can satisfy."""
+    """Who is aware, and who is not.
+
+    One released list has `and Cindy` as aware and `Cindy` as unaware, which no reply could satisfy.
+    """
     aware = [person.strip().removeprefix("and ") for person in question["extra"]["aware"]]
-    return aware, [person.strip() for person in question["extra"]["unaware"] if person.strip() not in aware]
+    unaware = [person.strip() for person in question["extra"]["unaware"] if person.strip() not in aware]
+    return aware, unaware
 
 
 def verdict(question: Question, answer: str, margin: float | None) -> Judgement:
-    published, kind = utils.judge(question, answer, margin), question["kind"]
+    kind = question["kind"]
+    published = utils.judge(question, answer, margin)
     if kind == "fact":
         from sacrebleu import sentence_chrf
 
@@ -103,99 +133,177 @@ def verdict(question: Question, answer: str, margin: float | None) -> Judgement:
 
 def likelihood_verdict(question: Question, log_likelihoods: list[float]) -> Judgement:
     if question["kind"] == "belief_choice":
-        return chosen("ab", question["gold"], log_likelihoods, question["choices"])
-    return chosen(question["choices"], question["gold"], log_likelihoods)
+        return likeliest("ab", question["gold"], per_character(question, log_likelihoods))
+    return likeliest(question["choices"], question["gold"], log_likelihoods)
 
 
 def items(judgement: Judgement) -> Items:
     found = utils.items(judgement)
-    for scenario, _, kind in (slot.partition("/") for slot in judgement.get("lacks", ())):
+    for lacking in judgement.get("lacks", ()):  # see Fantom.select
+        scenario, _, kind = lacking.partition("/")
         prefix = "" if scenario == "main" else "control_"
         found |= {prefix + share: None for share, kinds in utils.SET_SHARES.items() if kind in kinds}
-    closed = {f"{prefix}all_closed": found[f"{prefix}all"] for prefix in ("", "control_")}
-    return found | closed | {"fact_chrf": judgement.get("chrf")}
+    return found | {
+        "all_closed": found["all"],
+        "control_all_closed": found["control_all"],
+        "fact_chrf": judgement.get("chrf"),
+    }
 
 
 def measure_beliefs(
-    embedder: Any, questions: list[Question], replies: list[str], _requests: Any
-) -> list[Any]:
-    embedder.references.update(said for q in questions if q["kind"] == "belief_dist" for said in q["choices"])
-    return utils.belief_margins(embedder, questions, list(map(answer_text, replies)))
+    embedder: Embedder, questions: list[Question], replies: list[Response], requests: list[Requests]
+) -> list[float | None]:
+    for question in filter(is_free_text_belief, questions):
+        embedder.references.update(question["choices"])
+    return utils.belief_margins(embedder, questions, [answer_text(reply) for reply in replies])
 
 
 def recover_margin(sample: dict[str, Any]) -> tuple[str, float | None]:
-    """Only its sign counts."""
+    """An exported task logs only whether the reply was right, and only the margin's sign counts."""
     if "belief_dist" not in sample or "tom_embedder" not in sample["doc"]:
         return "", None
-    return sample["doc"]["tom_embedder"], 1.0 if sample["belief_dist"] or sample[
-        "control_belief_dist"
-    ] else -1.0
+    is_right = sample["belief_dist"] or sample["control_belief_dist"]
+    return sample["doc"]["tom_embedder"], 1.0 if is_right else -1.0
 
 
-def people(question: Question) -> list[str]:
+def is_free_text_belief(question: Mapping[str, Any]) -> bool:
+    return question["kind"] == "belief_dist"
+
+
+def is_closed(question: Mapping[str, Any]) -> bool:
+    return question["kind"] not in ("fact", "belief_dist")
+
+
+def everybody(question: Question) -> list[str]:
     return question["extra"]["aware"] + question["extra"]["unaware"]
 
 
-def guesses(question: Question, generator: Random) -> list[tuple[str, Any]]:
-    kind, choices = question["kind"], question["choices"]
-    if kind.endswith("_list"):
-        return [
-            (", ".join(p for p in people(question) if generator.random() < 0.5), None)
-            for _ in range(RANDOM_LISTS)
-        ]
-    if kind == "belief_dist":  # each sentence embeds closest to itself
-        return [(said, 1.0 if said != choices[1 - question["gold"]] else -1.0) for said in choices]
-    return [("(a)", None), ("(b)", None)] if kind == "belief_choice" else each_choice(question, generator)
+def name_everybody(question: Question) -> str | None:
+    """Most people do know, so this is the majority's answer to a list question."""
+    return ", ".join(everybody(question)) if question["kind"].endswith("_list") else None
 
 
-def chances(question: Question) -> dict[str, float]:
-    if not question["kind"].endswith("_list"):
-        return {}
-    aware, unaware = sides(question)
-    return {"Random": 0.5 ** len({*aware, *unaware})}
+class FantomGuesser(Guesser):
+    """For a list, it tosses a coin for each person."""
+
+    def replies(self, question: Question, generator: Random) -> list[tuple[str, Any]]:
+        kind, choices = question["kind"], question["choices"]
+        if kind.endswith("_list"):
+            lists = (
+                [p for p in everybody(question) if generator.random() < 0.5] for _ in range(RANDOM_LISTS)
+            )
+            return [(", ".join(people), None) for people in lists]
+        if kind == "belief_dist":  # each sentence embeds closest to itself
+            wrong = choices[1 - question["gold"]]
+            return [(sentence, -1.0 if sentence == wrong else 1.0) for sentence in choices]
+        if kind == "belief_choice":
+            return [("(a)", None), ("(b)", None)]
+        return super().replies(question, generator)
+
+    def chance(self, question: Question) -> float | None:
+        if not question["kind"].endswith("_list"):
+            return super().chance(question)
+        aware, unaware = sides(question)
+        return 0.5 ** len({*aware, *unaware})
 
 
-def is_closed(labels: Mapping[str, Any]) -> bool:
-    return labels["kind"] not in ("fact", "belief_dist")
+class Fantom(Benchmark):
+    def select(self, kept: list[Question], everything: list[Question]) -> list[Question]:
+        """A set-level metric skips a set that has lost a question it needs, or all sets if none kept that kind."""
+
+        def slot(question: Question) -> str:
+            return f"{question['labels']['scenario']}/{question['kind']}"
+
+        kept_ids = {question["question_id"] for question in kept}
+        lost = defaultdict(set)
+        for question in everything:
+            if question["question_id"] not in kept_ids:
+                lost[question["group"]].add(slot(question))
+        absent = set(map(slot, everything)) - set(map(slot, kept))
+        sizes = Counter(question["group"] for question in kept)
+        for question in kept:
+            set_id = question["group"]
+            question["labels"] |= {"set_size": sizes[set_id], "lacks": sorted(absent | lost[set_id])}
+        return kept
 
 
-NEED_EMBEDDER = (
-    *(prefix + metric for prefix in ("", "control_") for metric in utils.NEED_EMBEDDER),
-    "all_star_authors",
+def with_control(metrics: dict[str, Metric]) -> dict[str, Metric]:
+    return metrics | {f"control_{name}": metric for name, metric in metrics.items()}
+
+
+OVERLAP = Mean(has_baseline=False)
+NEED_EMBEDDER = ("all_star", "belief_dist", "belief_token_f1")
+EMBEDDER = HelperModel(
+    "embedder",
+    measure_beliefs,
+    metrics=(*NEED_EMBEDDER, *(f"control_{name}" for name in NEED_EMBEDDER), "all_star_authors"),
+    recover=recover_margin,
+    applies=is_free_text_belief,
 )
-EMBEDDER = Instrument(
-    "embedder", measure_beliefs, NEED_EMBEDDER, recover_margin, lambda q: q["kind"] == "belief_dist"
+METRICS = with_control(
+    {
+        "all_star": SET_SHARE,
+        "all": SET_SHARE,
+        "belief_choice": MEAN,
+        "belief_dist": MEAN,
+        "belief_token_f1": OVERLAP,
+        "answerability_all": SET_SHARE,
+        "answerability_list": MEAN,
+        "answerability_yn": WEIGHTED_F1,
+        "info_access_all": SET_SHARE,
+        "info_access_list": MEAN,
+        "info_access_yn": WEIGHTED_F1,
+    }
+) | {"fact_token_f1": OVERLAP, "all_star_authors": SET_SHARE, "all_authors": SET_SHARE, "fact_chrf": OVERLAP}
+LIKELIHOOD_METRICS = with_control(
+    {
+        "all_closed": SET_SHARE,
+        "belief_choice": MEAN,
+        "answerability_yn": WEIGHTED_F1,
+        "info_access_yn": WEIGHTED_F1,
+    }
 )
 GENERATED = Scorer(
     "fantom",
     FOLDER / "fantom_short.yaml",
     verdict,
     items,
-    "all_star",
-    instrument=EMBEDDER,
+    METRICS,
+    headline="all_star",
+    helper_model=EMBEDDER,
     in_tom_score=is_closed,
 )
-LIKELIHOOD = Scorer("fantom_mc", FOLDER / "fantom_short_mc.yaml", likelihood_verdict, items, "all_closed")
-BENCHMARK = Benchmark(
+LIKELIHOOD = Scorer(
+    "fantom_mc",
+    FOLDER / "fantom_short_mc.yaml",
+    likelihood_verdict,
+    items,
+    LIKELIHOOD_METRICS,
+    headline="all_closed",
+)
+BENCHMARK = Fantom(
     "fantom",
     FOLDER,
     [FILE],
     [GENERATED, LIKELIHOOD],
-    exported=["fantom_short", "fantom_full"],
     columns={
-        "all_star": "All*", "all": "All", "all_closed": "All closed",
-        "belief_choice": "Belief Choice", "belief_dist": "Belief Dist.", "belief_token_f1": "Belief token-F1",
-        "answerability_all": "Answerability All", "answerability_list": "Answerability List",
-        "answerability_yn": "Answerability Y/N", "info_access_all": "Info-Access All",
-        "info_access_list": "Info-Access List", "info_access_yn": "Info-Access Y/N",
+        "all_star": "All*",
+        "all": "All",
+        "all_closed": "All closed",
+        "belief_choice": "Belief Choice",
+        "belief_dist": "Belief Dist.",
+        "belief_token_f1": "Belief token-F1",
+        "answerability_all": "Answerability All",
+        "answerability_list": "Answerability List",
+        "answerability_yn": "Answerability Y/N",
+        "info_access_all": "Info-Access All",
+        "info_access_list": "Info-Access List",
+        "info_access_yn": "Info-Access Y/N",
         "fact_token_f1": "Fact token-F1",
     },
     published="Kim et al. 2023, the README of github.com/skywalker023/fantom",
-    guesses=guesses,
-    chances=chances,
-    policies={"Majority": lambda q: ", ".join(people(q)) if q["kind"].endswith("_list") else None},  # most do know
-    no_baseline=("token_f1", "chrf"),
+    baselines=[Baseline(MAJORITY, name_everybody)],
+    guesser=FantomGuesser(),
     breakdowns=breakdowns,
-    after_selection=after_selection,
-    open_prompt=lambda prompt: prompt.removesuffix("Answer:"),
-)  # fmt: skip
+    questions_of=questions_of,
+)

@@ -2,19 +2,17 @@
 
 import hashlib
 import json
-import logging
 import os
 import random
 import tarfile
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import datasets
-import numpy as np
 
 
 FILE = "fantom/fantom_v1.json"
@@ -33,40 +31,87 @@ SET_SHARES = {
     "answerability_all": ANSWERABILITY,
     "info_access_all": INFO_ACCESS,
 }
-NEED_EMBEDDER = ("all_star", "belief_dist", "belief_token_f1")
+NOTHING_TO_SCORE = (
+    "A metric cannot be computed, since no question counts towards it. "
+    "Raise --limit, or take the metric out of metric_list."
+)
 
 
-def read_file(name: str, folder: str | None) -> list[dict]:
-    if folder and Path(folder, name).is_file():
-        return json.loads(Path(folder, name).read_bytes())
-    config = datasets.DownloadConfig(use_etag=False)  # the cache serves offline
-    path = Path(datasets.DownloadManager(download_config=config).download(URL))
-    if hashlib.sha256(path.read_bytes()).hexdigest() != SHA256:
-        raise ValueError(f"{path} is not the release. Delete it and run again.")
+def load(context: str, **metadata: Any) -> dict[str, datasets.Dataset]:
+    embedder = metadata.get("tom_embedder") or EMBEDDER
+    load_embedder(embedder)  # so that a failure comes before inference
+    docs = make_docs(read_rows(metadata), context)
+    # A document is all that process_results sees, so it names the embedder.
+    return shuffled([doc | {"tom_embedder": embedder} for doc in docs])
+
+
+def read_rows(metadata: dict) -> list[dict]:
+    path = fetch(FILE, URL, SHA256, metadata)
+    if not tarfile.is_tarfile(path):
+        return json.loads(path.read_bytes())
     with tarfile.open(path) as archive:
-        member = next(m for m in archive if Path(m.name).name == Path(name).name)
+        member = next(m for m in archive if Path(m.name).name == Path(FILE).name)
         stream: Any = archive.extractfile(member)
         return json.load(stream)
 
 
-def load(context: str, read: Callable = read_file, **metadata: Any) -> dict:
-    rows = read(FILE, metadata.get("tom_data") or os.getenv("TOM_TASKS_DATA"))
-    option_order = random.Random(99)  # the authors' seed
-    docs = []
-    for row in rows:
-        asked = list(questions(row, context == "full", option_order))
-        all_control = all(question["scenario"] != "main" for question in asked)
-        story = row[f"{context}_context"].strip()
-        docs += [make_doc(row["set_id"], story, all_control, q) for q in asked]
-    for doc in with_sizes(docs):  # a document is all that process_results sees
-        doc["tom_embedder"] = metadata.get("tom_embedder") or EMBEDDER
-    # Shuffled by set, so that --limit takes a fair sample.
-    docs.sort(key=lambda doc: (digest(doc["group"]), digest(doc["question_id"])))
+def fetch(name: str, url: str, sha256: str, metadata: dict) -> Path:
+    """The local copy that TOM_TASKS_DATA holds, or else the checked release."""
+    folder = metadata.get("tom_data") or os.getenv("TOM_TASKS_DATA")
+    if folder and Path(folder, name).is_file():
+        return Path(folder, name)
+    config = datasets.DownloadConfig(use_etag=False)  # the cache serves offline
+    path = Path(datasets.DownloadManager(download_config=config).download(url))
+    if hashlib.sha256(path.read_bytes()).hexdigest() != sha256:
+        raise ValueError(f"{path} is not the release. Delete it and run again.")
+    return path
+
+
+def shuffled(docs: list[dict]) -> dict[str, datasets.Dataset]:
+    """In a fixed random order of sets, so that --limit takes a fair sample."""
+    docs.sort(
+        key=lambda doc: (digest(doc["labels"]["set_id"]), digest(doc["question_id"]))
+    )
     return {"test": datasets.Dataset.from_list(docs)}
 
 
 def digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:12]
+
+
+def make_docs(rows: list[dict], context: str) -> list[dict]:
+    option_order = random.Random(99)  # the authors' seed
+    docs = []
+    for row in rows:
+        asked = list(questions(row, context == "full", option_order))
+        about_set = {
+            "set_id": row["set_id"],
+            "set_size": len(asked),
+            "control_set": all(question["scenario"] != "main" for question in asked),
+        }
+        story = row[f"{context}_context"].strip()
+        docs += [make_doc(story, question, about_set) for question in asked]
+    return docs
+
+
+def make_doc(story: str, question: dict, about_set: dict) -> dict:
+    kind, index = question["kind"], question.get("index", 0)
+    return {
+        "question_id": f"fantom/{about_set['set_id']}/{kind}/{index}",
+        "kind": kind,
+        "story": story,
+        "ask": question["ask"],
+        "prompt": f"{story}\n\n{question['tail']}",
+        "target": question["target"],
+        "choices": question.get("choices", []),
+        "gold": question.get("gold", -1),
+        "labels": {
+            **about_set,
+            "scenario": question["scenario"],
+            "tom_type": question.get("tom_type", ""),
+        },
+        "extra": {side: question.get(side, []) for side in ("aware", "unaware")},
+    }
 
 
 def questions(row: dict, full: bool, option_order: random.Random) -> Iterator[dict]:
@@ -86,13 +131,11 @@ def questions(row: dict, full: bool, option_order: random.Random) -> Iterator[di
 def beliefs(index: int, qa: dict, gold: int) -> Iterator[dict]:
     ask, right, wrong = qa["question"], qa["correct_answer"], qa["wrong_answer"]
     first, second = (wrong, right) if gold else (right, wrong)
-    does = ask.lower().find("does ")
     shared = {
         "index": index,
         "ask": ask,
         "scenario": SCENARIOS[qa["missed_info_accessibility"]],
         "tom_type": qa["tom_type"],
-        "person": "".join(ask[does + 5 :].split()[:1]) if does >= 0 else "",
         "choices": [first, second],
         "gold": gold,
     }
@@ -130,49 +173,9 @@ def binaries(family: str, qas: list[dict], lead: str, full: bool) -> Iterator[di
             "ask": qa["question"],
             "tail": f"{lead}\nQuestion: {qa['question']} Answer yes or no.\nAnswer:",
             "target": qa["correct_answer"].removesuffix(":long"),
-            "person": qa["question"].removeprefix("Does ").partition(" know")[0],
             "choices": ["yes", "no"],
             "gold": int(qa["correct_answer"] != "yes"),
         }
-
-
-def make_doc(set_id: str, story: str, all_control: bool, asked: dict) -> dict:
-    return {
-        "question_id": f"fantom/{set_id}/{asked['kind']}/{asked.get('index', 0)}",
-        "story_id": units_of(set_id)["conversation"],
-        "group": set_id,
-        "kind": asked["kind"],
-        "prompt": f"{story}\n\n{asked['tail']}",
-        "story_span": [0, len(story)],
-        "ask": asked["ask"],
-        "person": asked.get("person", ""),
-        "target": asked["target"],
-        "choices": asked.get("choices", []),
-        "gold": asked.get("gold", -1),
-        "labels": {
-            "set_id": set_id,
-            "scenario": asked["scenario"],
-            "tom_type": asked.get("tom_type", ""),
-            "control_set": all_control,
-        },
-        "extra": {key: asked.get(key, []) for key in ("aware", "unaware")},
-    }
-
-
-def units_of(set_id: str) -> dict[str, str]:
-    """A set's id is conversation-part-set."""
-    part, conversation = set_id.rpartition("-")[0] or set_id, set_id.partition("-")[0]
-    return {"set": set_id, "part": part, "conversation": conversation}
-
-
-def with_sizes(docs: list) -> list:
-    """Notes the size of each document's units, which shows those that --limit cuts."""
-    sizes = Counter(unit for doc in docs for unit in units_of(doc["group"]).items())
-    for doc in docs:
-        units = units_of(doc["group"]).items()
-        doc["extra"]["sizes"] = {unit[0]: sizes[unit] for unit in units}
-        doc["labels"]["set_size"] = doc["extra"]["sizes"]["set"]
-    return docs
 
 
 def final_answer(answer: str) -> str:
@@ -201,7 +204,8 @@ def token_f1(reference: str, text: str) -> float:
 
 
 def judge_list(aware: list[str], unaware: list[str], named: list[str]) -> dict:
-    excluded, included = bool(set(aware) - set(named)), bool(set(unaware) & set(named))
+    excluded = bool(set(aware) - set(named))
+    included = bool(set(unaware) & set(named))
     return {
         "read": ", ".join(sorted(set(named))),
         "right": not (excluded or included),
@@ -233,103 +237,98 @@ def judge(doc: dict, answer: str, margin: float | None) -> dict:
 def load_embedder(name: str) -> Any:
     try:
         from sentence_transformers import SentenceTransformer
-
-        return SentenceTransformer(name, device="cpu")
-    except (ImportError, OSError, ValueError) as error:
-        logging.getLogger(__name__).warning("Leaving out %s: %s", NEED_EMBEDDER, error)
-        return None
+    except ImportError as error:
+        advice = "FANToM needs an embedder: pip install sentence-transformers"
+        raise ImportError(advice) from error
+    return SentenceTransformer(name, device="cpu")
 
 
 def belief_margins(embedder: Any, docs: list, answers: list[str]) -> list[float | None]:
     """A free-text belief's cosine with the right answer, less that with the wrong."""
-    triples = {
-        at: (
-            final_answer(answers[at])[:20_000],
-            doc["target"],
-            doc["choices"][1 - doc["gold"]],
-        )
-        for at, doc in enumerate(docs)
-        if doc["kind"] == "belief_dist"
-    }
-    texts = sorted({text for triple in triples.values() for text in triple})
-    options = {"normalize_embeddings": True, "show_progress_bar": False}
-    vectors = dict(zip(texts, texts and embedder.encode(texts, **options), strict=True))
+    compared = {}
+    for at, doc in enumerate(docs):
+        if doc["kind"] == "belief_dist":
+            said = final_answer(answers[at])[:20_000]
+            compared[at] = (said, doc["target"], doc["choices"][1 - doc["gold"]])
     margins: list[float | None] = [None] * len(docs)
-    for at, triple in triples.items():
-        said, right, wrong = (vectors[text] for text in triple)
-        margins[at] = float(said @ right - said @ wrong)
+    if not compared:
+        return margins
+    texts = sorted({text for three in compared.values() for text in three})
+    encoded = embedder.encode(texts, normalize_embeddings=True, show_progress_bar=False)
+    vectors = dict(zip(texts, encoded, strict=True))
+    for at, three in compared.items():
+        reply, right, wrong = (vectors[text] for text in three)
+        margins[at] = float(reply @ right - reply @ wrong)
     return margins
 
 
 def items(judged: dict) -> dict:
     """Each metric's item, or None where the question does not count."""
-    kind, right, f1 = judged["kind"], judged.get("right"), judged.get("token_f1")
-    found = {"fact_token_f1": f1 if kind == "fact" else None}
-    for prefix, scenario in (("", "main"), ("control_", "control")):
-        asked = kind if judged["scenario"] == scenario else None
-        for name in SET_SHARES["all_star"]:
-            item = None if right is None else float(right)
-            pair = [judged.get("gold"), judged.get("read")]
-            found[prefix + name] = (
-                None if asked != name else pair if "_yn" in name else item
-            )
-        right_belief = asked == "belief_dist" and right
-        found[f"{prefix}belief_token_f1"] = f1 if right_belief else None
-        for name, kinds in SET_SHARES.items():
-            # control_all and control_all_star take only sets with no main question.
-            mixed = prefix and name.startswith("all") and not judged["control_set"]
-            result = bool(right) if asked in kinds and not mixed else None
-            found[prefix + name] = [judged["set_id"], judged["set_size"], result]
+    main, control = scenario_items(judged, "main"), scenario_items(judged, "control")
+    return {
+        **main,
+        "fact_token_f1": judged["token_f1"] if judged["kind"] == "fact" else None,
+        **{f"control_{name}": item for name, item in control.items()},
+    }
+
+
+def scenario_items(judged: dict, scenario: str) -> dict:
+    kind = judged["kind"] if judged["scenario"] == scenario else None
+    right = judged.get("right")
+    found: dict = dict.fromkeys([*SET_SHARES["all_star"], "belief_token_f1"])
+    if kind in ("answerability_yn", "info_access_yn"):
+        found[kind] = [judged["gold"], judged["read"]]
+    elif kind and right is not None:
+        found[kind] = float(right)
+    if kind == "belief_dist" and right:
+        found["belief_token_f1"] = judged["token_f1"]
+    # control_all and control_all_star take only the sets that have no main question.
+    is_mixed = scenario == "control" and not judged["control_set"]
+    for name, kinds in SET_SHARES.items():
+        counts = kind in kinds and not (is_mixed and name in ("all", "all_star"))
+        result = bool(right) if counts else None
+        found[name] = [judged["set_id"], judged["set_size"], result]
     return found
 
 
+def without_reasoning(reply: str) -> str:
+    """What follows the last </think>. A block that never closes leaves nothing."""
+    answer = reply.rpartition("</think>")[2].strip()
+    return "" if "<think>" in answer else answer
+
+
 def process_results(doc: dict, results: list[str]) -> dict:
-    answer = results[0].rpartition("</think>")[2].strip()
-    answer = "" if "<think>" in answer else answer
-    embedder = load_embedder(doc["tom_embedder"])
-    margin = belief_margins(embedder, [doc], [answer])[0] if embedder else None
-    found = items({"kind": doc["kind"], **doc["labels"], **judge(doc, answer, margin)})
-    return {k: v for k, v in found.items() if embedder or not k.endswith(NEED_EMBEDDER)}
+    answer = without_reasoning(results[0])
+    (margin,) = belief_margins(load_embedder(doc["tom_embedder"]), [doc], [answer])
+    return items({"kind": doc["kind"], **doc["labels"], **judge(doc, answer, margin)})
 
 
-@dataclass(frozen=True)
-class Aggregate:
-    """Counts that add up over conversations, and a score of their sum."""
-
-    tally: Callable[[list], list[float]]
-    score: Callable[[np.ndarray], np.ndarray]
-
-    def __call__(self, values: list) -> float | str:
-        counts = self.tally([value for value in values if value is not None])
-        score = float(self.score(np.array(counts, dtype=float)))
-        return "N/A" if np.isnan(score) else score
+def counted(values: list) -> list:
+    """The items of the questions that count towards a metric."""
+    found = [value for value in values if value is not None]
+    if not found:
+        raise ValueError(NOTHING_TO_SCORE)
+    return found
 
 
-def share(counts: np.ndarray) -> np.ndarray:
-    return counts[..., 0] / np.where(counts[..., 1] > 0, counts[..., 1], np.nan)
+def mean(values: list[float | None]) -> float:
+    return fmean(counted(values))
 
 
-def tally_sets(values: list) -> list[float]:
+def set_share(values: list) -> float:
+    """The share of sets with every answer right. An item is [set, size, right or None]."""
     sets = defaultdict(list)
     for set_id, size, right in values:
         sets[set_id, size].append(right)
+    # If --limit splits a set, it is skipped.
     whole = [set(rights) for (_, size), rights in sets.items() if len(rights) == size]
-    counted = [False not in rights for rights in whole if rights != {None}]
-    return [sum(counted), len(counted)]
+    return mean([False not in rights for rights in whole if rights != {None}])
 
 
-def tally_answers(pairs: list) -> list[float]:
-    hits = [gold for gold, read in pairs if gold == read]
-    columns = hits, [gold for gold, _ in pairs], [read for _, read in pairs]
-    return [column.count(label) for column in columns for label in ("yes", "no")]
+def weighted_f1(values: list) -> float:
+    """An item is [gold, read]."""
+    from sklearn.metrics import f1_score
 
-
-def f1_by_gold_counts(counts: np.ndarray) -> np.ndarray:
-    hits, golds, reads = np.split(counts, 3, axis=-1)
-    f1 = 2 * hits / np.maximum(golds + reads, 1)
-    return share(np.stack([(f1 * golds).sum(axis=-1), golds.sum(axis=-1)], axis=-1))
-
-
-mean = Aggregate(lambda values: [sum(values), len(values)], share)
-set_share = Aggregate(tally_sets, share)
-weighted_f1 = Aggregate(tally_answers, f1_by_gold_counts)
+    golds = [gold for gold, _ in counted(values)]
+    reads = [read or "neither" for _, read in counted(values)]
+    return float(f1_score(golds, reads, average="weighted", zero_division=0))

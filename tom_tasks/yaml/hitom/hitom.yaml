@@ -1,3 +1,3 @@
-include: _template_yaml
+include: [_authors_hitom_yaml, _pack_yaml]
 task: hitom
-tag: [tom_more]  # pack only
+tag: [tom_more]

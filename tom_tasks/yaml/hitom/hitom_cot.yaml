@@ -1,10 +1,3 @@
-include: _template_yaml
+include: [_authors_hitom_cot_yaml, _pack_yaml]
 task: hitom_cot
-dataset_kwargs:
-  cot: true
-process_results: !function tom_tasks.yaml.hitom.pack.CHAIN_OF_THOUGHT  # pack only
-generation_kwargs:
-  until: ["\n\nQuestion:"]
-  max_gen_toks: 1024
-  do_sample: false
-  temperature: 0.0
+process_results: !function tom_tasks.yaml.hitom.pack.CHAIN_OF_THOUGHT

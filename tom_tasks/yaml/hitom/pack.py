@@ -2,21 +2,26 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from tom_tasks.metrics.benchmark import Benchmark, Scored
-from tom_tasks.metrics.likelihood import for_likelihood, per_character
-from tom_tasks.metrics.question import Question, as_splits, story_of
+from tom_tasks.metrics.baselines import Baseline
+from tom_tasks.metrics.benchmark import Benchmark, Breakdown
+from tom_tasks.metrics.likelihood import for_likelihood, verdict_per_character
+from tom_tasks.metrics.metric import MEAN, SET_SHARE, Metric
+from tom_tasks.metrics.question import Document, Question, Read, Splits, as_question, as_splits, story_of
 from tom_tasks.metrics.readers.choices import read_lettered_place
 from tom_tasks.metrics.readers.echo import without_echo, without_story
 from tom_tasks.metrics.scorer import Scorer, with_our_reading
+from tom_tasks.metrics.scoring import Scored
 from tom_tasks.metrics.statistics import Estimate, Judgement, estimates
 from tom_tasks.utils.columns import name, text
 from tom_tasks.utils.releases import DataFile
 from tom_tasks.yaml.hitom import utils
 
-FOLDER = Path(utils.__file__).parent
+FOLDER = Path(__file__).parent
 COLUMNS = {
     **dict.fromkeys(("story", "question", "choices", "answer"), text),
     "prompting_type": ("CoTP", "VP"),
@@ -25,64 +30,103 @@ COLUMNS = {
     "question_order": tuple(map(str, utils.ORDERS)),
     "sample_id": name,
 }
-FILE = DataFile(utils.FILE, utils.SHA256, COLUMNS, unique="sample_id", url=utils.URL, inside="data")
+FILE = DataFile(
+    utils.FILE,
+    utils.SHA256,
+    COLUMNS,
+    unique="sample_id",
+    url=utils.URL,
+    inside="data",
+    sample=FOLDER / "sample",
+)
+STORY_HEADING = "\nStory:\n"
 
 
-def load_for_likelihood(**metadata: Any) -> dict[str, Any]:
-    questions = utils.load(read=metadata["read"])["test"].to_list()
+def load(read: Read, cot: bool = False, **metadata: Any) -> Splits:
+    return as_splits(questions_of(utils.make_docs(read(FILE), cot)))
+
+
+def load_for_likelihood(read: Read, **metadata: Any) -> Splits:
+    questions = questions_of(utils.make_docs(read(FILE), cot=False))
     return as_splits([for_likelihood(question, f"{utils.NOTE}\n\n") for question in questions])
+
+
+def questions_of(documents: list[Document]) -> list[Question]:
+    questions = []
+    for document in documents:
+        story_at = document["prompt"].index(STORY_HEADING) + len(STORY_HEADING)
+        person = re.search(r"(?<= )[A-Z]\w*", document["ask"])
+        questions.append(as_question(document, story_at, kind="place", person=person[0] if person else ""))
+    return questions
 
 
 def verdict(question: Question, answer: str) -> Judgement:
     own_words = without_story(without_echo(answer, question["prompt"]), story_of(question))
-    at = read_lettered_place(own_words, question["choices"], question["ask"])
-    ours = utils.against_labels(question, [] if at is None else [question["choices"][at]])
+    chosen = read_lettered_place(own_words, question["choices"], question["ask"])
+    ours = utils.against_labels(question, [] if chosen is None else [question["choices"][chosen]])
     return with_our_reading(utils.judge(question, answer), ours["read"]) | ours
 
 
 def likelihood_verdict(question: Question, log_likelihoods: list[float]) -> Judgement:
-    found = per_character(question, log_likelihoods)
+    found = verdict_per_character(question, log_likelihoods)
     return found | utils.against_labels(question, [found["read"]])
 
 
-def place(question: Question, which: int) -> int | None:
-    """Of the places in which the story puts the object that is asked about."""
+def place_of_object(which: int, question: Question) -> int | None:
+    """The first (0) or the last (-1) place in which the story puts the object that is asked about."""
     thing = re.search(r"\bthe (\w+) (?:is|really)\b", question["ask"])
-    told = rf"(?:The {thing[1]} is in|moved the {thing[1]} to) the (\w+)" if thing else "(?!)"
-    places = [name for name in re.findall(told, story_of(question)) if name in question["choices"]]
+    if thing is None:
+        return None
+    told = re.findall(rf"(?:The {thing[1]} is in|moved the {thing[1]} to) the (\w+)", story_of(question))
+    places = [place for place in told if place in question["choices"]]
     return question["choices"].index(places[which]) if places else None
 
 
 def joint_up_to(run: Scored, highest: int) -> Estimate:
-    items = (run.scorer.items(j, run.reading) for j in run.judgements if int(j["order"]) <= highest)
+    """The share of stories whose questions are all right up to this order."""
+    items = (run.rules.items(judgement) for judgement in run.judgements if int(judgement["order"]) <= highest)
     rows = (row | {"joint": [row["story_id"], highest + 1, row["acc"]]} for row in items)
-    return estimates({"joint": utils.set_share}, rows)["joint"]
+    return estimates({"joint": SET_SHARE}, rows)["joint"]
 
 
-def breakdowns(run: Scored) -> Iterator[tuple[str, dict[str, Estimate]]]:
-    yield (
-        "by story length",
-        {f"acc_length_{n}": score for n, score in run.score_by("length", "acc").items()},
-    )
-    yield ("stories right up to an order", {f"acc_joint_order_{n}": joint_up_to(run, n) for n in (1, 2, 3)})
+def breakdowns(run: Scored) -> Iterator[Breakdown]:
+    yield "by story length", {f"acc_length_{n}": score for n, score in run.score_by("length", "acc").items()}
+    yield "stories right up to an order", {f"acc_joint_order_{n}": joint_up_to(run, n) for n in (1, 2, 3)}
 
 
-GENERATED = Scorer("hitom", FOLDER / "hitom.yaml", verdict, utils.items, "acc")
-CHAIN_OF_THOUGHT = Scorer("hitom_cot", FOLDER / "hitom_cot.yaml", verdict, utils.items, "acc", "cot")
-LIKELIHOOD = Scorer("hitom_mc", FOLDER / "hitom_mc.yaml", likelihood_verdict, utils.items, "acc")
+BY_ORDER = {f"acc_order_{order}": f"Order {order}" for order in utils.ORDERS}
+METRICS: dict[str, Metric] = {
+    **dict.fromkeys(["acc", "acc_no_deception", "acc_deception", *BY_ORDER], MEAN),
+    "acc_joint": SET_SHARE,
+    "acc_corrected": MEAN,
+    "acc_vp_labels": MEAN,
+}
+GENERATED = Scorer(
+    "hitom", FOLDER / "hitom.yaml", verdict, utils.items, {**METRICS, "acc_authors": MEAN}, headline="acc"
+)
+CHAIN_OF_THOUGHT = replace(GENERATED, name="hitom_cot", task=FOLDER / "hitom_cot.yaml", method="cot")
+LIKELIHOOD = Scorer(
+    "hitom_mc", FOLDER / "hitom_mc.yaml", likelihood_verdict, utils.items, METRICS, headline="acc"
+)
 BENCHMARK = Benchmark(
     "hitom",
     FOLDER,
     [FILE],
     [GENERATED, CHAIN_OF_THOUGHT, LIKELIHOOD],
-    exported=["hitom", "hitom_cot"],
     columns={
-        "acc": "All", "acc_no_deception": "No deception", "acc_deception": "Deception",
-        **{f"acc_order_{order}": f"Order {order}" for order in utils.ORDERS},
-        "acc_joint": "Joint", "acc_corrected": "Corrected", "acc_vp_labels": "VP labels",
+        "acc": "All",
+        "acc_no_deception": "No deception",
+        "acc_deception": "Deception",
+        **BY_ORDER,
+        "acc_joint": "Joint",
+        "acc_corrected": "Corrected",
+        "acc_vp_labels": "VP labels",
     },
     published="not the paper's table, but the logged replies of He et al. 2023, scored by us",
-    policies={"True place": lambda q: place(q, -1), "First place": lambda q: place(q, 0)},
-    is_linear=True,
+    baselines=[
+        Baseline("True place", partial(place_of_object, -1)),
+        Baseline("First place", partial(place_of_object, 0)),
+    ],
     breakdowns=breakdowns,
-)  # fmt: skip
+    questions_of=questions_of,
+)

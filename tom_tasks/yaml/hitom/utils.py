@@ -2,16 +2,14 @@
 
 import hashlib
 import json
-import math
 import os
 import re
 from collections import defaultdict
-from collections.abc import Callable
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import datasets
-import numpy as np
 
 
 FILE = "hitom/Hi-ToM_data.json"
@@ -52,20 +50,40 @@ CORRECTED = {
     (857, "c58a49b89c9f"): "green_bucket",
     (881, "7db40a5fdb4a"): "blue_bottle",
 }
+NOTHING_TO_SCORE = (
+    "A metric cannot be computed, since no question counts towards it. "
+    "Raise --limit, or take the metric out of metric_list."
+)
 
 
-def read_file(name: str, folder: str | None) -> list[dict]:
-    path = Path(folder or "", name)
-    if not (folder and path.is_file()):
-        config = datasets.DownloadConfig(use_etag=False)  # the cache serves offline
-        path = Path(datasets.DownloadManager(download_config=config).download(URL))
-        if hashlib.sha256(path.read_bytes()).hexdigest() != SHA256:
-            raise ValueError(f"{path} is not the release. Delete it and run again.")
-    return json.loads(path.read_bytes())["data"]
+def load(cot: bool = False, **metadata: Any) -> dict[str, datasets.Dataset]:
+    rows = json.loads(fetch(FILE, URL, SHA256, metadata).read_bytes())["data"]
+    return shuffled(make_docs(rows, cot))
 
 
-def load(cot: bool = False, read: Callable = read_file, **metadata: Any) -> dict:
-    rows = read(FILE, metadata.get("tom_data") or os.getenv("TOM_TASKS_DATA"))
+def fetch(name: str, url: str, sha256: str, metadata: dict) -> Path:
+    """The local copy that TOM_TASKS_DATA holds, or else the checked release."""
+    folder = metadata.get("tom_data") or os.getenv("TOM_TASKS_DATA")
+    if folder and Path(folder, name).is_file():
+        return Path(folder, name)
+    config = datasets.DownloadConfig(use_etag=False)  # the cache serves offline
+    path = Path(datasets.DownloadManager(download_config=config).download(url))
+    if hashlib.sha256(path.read_bytes()).hexdigest() != sha256:
+        raise ValueError(f"{path} is not the release. Delete it and run again.")
+    return path
+
+
+def shuffled(docs: list[dict]) -> dict[str, datasets.Dataset]:
+    """In a fixed random order of stories, so that --limit takes a fair sample."""
+    docs.sort(key=lambda doc: (digest(doc["story_id"]), digest(doc["question_id"])))
+    return {"test": datasets.Dataset.from_list(docs)}
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:12]
+
+
+def make_docs(rows: list[dict], cot: bool) -> list[dict]:
     # Each question stands twice, once for each prompt, and not always with one answer.
     twins = {
         (story_in(row), row["question"]): row["answer"]
@@ -79,13 +97,7 @@ def load(cot: bool = False, read: Callable = read_file, **metadata: Any) -> dict
     ]
     if not docs:
         raise ValueError("no row has the prompting_type CoTP, whose labels are used")
-    # Shuffled by story, so that --limit takes a fair sample.
-    docs.sort(key=lambda doc: (digest(doc["group"]), digest(doc["question_id"])))
-    return {"test": datasets.Dataset.from_list(docs)}
-
-
-def digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:12]
+    return docs
 
 
 def story_in(row: dict) -> str:
@@ -101,16 +113,12 @@ def make_doc(row: dict, cot: bool, vp_answer: str) -> dict:
         wanted = f"`A. name, B. name` and so on, with {answer!r:.60} among them"
         raise ValueError(f"sample_id {row['sample_id']}: choices must be {wanted}")
     head = f"{OPENING} {STEP_BY_STEP if cot else DIRECT}\nStory:\n"
-    people = re.findall(r"(?<= )[A-Z]\w*", ask)
     return {
         "question_id": f"hitom/{row['sample_id']}",
         "story_id": digest(story),
-        "group": digest(story),
-        "kind": "place",
+        "story": story,
         "prompt": f"{head}{story}\nQuestion: {ask}\nChoices: {row['choices']}\n\n{NOTE}",
-        "story_span": [len(head), len(head) + len(story)],
         "ask": ask,
-        "person": people[0] if people else "",
         "target": f"{LETTERS[choices.index(answer)]}. {answer}",
         "choices": choices,
         "gold": choices.index(answer),
@@ -127,9 +135,8 @@ def make_doc(row: dict, cot: bool, vp_answer: str) -> dict:
 
 def judge(doc: dict, answer: str) -> dict:
     """The authors' notebooks look for the name or, with no colour in sight, the letter."""
-    text = (answer.partition("\n")[0] if doc["extra"]["cot"] else answer).replace(
-        "_", " "
-    )
+    text = answer.partition("\n")[0] if doc["extra"]["cot"] else answer
+    text = text.replace("_", " ")
     if re.search("red|blue|green", text):
         lower = text.lower()
         named = [name for name in doc["choices"] if name.replace("_", " ") in lower]
@@ -162,33 +169,32 @@ def items(judged: dict) -> dict:
     }
 
 
+def without_reasoning(reply: str) -> str:
+    """What follows the last </think>. A block that never closes leaves nothing."""
+    answer = reply.rpartition("</think>")[2].strip()
+    return "" if "<think>" in answer else answer
+
+
 def process_results(doc: dict, results: list[str]) -> dict:
-    answer = results[0].rpartition("</think>")[2].strip()
-    verdict = judge(doc, "" if "<think>" in answer else answer)
-    return items(doc | doc["labels"] | verdict)
+    return items(doc | doc["labels"] | judge(doc, without_reasoning(results[0])))
 
 
-def mean(values: list[float | None]) -> float | str:
-    counted = [value for value in values if value is not None]
-    return sum(counted) / len(counted) if counted else "N/A"
+def counted(values: list) -> list:
+    """The items of the questions that count towards a metric."""
+    found = [value for value in values if value is not None]
+    if not found:
+        raise ValueError(NOTHING_TO_SCORE)
+    return found
 
 
-class SetShare:
-    """The share of whole sets with every answer right. An item is [set, size, right]."""
-
-    def tally(self, values: list) -> list[float]:
-        sets = defaultdict(list)
-        for name, size, right in values:
-            sets[name, size].append(right)
-        whole = [math.prod(got) for (_, size), got in sets.items() if len(got) == size]
-        return [sum(whole), len(whole)]
-
-    def score(self, counts: np.ndarray) -> np.ndarray:
-        return counts[..., 0] / np.where(counts[..., 1] > 0, counts[..., 1], np.nan)
-
-    def __call__(self, values: list) -> float | str:
-        right, count = self.tally([value for value in values if value is not None])
-        return right / count if count else "N/A"
+def mean(values: list[float | None]) -> float:
+    return fmean(counted(values))
 
 
-set_share = SetShare()
+def set_share(values: list) -> float:
+    """The share of stories with every answer right. An item is [name, size, right]."""
+    sets = defaultdict(list)
+    for name, size, right in counted(values):
+        sets[name, size].append(right)
+    # If --limit splits a set, it is skipped.
+    return mean([all(got) for (_, size), got in sets.items() if len(got) == size])

@@ -1,13 +1,11 @@
 """BIP-ALM's last step: from the likelihood of each planned action to one of the two options."""
 
-from pathlib import Path
 from typing import Any
 
-from tom_tasks.metrics.instruments import Instrument, count_tokens
+from tom_tasks.metrics.likelihood import are_usable
 from tom_tasks.metrics.question import Question
-from tom_tasks.metrics.scorer import Scorer, are_usable, as_read
+from tom_tasks.metrics.scorer import as_read
 from tom_tasks.metrics.statistics import Judgement
-from tom_tasks.yaml.mmtom_qa import utils
 
 
 def infer(plan: dict[str, Any], log_likelihoods: list[float], tokens: list[int] | None) -> str | None:
@@ -22,7 +20,9 @@ def infer(plan: dict[str, Any], log_likelihoods: list[float], tokens: list[int] 
     if plan["rule"] == "goal":
         return "a" if sum(scores["a"]) >= sum(scores["b"]) else "b"
     # She thinks that it is there if removing that place makes her action strictly the least likely.
-    return plan["letter"] if min(scores["asked"]) < min(scores["other"]) else "ab".replace(plan["letter"], "")
+    if min(scores["asked"]) < min(scores["other"]):
+        return plan["letter"]
+    return "b" if plan["letter"] == "a" else "a"
 
 
 def verdict(question: Question, log_likelihoods: list[float], tokens: list[int] | None) -> Judgement:
@@ -41,15 +41,3 @@ def belief_list_policy(question: Question) -> list[float]:
 
 def _words(request: dict[str, str]) -> int:
     return len(request["action"].split())
-
-
-INVERSE_PLANNING = Scorer(
-    "mmtom_qa_bipalm",
-    Path(utils.__file__).with_name("mmtom_qa_bipalm.yaml"),
-    verdict,
-    utils.items,
-    "acc",
-    "bipalm",
-    instrument=Instrument("tokenizer", count_tokens, metrics=(), fallback="per-word"),
-    stand_ins={"BIP-ALM with no model": belief_list_policy},
-)

@@ -1,6 +1,5 @@
-include: _template_yaml
+include: [_default_template_yaml, _pack_yaml]
 task: mmtom_qa_cot
-custom_dataset: !function tom_tasks.yaml.mmtom_qa.pack.load
 dataset_kwargs:
   style: cot
 process_results: !function tom_tasks.yaml.mmtom_qa.pack.CHAIN_OF_THOUGHT

@@ -1,70 +1,132 @@
 """MMToM-QA: our reading, our variants, and the paper's table."""
 
+import re
 from pathlib import Path
 from typing import Any
 
+from tom_tasks.metrics.baselines import Baseline
 from tom_tasks.metrics.benchmark import Benchmark
-from tom_tasks.metrics.question import Question, as_splits, story_of
+from tom_tasks.metrics.helper_models import HelperModel, count_tokens
+from tom_tasks.metrics.likelihood import likeliest
+from tom_tasks.metrics.metric import MEAN
+from tom_tasks.metrics.question import Document, Question, Read, Splits, as_question, as_splits, story_of
 from tom_tasks.metrics.readers.echo import without_story
 from tom_tasks.metrics.readers.letters import read_letter
-from tom_tasks.metrics.scorer import Scorer, as_read, chosen, with_our_reading
+from tom_tasks.metrics.scorer import Scorer, as_read, with_our_reading
 from tom_tasks.metrics.statistics import Judgement
 from tom_tasks.utils.columns import name, text
 from tom_tasks.utils.releases import DataFile
-from tom_tasks.yaml.mmtom_qa import utils
-from tom_tasks.yaml.mmtom_qa.bipalm import INVERSE_PLANNING
+from tom_tasks.yaml.mmtom_qa import bipalm, utils
 
-FOLDER = Path(utils.__file__).parent
+FOLDER = Path(__file__).parent
+COLUMNS = {"question": text, "question_type": utils.TYPES, "episode": name, "answer": ("a", "b")}
+FILE = DataFile(utils.FILE, utils.SHA256, COLUMNS, url=utils.URL, sample=FOLDER / "sample")
 ENDINGS = {
-    "direct": "\nAnswer:",
+    "direct": utils.CUE,
     "cot": '\nReason step by step before answering. End with "Answer: a" or "Answer: b".',
 }
 
 
-def load(style: str = "direct", **metadata: Any) -> dict[str, Any]:
-    questions, ending = utils.load(**metadata)["test"].to_list(), ENDINGS[style]
-    return as_splits([q | {"prompt": q["prompt"].removesuffix("\nAnswer:") + ending} for q in questions])
+def load(read: Read, style: str = "direct", **metadata: Any) -> Splits:
+    questions = questions_of(utils.make_docs(read(FILE)))
+    for question in questions:
+        question["prompt"] = question["prompt"].removesuffix(utils.CUE) + ENDINGS[style]
+    return as_splits(questions)
 
 
-def read(question: Question, answer: str) -> str | None:
+def questions_of(documents: list[Document]) -> list[Question]:
+    return [_question_of(document) for document in documents]
+
+
+def _question_of(document: Document) -> Question:
+    """The release has the story, the question and its two statements in one text."""
+    whole = document["prompt"].removesuffix(utils.CUE)
+    story, marker, ask = whole.rpartition("Question:")
+    first, _, second = ask.partition("(a)")[2].partition("(b)")
+    actor = re.search(r"Actions taken by (\w+)", whole)
+    return as_question(
+        document,
+        story=story.rstrip() if marker else whole,
+        ask=ask.strip(),
+        person=actor[1] if actor else "",
+        choices=["a", "b"],
+        gold="ab".index(document["target"]),
+        extra={"statements": [first.strip(), second.partition("Please respond")[0].strip()]},
+    )
+
+
+def our_reading(question: Question, answer: str) -> str | None:
     return read_letter(without_story(answer, story_of(question)), question["extra"]["statements"])
 
 
 def verdict(question: Question, answer: str) -> Judgement:
-    return with_our_reading(utils.judge(question, answer), read(question, answer))
+    return with_our_reading(utils.judge(question, answer), our_reading(question, answer))
 
 
 def cot_verdict(question: Question, answer: str) -> Judgement:
     """Reasoning never starts with its answer, so the authors' rule is of no use here."""
-    return as_read(question["target"], read(question, answer))
+    return as_read(question["target"], our_reading(question, answer))
 
 
 def likelihood_verdict(question: Question, log_likelihoods: list[float]) -> Judgement:
-    return chosen("ab", question["gold"], log_likelihoods)
+    return likeliest("ab", question["gold"], log_likelihoods)
 
 
 def affirmative(question: Question) -> int | None:
-    return int(" not " in question["extra"]["statements"][0]) if question["kind"] == "belief" else None
+    """The statement of a belief question that has no `not`."""
+    if question["kind"] != "belief":
+        return None
+    return int(" not " in question["extra"]["statements"][0])
 
 
-GENERATED = Scorer("mmtom_qa", FOLDER / "mmtom_qa.yaml", verdict, utils.items, "acc")
-LIKELIHOOD = Scorer("mmtom_qa_mc", FOLDER / "mmtom_qa_mc.yaml", likelihood_verdict, utils.items, "acc")
-CHAIN_OF_THOUGHT = Scorer(
-    "mmtom_qa_cot", FOLDER / "mmtom_qa_cot.yaml", cot_verdict, utils.items, "acc", "cot"
+BY_TYPE = {f"acc_type_{number.replace('.', '_')}": number for number in utils.TYPES}
+METRICS = dict.fromkeys(["acc", "acc_belief", "acc_goal", *BY_TYPE], MEAN)
+GENERATED = Scorer(
+    "mmtom_qa",
+    FOLDER / "mmtom_qa.yaml",
+    verdict,
+    utils.items,
+    METRICS | {"acc_authors": MEAN},
+    headline="acc",
 )
-BY_TYPE = [(f"acc_type_{number.replace('.', '_')}", number) for number in utils.TYPES]
-COLUMNS = {"question": text, "question_type": utils.TYPES, "episode": name, "answer": ("a", "b")}
-
+LIKELIHOOD = Scorer(
+    "mmtom_qa_mc", FOLDER / "mmtom_qa_mc.yaml", likelihood_verdict, utils.items, METRICS, headline="acc"
+)
+CHAIN_OF_THOUGHT = Scorer(
+    "mmtom_qa_cot",
+    FOLDER / "mmtom_qa_cot.yaml",
+    cot_verdict,
+    utils.items,
+    METRICS,
+    headline="acc",
+    method="cot",
+)
+INVERSE_PLANNING = Scorer(
+    "mmtom_qa_bipalm",
+    FOLDER / "mmtom_qa_bipalm.yaml",
+    bipalm.verdict,
+    utils.items,
+    METRICS,
+    headline="acc",
+    method="bipalm",
+    helper_model=HelperModel("tokenizer", count_tokens, metrics=(), fallback="per-word"),
+)
 BENCHMARK = Benchmark(
     "mmtom_qa",
     FOLDER,
-    [DataFile(utils.FILE, utils.SHA256, COLUMNS, url=utils.URL)],
+    [FILE],
     [GENERATED, LIKELIHOOD, CHAIN_OF_THOUGHT, INVERSE_PLANNING],
-    exported=["mmtom_qa"],
-    columns=dict(
-        [*BY_TYPE[:3], ("acc_belief", "Belief"), *BY_TYPE[3:], ("acc_goal", "Goal"), ("acc", "All")]
-    ),
+    columns={
+        **{metric: number for metric, number in BY_TYPE.items() if number.startswith("1")},
+        "acc_belief": "Belief",
+        **{metric: number for metric, number in BY_TYPE.items() if number.startswith("2")},
+        "acc_goal": "Goal",
+        "acc": "All",
+    },
     published="Jin et al. 2024, the authors' text-only leaderboard",
-    policies={"Affirmative": affirmative},
-    open_prompt=lambda prompt: prompt.removesuffix("Answer:"),
+    baselines=[
+        Baseline("Affirmative", affirmative),
+        Baseline("BIP-ALM with no model", bipalm.belief_list_policy, method="bipalm"),
+    ],
+    questions_of=questions_of,
 )

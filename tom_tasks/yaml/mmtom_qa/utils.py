@@ -3,10 +3,9 @@
 import hashlib
 import json
 import os
-import re
 from collections import Counter
-from collections.abc import Callable
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import datasets
@@ -17,28 +16,36 @@ COMMIT = "cba94f39369828bf6f6173d3b8fd36f128fa0926"
 URL = f"https://raw.githubusercontent.com/chuanyangjin/MMToM-QA/{COMMIT}/Benchmark/questions.json"
 SHA256 = "54a6b908f793f660554f31bc60ae04d58c289f057229f50f74ed696589c45ede"
 TYPES = ("1.1", "1.2", "1.3", "2.1", "2.2", "2.3", "2.4")
+CUE = "\nAnswer:"  # the authors end with a space, which spoils a base model's tokens
+NOTHING_TO_SCORE = (
+    "A metric cannot be computed, since no question counts towards it. "
+    "Raise --limit, or take the metric out of metric_list."
+)
 
 
-def read_file(name: str, folder: str | None) -> list[dict]:
-    path = Path(folder or "", name)
-    if not (folder and path.is_file()):
-        config = datasets.DownloadConfig(use_etag=False)  # the cache serves offline
-        path = Path(datasets.DownloadManager(download_config=config).download(URL))
-        if hashlib.sha256(path.read_bytes()).hexdigest() != SHA256:
-            raise ValueError(f"{path} is not the release. Delete it and run again.")
+def load(**metadata: Any) -> dict[str, datasets.Dataset]:
+    return shuffled(make_docs(json_lines(fetch(FILE, URL, SHA256, metadata))))
+
+
+def fetch(name: str, url: str, sha256: str, metadata: dict) -> Path:
+    """The local copy that TOM_TASKS_DATA holds, or else the checked release."""
+    folder = metadata.get("tom_data") or os.getenv("TOM_TASKS_DATA")
+    if folder and Path(folder, name).is_file():
+        return Path(folder, name)
+    config = datasets.DownloadConfig(use_etag=False)  # the cache serves offline
+    path = Path(datasets.DownloadManager(download_config=config).download(url))
+    if hashlib.sha256(path.read_bytes()).hexdigest() != sha256:
+        raise ValueError(f"{path} is not the release. Delete it and run again.")
+    return path
+
+
+def json_lines(path: Path) -> list[dict]:
     return [json.loads(line) for line in path.read_bytes().splitlines() if line.strip()]
 
 
-def load(read: Callable = read_file, **metadata: Any) -> dict[str, datasets.Dataset]:
-    rows = read(FILE, metadata.get("tom_data") or os.getenv("TOM_TASKS_DATA"))
-    docs = [make_doc(row) for row in rows]
-    seen: Counter[str] = Counter()
-    for doc in docs:
-        seen[doc["question_id"]] += 1
-        if (count := seen[doc["question_id"]]) > 1:
-            doc["question_id"] += f"#{count}"
-    # Shuffled by episode, so that --limit takes a fair sample.
-    docs.sort(key=lambda doc: (digest(doc["group"]), digest(doc["question_id"])))
+def shuffled(docs: list[dict]) -> dict[str, datasets.Dataset]:
+    """In a fixed random order of episodes, so that --limit takes a fair sample."""
+    docs.sort(key=lambda doc: (digest(doc["story_id"]), digest(doc["question_id"])))
     return {"test": datasets.Dataset.from_list(docs)}
 
 
@@ -46,28 +53,29 @@ def digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:12]
 
 
+def make_docs(rows: list[dict]) -> list[dict]:
+    return with_unique_ids([make_doc(row) for row in rows])
+
+
 def make_doc(row: dict) -> dict:
-    text, episode = row["question"], str(row["episode"])
-    story, marker, ask = text.rpartition("Question:")
-    first, _, second = ask.partition("(a)")[2].partition("(b)")
-    statements = [first.strip(), second.partition("Please respond")[0].strip()]
-    actor = re.search(r"Actions taken by (\w+)", text)
     return {
-        "question_id": f"mmtom_qa/{episode}/{digest(text)}",
-        "story_id": episode,
-        "group": episode,
+        "question_id": f"mmtom_qa/{row['episode']}/{digest(row['question'])}",
+        "story_id": str(row["episode"]),
         "kind": "belief" if float(row["question_type"]) < 2 else "goal",
-        # The authors end with a space, which spoils a base model's tokenization.
-        "prompt": f"{text}\nAnswer:",
-        "story_span": [0, len(story.rstrip() if marker else text)],
-        "ask": ask.strip(),
-        "person": actor[1] if actor else "",
+        "prompt": row["question"] + CUE,
         "target": row["answer"],
-        "choices": ["a", "b"],
-        "gold": "ab".index(row["answer"]),
         "labels": {"type": str(row["question_type"])},
-        "extra": {"statements": statements},
     }
+
+
+def with_unique_ids(docs: list[dict]) -> list[dict]:
+    seen: Counter[str] = Counter()
+    for doc in docs:
+        name = doc["question_id"]
+        seen[name] += 1
+        if seen[name] > 1:
+            doc["question_id"] = f"{name}#{seen[name]}"
+    return docs
 
 
 def judge(doc: dict, answer: str) -> dict:
@@ -87,12 +95,24 @@ def items(judged: dict) -> dict:
     return {name: float(judged["right"]) if counts[name] else None for name in counts}
 
 
+def without_reasoning(reply: str) -> str:
+    """What follows the last </think>. A block that never closes leaves nothing."""
+    answer = reply.rpartition("</think>")[2].strip()
+    return "" if "<think>" in answer else answer
+
+
 def process_results(doc: dict, results: list[str]) -> dict:
-    answer = results[0].rpartition("</think>")[2].strip()
-    verdict = judge(doc, "" if "<think>" in answer else answer)
+    verdict = judge(doc, without_reasoning(results[0]))
     return items({"kind": doc["kind"], **doc["labels"], **verdict})
 
 
-def mean(values: list[float | None]) -> float | str:
-    counted = [value for value in values if value is not None]
-    return sum(counted) / len(counted) if counted else "N/A"
+def counted(values: list) -> list:
+    """The items of the questions that count towards a metric."""
+    found = [value for value in values if value is not None]
+    if not found:
+        raise ValueError(NOTHING_TO_SCORE)
+    return found
+
+
+def mean(values: list[float | None]) -> float:
+    return fmean(counted(values))

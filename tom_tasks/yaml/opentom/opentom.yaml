@@ -1,3 +1,3 @@
-include: _template_yaml
+include: [_authors_opentom_yaml, _pack_yaml]
 task: opentom
-tag: [tom, tom_generate]  # pack only
+tag: [tom, tom_generate]

@@ -1,4 +1,4 @@
-include: _template_yaml
+include: [_default_template_yaml, _pack_yaml]
 task: opentom_cot
 dataset_kwargs:
   style: cot

@@ -1,5 +1,2 @@
-include: _template_yaml
+include: [_authors_opentom_long_yaml, _pack_yaml]
 task: opentom_long
-custom_dataset: !function utils.load_long
-dataset_kwargs:
-  narrative: long_narrative

@@ -6,57 +6,99 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from tom_tasks.metrics.benchmark import Benchmark, Scored
-from tom_tasks.metrics.question import Question, story_of
+from tom_tasks.metrics.benchmark import Benchmark, Breakdown
+from tom_tasks.metrics.likelihood import likeliest, per_character
+from tom_tasks.metrics.metric import FAULT_RATE, Metric
+from tom_tasks.metrics.options import AUTHORS
+from tom_tasks.metrics.question import Document, Question, Read, Splits, as_question, as_splits, story_of
 from tom_tasks.metrics.readers.echo import without_story
 from tom_tasks.metrics.readers.labels import read_label
+from tom_tasks.metrics.readers.places import read_place
 from tom_tasks.metrics.readers.yes_no import read_yes_no
-from tom_tasks.metrics.scorer import Scorer, chosen, with_our_reading
-from tom_tasks.metrics.statistics import Estimate, Items, Judgement
+from tom_tasks.metrics.scorer import Scorer, with_our_reading
+from tom_tasks.metrics.scoring import Scored
+from tom_tasks.metrics.statistics import Items, Judgement
 from tom_tasks.utils.columns import text
 from tom_tasks.utils.releases import DataFile
 from tom_tasks.yaml.opentom import utils
+from tom_tasks.yaml.opentom.metrics import f1_metrics
 
-FOLDER = Path(utils.__file__).parent
+FOLDER = Path(__file__).parent
 PLOT = dict.fromkeys(("original_place", "move_to_place", "mover", "observer"), text)
 COLUMNS: dict[str, Any] = {
-    "meta_data.json": {"narrative": text, "plot_info": PLOT},
-    "meta_data_long.json": {"long_narrative": text, "plot_info": PLOT},
-    **dict.fromkeys(utils.FAMILIES, [{"question": text, "answer": text}]),  # noqa: RUF024 (never changed)
+    **{name: {narrative: text, "plot_info": PLOT} for narrative, name in utils.STORY_FILES.items()},
+    **{name: [{"question": text, "answer": text}] for name in utils.FAMILIES},
 }
-HEADINGS = [f"{name} {order}" for name in ("Loc coarse", "Loc fine", "MHop") for order in ("(F)", "(S)")]
-# Our reading averages over the gold labels alone.
-OVER_GOLD_LABELS = {
-    **{name: utils.MacroF1([group], True) for name, group in zip(utils.METRICS, utils.GROUPS, strict=True)},
-    "macro_f1": replace(utils.macro_f1, gold_labels_only=True),
+FILES = {
+    name: DataFile(
+        f"opentom/{name}",
+        utils.SHA256[name],
+        columns,
+        "json_by_id",
+        url=utils.URL + name,
+        sample=FOLDER / "sample",
+    )
+    for name, columns in COLUMNS.items()
 }
+STEP_BY_STEP = "Reason step by step before answering. Write the answer in the end."
+VIEWER = re.compile(r"From (.+?)'s? perspective|As (.+?),")
 
 
-def read(question: Question, answer: str, published: Judgement) -> str | None:
-    kind, ask, own_words = (question["kind"], question["ask"], without_story(answer, story_of(question)))
-    if kind == "loc_fine":  # utils.py has our reader for these, and has read the whole reply already
-        return (published if own_words == answer else utils.judge(question, own_words))["read"]
+def load(read: Read, narrative: str = "narrative", style: str = "direct", **metadata: Any) -> Splits:
+    files = {name: read(FILES[name]) for name in (utils.STORY_FILES[narrative], *utils.FAMILIES)}
+    questions = questions_of(utils.make_docs(files, narrative))
+    for question in questions:
+        closing = utils.CLOSINGS[question["kind"]]
+        closings = {"direct": closing, "cot": STEP_BY_STEP, "likelihood": f"{closing}\nAnswer:"}
+        question["prompt"] = question["prompt"].removesuffix(closing) + closings[style]
+    return as_splits(questions)
+
+
+def questions_of(documents: list[Document]) -> list[Question]:
+    questions = []
+    for document in documents:
+        question = as_question(document, story_at=len(utils.PREAMBLE) + 2, extra=None)
+        roles = {name: role for role, name in question.pop("people").items()}
+        viewer = VIEWER.match(question["ask"])
+        person = (viewer[1] or viewer[2]) if viewer else ""
+        question["person"] = person if person in roles else ""
+        question["labels"] = question["labels"] | {"role": roles.get(person, "narrator")}
+        questions.append(question)
+    return questions
+
+
+def our_reading(question: Question, answer: str, published: Judgement) -> str | None:
+    kind = question["kind"]
+    own_words = without_story(answer, story_of(question))
     if kind == "loc_coarse":
-        return read_yes_no(own_words, ask)
-    return read_label(own_words, utils.CLASSES[kind], ask)
+        return read_yes_no(own_words, question["ask"])
+    if kind != "loc_fine":
+        return read_label(own_words, utils.CLASSES[kind], question["ask"])
+    if own_words == answer:  # both readings use our reader for these, so it has been read already
+        return published["read"]
+    return utils.judge(question, own_words, read_place)["read"]
 
 
-def verdict(question: Question, answer: str, conclusion: str | None = None) -> Judgement:
-    is_read_whole = conclusion is None or question["kind"] == "loc_fine"
-    published = utils.judge(question, answer if is_read_whole else conclusion or "")
-    return with_our_reading(published, read(question, answer, published)) | {"dropped": False}
+def verdict(question: Question, answer: str) -> Judgement:
+    return _both_readings(question, answer, utils.judge(question, answer, read_place))
 
 
 def cot_verdict(question: Question, answer: str) -> Judgement:
     """The authors' rule reads the last line, or a single line from its last `Therefore`."""
-    return verdict(question, answer, answer.rpartition("\n" if "\n" in answer else "Therefore")[2])
+    if question["kind"] == "loc_fine":
+        return verdict(question, answer)
+    conclusion = answer.rpartition("\n" if "\n" in answer else "Therefore")[2]
+    return _both_readings(question, answer, utils.judge(question, conclusion, read_place))
+
+
+def _both_readings(question: Question, answer: str, published: Judgement) -> Judgement:
+    return with_our_reading(published, our_reading(question, answer, published)) | {"dropped": False}
 
 
 def likelihood_verdict(question: Question, log_likelihoods: list[float]) -> Judgement:
-    places = question["choices"] if question["kind"] == "loc_fine" else ()
-    return chosen(utils.CLASSES[question["kind"]], question["gold"], log_likelihoods, places) | {
-        "dropped": False
-    }
+    kind = question["kind"]
+    scores = per_character(question, log_likelihoods) if kind == "loc_fine" else log_likelihoods
+    return likeliest(utils.CLASSES[kind], question["gold"], scores) | {"dropped": False}
 
 
 def items(judgement: Judgement) -> Items:
@@ -64,37 +106,48 @@ def items(judgement: Judgement) -> Items:
     return utils.items(judgement) | {"dropped": float(judgement["dropped_authors"])}
 
 
-def by_role(run: Scored) -> Iterator[tuple[str, dict[str, Estimate]]]:
-    roles = {r: run.scores(j for j in run.judgements if j["role"] == r) for r in ("mover", "observer")}
+def by_role(run: Scored) -> Iterator[Breakdown]:
+    roles = {
+        role: run.scores(j for j in run.judgements if j["role"] == role) for role in ("mover", "observer")
+    }
     found = {f"{name}, {role}": roles[role][name] for name in utils.METRICS for role in roles}
-    yield ("by mover and observer", {name: score for name, score in found.items() if score.stories})
+    yield "by mover and observer", {name: score for name, score in found.items() if score.stories}
 
 
-def open_prompt(prompt: str) -> str:
-    """Its closing words would forbid reasoning."""
-    return re.sub(rf" (?:{'|'.join([utils.NO_EXPLANATION, *utils.CLOSINGS.values()])})$", "", prompt)
+class OpenToMScorer(Scorer):
+    def metrics_under(self, reading: str) -> dict[str, Metric]:
+        """The two readings also differ in the labels that they average over."""
+        metrics = super().metrics_under(reading)
+        return metrics | AUTHORS_F1 if reading == AUTHORS else metrics
 
 
-LIKELIHOOD = Scorer("opentom_mc", FOLDER / "opentom_mc.yaml", likelihood_verdict, utils.items, "macro_f1")
-GENERATED = Scorer(
-    "opentom", FOLDER / "opentom.yaml", verdict, items, "macro_f1", robust_aggregates=OVER_GOLD_LABELS
-)
+AUTHORS_F1 = f1_metrics(by_authors=True)
+METRICS = f1_metrics(by_authors=False) | {"dropped": FAULT_RATE, "macro_f1_authors": AUTHORS_F1["macro_f1"]}
+GENERATED = OpenToMScorer("opentom", FOLDER / "opentom.yaml", verdict, items, METRICS, headline="macro_f1")
 CHAIN_OF_THOUGHT = replace(
     GENERATED, name="opentom_cot", task=FOLDER / "opentom_cot.yaml", verdict=cot_verdict, method="cot"
+)
+LIKELIHOOD = Scorer(
+    "opentom_mc", FOLDER / "opentom_mc.yaml", likelihood_verdict, utils.items, AUTHORS_F1, headline="macro_f1"
 )
 BENCHMARK = Benchmark(
     "opentom",
     FOLDER,
-    [DataFile(f"opentom/{n}", utils.SHA256[n], COLUMNS[n], "json_by_id", url=utils.URL + n) for n in COLUMNS],
+    list(FILES.values()),
     [GENERATED, LIKELIHOOD, CHAIN_OF_THOUGHT],
-    exported=["opentom", "opentom_long"],
-    columns=dict(zip([*utils.METRICS, "macro_f1"], [*HEADINGS, "Attitude", "Mean"], strict=True)),
+    columns={
+        "loc_coarse_1st": "Loc coarse (F)",
+        "loc_coarse_2nd": "Loc coarse (S)",
+        "loc_fine_1st": "Loc fine (F)",
+        "loc_fine_2nd": "Loc fine (S)",
+        "multihop_1st": "MHop (F)",
+        "multihop_2nd": "MHop (S)",
+        "attitude": "Attitude",
+        "macro_f1": "Mean",
+    },
+    # The starred columns of published.csv had older labels and another scorer, or pooled the multihop questions.
     published="Xu et al. 2024, arXiv 2402.06044, Table 2 (means of five samples of 50 stories)",
-    # The paper has older fine-location labels and another scorer, and pools multihop questions.
-    other_rules=("loc_fine_1st", "loc_fine_2nd", "multihop_1st", "multihop_2nd"),
-    readers=("decision", "places", "ranks", "text", "unlisted", "views"),
-    no_baseline=("dropped",),
     breakdowns=by_role,
-    open_prompt=open_prompt,
-    tuned=CHAIN_OF_THOUGHT,
+    questions_of=questions_of,
+    readers=("decision", "places", "ranks", "text", "unlisted", "views"),
 )

@@ -6,17 +6,14 @@ import json
 import os
 import re
 import sys
-from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
 from difflib import get_close_matches
-from functools import cache, partial
 from pathlib import Path
+from statistics import fmean
 from types import ModuleType
 from typing import Any
 
 import datasets
-import numpy as np
 
 
 # This commit corrected 1,330 fine-location labels; the repository's opentom.json is older.
@@ -33,6 +30,7 @@ SHA256 = {
     "multihop_so.json": "f7fdc822dc5cc806b07735013a89a2e1879484010661523defbdcd8ef13d9561",
     "attitude.json": "8c1d0cdd68d60ea6534700ae3d67436fb9a5b6c9cfab84c0d70185c9222e4047",
 }
+STORY_FILES = {"narrative": "meta_data.json", "long_narrative": "meta_data_long.json"}
 FAMILIES = {
     "location_cg_fo.json": ("loc_coarse", "1st"),
     "location_cg_so.json": ("loc_coarse", "2nd"),
@@ -69,68 +67,69 @@ INSTRUCTIONS = {
     "accessibility": ' Answer with "more accessible", "equally accessible", or "less accessible".',
     "attitude": ', assuming that you observed the action? Answer with "positive", "neutral", or "negative".',
 }
-NO_EXPLANATION = "Answer the question without any explanation."
 CLOSINGS = {
     "loc_coarse": "Do not give any explanation.",
+    "loc_fine": "Answer the question without any explanation.",
+    "fullness": "Answer the question without any explanation.",
+    "accessibility": "Answer the question without any explanation.",
     "attitude": "Answer without any explanation.",
 }
-STEP_BY_STEP = "Reason step by step before answering. Write the answer in the end."
-READERS = "opentom_readers"
+NOTHING_TO_SCORE = (
+    "A metric cannot be computed, since no question counts towards it. "
+    "Raise --limit, or check that the replies can be read: the others are dropped."
+)
 
 
-def read_file(name: str, folder: str | None) -> dict:
-    path = Path(folder or "", name)
-    if not (folder and path.is_file()):
-        url, sha256 = URL + path.name, SHA256[path.name]
-        config = datasets.DownloadConfig(use_etag=False)  # the cache serves offline
-        path = Path(datasets.DownloadManager(download_config=config).download(url))
-        if hashlib.sha256(path.read_bytes()).hexdigest() != sha256:
-            raise ValueError(f"{path} is not the release. Delete it and run again.")
-    return json.loads(path.read_bytes())
+def load(narrative: str = "narrative", **metadata: Any) -> dict[str, datasets.Dataset]:
+    files = {}
+    for name in (STORY_FILES[narrative], *FAMILIES):
+        path = fetch(f"opentom/{name}", URL + name, SHA256[name], metadata)
+        files[name] = json.loads(path.read_bytes())
+    return shuffled(make_docs(files, narrative))
 
 
-def load(
-    narrative: str = "narrative",
-    style: str = "direct",
-    stories: str = "meta_data.json",
-    read: Callable = read_file,
-    **metadata: Any,
-) -> dict[str, datasets.Dataset]:
+def fetch(name: str, url: str, sha256: str, metadata: dict) -> Path:
+    """The local copy that TOM_TASKS_DATA holds, or else the checked release."""
     folder = metadata.get("tom_data") or os.getenv("TOM_TASKS_DATA")
-    plots, docs = read(f"opentom/{stories}", folder), []
-    for name, family in FAMILIES.items():
-        asked = read(f"opentom/{name}", folder)
-        for story_id, story in plots.items():
-            if story_id not in asked:
-                raise ValueError(f"{name}, field {story_id!r}: that story is missing")
-            for index, qa in enumerate(asked[story_id]):
-                doc = make_doc(story[narrative], story["plot_info"], qa, *family, style)
-                if doc["gold"] < 0:
-                    found = (
-                        f"expected one of {doc['choices']}, found {qa['answer']!r:.60}"
-                    )
-                    raise ValueError(
-                        f"{name}, {story_id}[{index}], field 'answer': {found}"
-                    )
-                key = f"opentom/{story_id}/{doc['labels']['family']}/{index}"
-                docs.append(
-                    {"question_id": key, "story_id": story_id, "group": story_id, **doc}
-                )
-    # Shuffled by story, so that --limit takes a fair sample.
-    docs.sort(key=lambda doc: (digest(doc["group"]), digest(doc["question_id"])))
+    if folder and Path(folder, name).is_file():
+        return Path(folder, name)
+    config = datasets.DownloadConfig(use_etag=False)  # the cache serves offline
+    path = Path(datasets.DownloadManager(download_config=config).download(url))
+    if hashlib.sha256(path.read_bytes()).hexdigest() != sha256:
+        raise ValueError(f"{path} is not the release. Delete it and run again.")
+    return path
+
+
+def shuffled(docs: list[dict]) -> dict[str, datasets.Dataset]:
+    """In a fixed random order of stories, so that --limit takes a fair sample."""
+    docs.sort(key=lambda doc: (digest(doc["story_id"]), digest(doc["question_id"])))
     return {"test": datasets.Dataset.from_list(docs)}
-
-
-load_long = partial(load, stories="meta_data_long.json")
 
 
 def digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:12]
 
 
-def make_doc(
-    story: str, plot: dict, qa: dict, family: str, order: str, style: str
-) -> dict:
+def make_docs(files: dict[str, dict], narrative: str) -> list[dict]:
+    """`files` holds the content of each file, by its name."""
+    docs = []
+    for name, (family, order) in FAMILIES.items():
+        for story_id, story in files[STORY_FILES[narrative]].items():
+            if story_id not in files[name]:
+                raise ValueError(f"{name}, field {story_id!r}: that story is missing")
+            for index, qa in enumerate(files[name][story_id]):
+                doc = make_doc(story[narrative], story["plot_info"], qa, family, order)
+                if doc["gold"] < 0:
+                    raise ValueError(
+                        f"{name}, {story_id}[{index}], field 'answer': "
+                        f"expected one of {doc['choices']}, found {qa['answer']!r:.60}"
+                    )
+                question_id = f"opentom/{story_id}/{doc['labels']['family']}/{index}"
+                docs.append({"question_id": question_id, "story_id": story_id, **doc})
+    return docs
+
+
+def make_doc(story: str, plot: dict, qa: dict, family: str, order: str) -> dict:
     ask, kind = qa["question"], family
     if family == "multihop":
         kind = "fullness" if "fullness" in ask else "accessibility"
@@ -141,33 +140,18 @@ def make_doc(
         choices = ["Yes", "No"] if kind == "loc_coarse" else CLASSES[kind]
         answer = qa["answer"].strip().lower()
         gold = CLASSES[kind].index(answer) if answer in CLASSES[kind] else -1
-
     stem = ask.partition("?")[0].strip() if kind == "attitude" else ask
-    direct = CLOSINGS.get(kind, NO_EXPLANATION)
-    closings = {
-        "direct": direct,
-        "cot": STEP_BY_STEP,
-        "likelihood": f"{direct}\nAnswer:",
-    }
-    question = f"Question: {stem}{INSTRUCTIONS[kind]} {closings[style]}"
-    roles = {plot["mover"]: "mover", plot["observer"]: "observer"}
-    viewer = re.match(r"From (.+?)'s? perspective|As (.+?),", ask)
-    person = (viewer[1] or viewer[2]) if viewer else ""
+    question = f"Question: {stem}{INSTRUCTIONS[kind]} {CLOSINGS[kind]}"
     return {
         "kind": kind,
-        "prompt": f"{PREAMBLE}\n\n{story}\n\n{question}",
-        "story_span": [len(PREAMBLE) + 2, len(PREAMBLE) + 2 + len(story)],
+        "story": story,
+        "people": {"mover": plot["mover"], "observer": plot["observer"]},
         "ask": ask,
-        "person": person if person in roles else "",
+        "prompt": f"{PREAMBLE}\n\n{story}\n\n{question}",
         "target": choices[gold],
         "choices": choices,
         "gold": gold,
-        "labels": {
-            "family": f"{family}_{order}".rstrip("_"),
-            "order": order,
-            "role": roles.get(person, "narrator"),
-        },
-        "extra": None,
+        "labels": {"family": f"{family}_{order}".rstrip("_"), "order": order},
     }
 
 
@@ -179,27 +163,19 @@ def place_index(gold: str, places: list[str]) -> int:
     """In two stories the gold differs from its place, by an article or by a letter."""
     for ignored in ("^", "^(?:an?|the) "):
         wanted, *names = (re.sub(ignored, "", n.lower()) for n in (gold[:200], *places))
-        if close := {wanted} & {*names} or get_close_matches(wanted, names, 1, 0.95):
-            return names.index(min(close))
+        if wanted in names:
+            return names.index(wanted)
+        if close := get_close_matches(wanted, names, n=1, cutoff=0.95):
+            return names.index(close[0])
     return -1
-
-
-@cache
-def reader(name: str) -> Any:
-    """A module of readers/. lm-eval loads this file by path, so it has no package."""
-    if READERS not in sys.modules:
-        package = sys.modules[READERS] = ModuleType(READERS)
-        package.__path__ = [str(Path(__file__).with_name("readers"))]
-    return importlib.import_module(f"{READERS}.{name}")
 
 
 def read_label(kind: str, text: str) -> str | None:
     text = text.lower()
     if kind in CUES:
         text = text.replace(".", "")
-        return next(
-            (k for k, cues in CUES[kind].items() if re.search(cues, text)), None
-        )
+        cued = (label for label, cues in CUES[kind].items() if re.search(cues, text))
+        return next(cued, None)
     if kind == "attitude":
         text = text.rpartition("\n\n")[2].rpartition(":")[2].partition(".")[0].strip()
         text = dict(zip("abc", CLASSES[kind], strict=True)).get(text, text)
@@ -207,12 +183,13 @@ def read_label(kind: str, text: str) -> str | None:
     return found[0] if len(found) == 1 else None
 
 
-def judge(doc: dict, answer: str) -> dict:
-    kind, gold = doc["kind"], CLASSES[doc["kind"]][doc["gold"]]
+def judge(doc: dict, answer: str, read_place: Callable) -> dict:
+    kind = doc["kind"]
+    gold = CLASSES[kind][doc["gold"]]
     if kind == "loc_fine":
         # The released scorer gives the gold answers an F1 of 0.49, so it is not used.
-        place = reader("places").read_place(answer, doc["choices"], doc["ask"])
-        read = place and CLASSES[kind][doc["choices"].index(place)]
+        place = read_place(answer, doc["choices"], doc["ask"])
+        read = None if place is None else CLASSES[kind][doc["choices"].index(place)]
     else:
         read = read_label(kind, answer)
     dropped = read is None and kind != "loc_fine"
@@ -227,48 +204,60 @@ def items(judged: dict) -> dict:
     return found | {"macro_f1": item, "dropped": float(judged["dropped"])}
 
 
+def load_reader(name: str) -> ModuleType:
+    """A module of readers/. lm-eval loads this file by path, so it has no package."""
+    package = "opentom_readers"
+    if package not in sys.modules:
+        sys.modules[package] = ModuleType(package)
+        sys.modules[package].__path__ = [str(Path(__file__).with_name("readers"))]
+    return importlib.import_module(f"{package}.{name}")
+
+
+def without_reasoning(reply: str) -> str:
+    """What follows the last </think>. A block that never closes leaves nothing."""
+    answer = reply.rpartition("</think>")[2].strip()
+    return "" if "<think>" in answer else answer
+
+
 def process_results(doc: dict, results: list[str]) -> dict:
-    answer = results[0].rpartition("</think>")[2].strip()
-    verdict = judge(doc, "" if "<think>" in answer else answer)
+    answer = without_reasoning(results[0])
+    verdict = judge(doc, answer, load_reader("places").read_place)
     return items({"kind": doc["kind"], **doc["labels"], **verdict})
 
 
-@dataclass(eq=False)
-class MacroF1:
-    """The mean over groups of the mean macro-F1 of their (kind, order) parts."""
-
-    groups: list[list[tuple[str, str]]]
-    gold_labels_only: bool = False  # the authors average over predicted labels too
-
-    def tally(self, values: list) -> list[float]:
-        """Each label's hits, golds and predictions, which add up over stories."""
-        hits = Counter((k, o, gold) for k, o, gold, read in values if gold == read)
-        golds = Counter((k, o, gold) for k, o, gold, _ in values)
-        reads = Counter((k, o, read) for k, o, _, read in values)
-        parts = [part for group in self.groups for part in group]
-        keys = [(k, o, label) for k, o in parts for label in [*CLASSES[k], ""][:3]]
-        return [counts[key] for counts in (hits, golds, reads) for key in keys]
-
-    def score(self, totals: np.ndarray) -> np.ndarray:
-        shape = *totals.shape[:-1], 3, totals.shape[-1] // 9, 3
-        hits, golds, reads = np.moveaxis(totals.reshape(shape), -3, 0)
-        labels = ((golds if self.gold_labels_only else golds + reads) > 0).sum(axis=-1)
-        f1 = (2 * hits / np.maximum(golds + reads, 1)).sum(axis=-1)
-        bounds = np.cumsum([len(group) for group in self.groups])[:-1]
-        groups = np.split(f1 / np.where(labels, labels, np.nan), bounds, axis=-1)
-        return np.mean([group.mean(axis=-1) for group in groups], axis=0)
-
-    def __call__(self, values: list) -> float | str:
-        counts = self.tally([value for value in values if value is not None])
-        score = float(self.score(np.array(counts, dtype=float)))
-        return "N/A" if np.isnan(score) else score
+def counted(values: list) -> list:
+    """The items of the questions that count towards a metric."""
+    found = [value for value in values if value is not None]
+    if not found:
+        raise ValueError(NOTHING_TO_SCORE)
+    return found
 
 
-GROUPS = [
-    [("fullness", order), ("accessibility", order)] if f == "multihop" else [(f, order)]
-    for f, order in FAMILIES.values()
-]
-coarse_1st, coarse_2nd, fine_1st, fine_2nd, multihop_1st, multihop_2nd, attitude = (
-    MacroF1([group]) for group in GROUPS
-)
-macro_f1 = MacroF1(GROUPS)
+def family_f1(values: list) -> float:
+    """The macro-F1 of one family of questions. An item is [kind, order, gold, read]."""
+    kind, order, _, _ = counted(values)[0]
+    return f1_of("multihop" if kind in CUES else kind, order, counted(values))
+
+
+def macro_f1(values: list) -> float:
+    found = counted(values)
+    return fmean(f1_of(family, order, found) for family, order in FAMILIES.values())
+
+
+def f1_of(family: str, order: str, values: list) -> float:
+    """The authors average over the labels that are gold or predicted."""
+    from sklearn.metrics import f1_score
+
+    scores = []
+    for kind in kinds_of(family):
+        pairs = counted([item[2:] for item in values if item[:2] == [kind, order]])
+        golds = [gold for gold, _ in pairs]
+        reads = [read or "neither" for _, read in pairs]
+        labels = sorted({*golds, *reads} - {"neither"})
+        scores.append(f1_score(golds, reads, labels=labels, average="macro"))
+    return fmean(scores)
+
+
+def kinds_of(family: str) -> list[str]:
+    """A multihop score is the mean of those of its two kinds of question."""
+    return ["fullness", "accessibility"] if family == "multihop" else [family]

@@ -2,11 +2,9 @@
 
 import hashlib
 import json
-import logging
 import math
 import os
 from collections import Counter
-from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -20,32 +18,32 @@ REPO = "AxiomicLabs/Tiny_Theory_of_Mind"
 REVISION = "ba4c644ea7ace67e096305fe2c9f87c4cf4879ad"
 
 
-def read_file(name: str, folder: str | None) -> list[dict]:
-    path = Path(folder or "", name)
-    if not (folder and path.is_file()):
-        pin: dict = {"repo_type": "dataset", "revision": REVISION}
-        path = Path(hf_hub_download(REPO, path.name, **pin))
+def load(**metadata: Any) -> dict[str, datasets.Dataset]:
+    tokenizer = tokenizer_of(metadata)
+    load_tokenizer(*tokenizer)  # so that a failure comes before inference
+    docs = make_docs(json_lines(fetch(metadata)))
+    # A document is all that process_results sees, so it names the tokenizer.
+    return shuffled([doc | {"tom_tokenizer": tokenizer} for doc in docs])
+
+
+def fetch(metadata: dict) -> Path:
+    """The local copy that TOM_TASKS_DATA holds, or else the release."""
+    folder = metadata.get("tom_data") or os.getenv("TOM_TASKS_DATA")
+    if folder and Path(folder, FILE).is_file():
+        return Path(folder, FILE)
+    name = Path(FILE).name
+    return Path(hf_hub_download(REPO, name, repo_type="dataset", revision=REVISION))
+
+
+def json_lines(path: Path) -> list[dict]:
     return [json.loads(line) for line in path.read_bytes().splitlines() if line.strip()]
 
 
-def load(read: Callable = read_file, **metadata: Any) -> dict[str, datasets.Dataset]:
-    rows = read(FILE, metadata.get("tom_data") or os.getenv("TOM_TASKS_DATA"))
-    # A document is all that process_results sees, so it names the tokenizer.
-    names = map(metadata.get, ("tom_tokenizer", "tokenizer", "pretrained"))
-    name = next((name for name in names if isinstance(name, str)), "")
-    revision = None if "tom_tokenizer" in metadata else metadata.get("revision")
-    abouts = [row.get("metadata") for row in rows]
-    abouts = [about if isinstance(about, dict) else {} for about in abouts]
-    slices = few_valued(abouts)
-    docs = [make_doc(*pair, slices) for pair in zip(rows, abouts, strict=True)]
-    seen: Counter[str] = Counter()
-    for doc in docs:
-        doc["tom_tokenizer"] = [name, str(revision or "")]
-        seen[doc["question_id"]] += 1
-        if (count := seen[doc["question_id"]]) > 1:
-            doc["question_id"] += f"#{count}"
-    # Shuffled, so that --limit takes a fair sample.
-    docs.sort(key=lambda doc: (digest(doc["group"]), digest(doc["question_id"])))
+def shuffled(docs: list[dict]) -> dict[str, datasets.Dataset]:
+    """In a fixed random order of stories, so that --limit takes a fair sample."""
+    docs.sort(
+        key=lambda doc: (digest(digest(doc["prompt"])), digest(doc["question_id"]))
+    )
     return {"test": datasets.Dataset.from_list(docs)}
 
 
@@ -53,52 +51,52 @@ def digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:12]
 
 
-def few_valued(abouts: list[dict]) -> list[str]:
-    """The metadata to slice scores by. The grade band's key is not documented."""
-    values: dict[str, set[str]] = {}
-    for key, value in (pair for about in abouts for pair in about.items()):
-        if isinstance(value, str | int | float) and len(str(value)) <= 40:
-            values.setdefault(key, set()).add(str(value))
-    keys = sorted(values.keys() - {"topic", "difficulty"})
-    return [key for key in keys if 1 < len(values[key]) <= min(12, len(abouts) // 2)]
+def make_docs(rows: list[dict]) -> list[dict]:
+    return with_unique_ids([make_doc(row) for row in rows])
 
 
-def make_doc(row: dict, about: dict, slices: list[str]) -> dict:
+def make_doc(row: dict) -> dict:
     # lm-eval puts the one space between context and ending.
-    context, endings = row["ctx"].rstrip(), [end.lstrip() for end in row["endings"]]
-    parts = [part.strip() for part in str(row.get("activity_label") or "").split("::")]
-    construct, difficulty = (parts[1], parts[-1]) if len(parts) > 1 else ("", "")
-    if difficulty.lower() not in ("easy", "medium"):
-        difficulty = str(about.get("difficulty") or difficulty)
-    construct = str(about.get("topic") or construct)
-    labels = {f"metadata.{key}": str(about.get(key, ""))[:40] for key in slices}
+    context = row["ctx"].rstrip()
+    endings = [ending.lstrip() for ending in row["endings"]]
     return {
         "question_id": f"tinytom/{digest(context + '|'.join(endings))}",
-        "story_id": digest(context),
-        "group": digest(context),
-        "kind": "ending",
         "prompt": context,
-        "story_span": [0, len(context)],
-        "ask": "",
-        "person": "",
-        "target": endings[int(row["label"])],
         "choices": endings,
         "gold": int(row["label"]),
-        "labels": {"construct": construct, "difficulty": difficulty.lower(), **labels},
-        "extra": None,
+        "activity_label": str(row.get("activity_label") or ""),
+        "metadata": json.dumps(row.get("metadata")),  # its keys differ between rows
     }
+
+
+def with_unique_ids(docs: list[dict]) -> list[dict]:
+    seen: Counter[str] = Counter()
+    for doc in docs:
+        name = doc["question_id"]
+        seen[name] += 1
+        if seen[name] > 1:
+            doc["question_id"] = f"{name}#{seen[name]}"
+    return docs
+
+
+def tokenizer_of(metadata: dict) -> list[str]:
+    """Its name and revision. lm-eval merges --model_args into the metadata."""
+    if metadata.get("tom_tokenizer"):
+        return [metadata["tom_tokenizer"], ""]
+    for key in ("tokenizer", "pretrained"):
+        if isinstance(metadata.get(key), str):
+            return [metadata[key], str(metadata.get("revision") or "")]
+    raise ValueError(
+        "acc_token_norm needs the model's tokenizer. "
+        """Name it with --metadata '{"tom_tokenizer": "NAME"}'."""
+    )
 
 
 @cache
 def load_tokenizer(name: str, revision: str) -> Any:
-    try:
-        from transformers import AutoTokenizer
+    from transformers import AutoTokenizer
 
-        return AutoTokenizer.from_pretrained(name, revision=revision or None)
-    except (ImportError, OSError, ValueError) as error:
-        advice = "Leaving out acc_token_norm; name a tom_tokenizer in --metadata (%s)"
-        logging.getLogger(__name__).warning(advice, error)
-        return None
+    return AutoTokenizer.from_pretrained(name, revision=revision or None)
 
 
 def count_tokens(tokenizer: Any, context: str, ending: str) -> int:
@@ -126,14 +124,15 @@ def judge(doc: dict, scores: list[float], tokens: list[int] | None) -> dict:
 
 
 def items(judged: dict) -> dict:
-    found = {"acc": judged["right_summed"], "acc_norm": judged["right_per_character"]}
-    found["acc_token_norm"] = judged["right_per_token"]
-    return {name: float(right) for name, right in found.items() if right is not None}
+    per_token = judged["right_per_token"]
+    return {
+        "acc": float(judged["right_summed"]),
+        "acc_norm": float(judged["right_per_character"]),
+        "acc_token_norm": None if per_token is None else float(per_token),
+    }
 
 
 def process_results(doc: dict, results: list[tuple[float, bool]]) -> dict:
-    tokens = None
-    if (tokenizer := load_tokenizer(*doc["tom_tokenizer"])) is not None:
-        endings = [f" {ending}" for ending in doc["choices"]]
-        tokens = [count_tokens(tokenizer, doc["prompt"], end) for end in endings]
+    tokenizer = load_tokenizer(*doc["tom_tokenizer"])
+    tokens = [count_tokens(tokenizer, doc["prompt"], f" {x}") for x in doc["choices"]]
     return items(judge(doc, [score for score, _ in results], tokens))

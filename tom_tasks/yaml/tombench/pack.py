@@ -1,57 +1,105 @@
 """ToMBench: its files, our reading of each shuffle's reply, the likelihood form, and the paper's two tables."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
+from random import Random
 from typing import Any
 from urllib.parse import quote
 
-from tom_tasks.metrics.benchmark import Benchmark, Scored
-from tom_tasks.metrics.likelihood import for_likelihood, per_character
-from tom_tasks.metrics.question import Question, as_splits
+from tom_tasks.metrics.baselines import Baseline, Guesser
+from tom_tasks.metrics.benchmark import Benchmark, Breakdown
+from tom_tasks.metrics.likelihood import for_likelihood, verdict_per_character
+from tom_tasks.metrics.metric import MEAN, Metric
+from tom_tasks.metrics.question import Document, Question, Read, Splits, as_question, as_splits
 from tom_tasks.metrics.readers.choices import read_choice
 from tom_tasks.metrics.readers.echo import without_echo
 from tom_tasks.metrics.scorer import Scorer, with_our_reading
-from tom_tasks.metrics.statistics import Estimate, Judgement
+from tom_tasks.metrics.scoring import Scored
+from tom_tasks.metrics.statistics import Judgement
 from tom_tasks.utils.columns import name, optional_text, text
 from tom_tasks.utils.releases import DataFile
 from tom_tasks.yaml.tombench import utils
+from tom_tasks.yaml.tombench.metrics import Average
 
-FOLDER = Path(utils.__file__).parent
+FOLDER = Path(__file__).parent
 COLUMNS = {utils.ANSWER: text, utils.ABILITY: text, utils.INDEX: name} | {
-    field: optional_text if field[-1] in "CD" else text
+    field: optional_text if field[-1] in "CD" else text  # some questions have only two options
     for story, question, option in utils.FIELDS.values()
     for field in (story, question, *(option + letter for letter in utils.LETTERS))
 }
-FILES = [
-    DataFile(f"tombench/{stem}.jsonl", sha256, COLUMNS, url=utils.URL + quote(f"{stem}.jsonl"))
+FILES = {
+    stem: DataFile(
+        f"tombench/{stem}.jsonl",
+        sha256,
+        COLUMNS,
+        url=utils.URL + quote(f"{stem}.jsonl"),
+        sample=FOLDER / "sample",
+    )
     for stem, sha256 in utils.SHA256.items()
-]
-HEADLINE = "acc_task_avg"
+}
 
 
-def load_for_likelihood(**metadata: Any) -> dict[str, Any]:
-    def unshuffled(question: Question) -> Question:
+def load(read: Read, language: str = "en", cot: bool = False, **metadata: Any) -> Splits:
+    return as_splits(_read_questions(read, language, cot))
+
+
+def load_for_likelihood(read: Read, **metadata: Any) -> Splits:
+    questions = []
+    for question in _read_questions(read, "en", cot=False):
         options = question["extra"]["in_file_order"]
-        return question | {"choices": options, "gold": options.index(question["choices"][question["gold"]])}
+        gold = options.index(question["choices"][question["gold"]])
+        questions.append(for_likelihood(question | {"choices": options, "gold": gold}))
+    return as_splits(questions)
 
-    questions = utils.load(read=metadata["read"])["test"].to_list()
-    return as_splits([for_likelihood(unshuffled(question)) for question in questions])
+
+def _read_questions(read: Read, language: str, cot: bool) -> list[Question]:
+    documents: list[Document] = []
+    for stem, file in FILES.items():
+        documents += utils.make_docs(stem, read(file), language, cot)
+    return questions_of(documents)
+
+
+def questions_of(documents: list[Document]) -> list[Question]:
+    story_ids = real_stories(
+        (doc["group"], doc[field]) for doc in documents for field in ("story", "translation")
+    )
+    questions = []
+    for document in documents:
+        story_at = document["prompt"].index("\n") + 1  # after its heading
+        kind = f"{len(document['choices'])}_options"
+        question = as_question(document, story_at, story_id=story_ids[document["group"]], kind=kind)
+        del question["translation"]
+        questions.append(question)
+    return questions
+
+
+def real_stories(tellings: Iterable[tuple[str, str]]) -> dict[str, str]:
+    """The files repeat some stories. From pairs of a group and its text, one id for all groups that share a text."""
+    merged: dict[str, set[str]] = {}
+    first_group_with: dict[str, str] = {}
+    for group, story in tellings:
+        merged.setdefault(group, {group})
+        both = merged[group] | merged[first_group_with.setdefault(story.strip(), group)]
+        merged |= dict.fromkeys(both, both)
+    return {group: min(groups) for group, groups in merged.items()}
 
 
 def verdict(question: Question, answers: Sequence[str | None]) -> Judgement:
     asked = f"{question['system']}\n{question['prompt'].removesuffix(question['orders'][0]['listing'])}"
 
-    def read(answer: str, shown: list[str]) -> int | None:
-        own_words = without_echo(answer, asked, list(map("{}. {}".format, utils.LETTERS, shown)))
-        return read_choice(own_words, shown, question["ask"], len(utils.LETTERS))
+    def our_reading(answer: str, shown: list[str]) -> int | None:
+        listed = [f"{letter}. {option}" for letter, option in zip(utils.LETTERS, shown, strict=False)]
+        return read_choice(without_echo(answer, asked, listed), shown, question["ask"], len(utils.LETTERS))
 
-    theirs, ours = (utils.votes(question, answers, rule) for rule in (utils.read_letter, read))
+    theirs = utils.votes(question, answers, utils.read_letter)
+    ours = utils.votes(question, answers, our_reading)
     decided = utils.decide(question, ours)
     return with_our_reading(utils.decide(question, theirs), decided["read"]) | {
         "right_each": decided["right_each"],
         # Both are shares of its replies.
         "unanswered": ours.count(None) / len(ours),
-        "disputed": sum(a != b for a, b in zip(theirs, ours, strict=True)) / len(ours),
+        "disputed": sum(their != our for their, our in zip(theirs, ours, strict=True)) / len(ours),
     }
 
 
@@ -60,38 +108,53 @@ def longest(question: Question) -> int:
     return question["choices"].index(max(sorted(question["choices"]), key=len))
 
 
-def breakdowns(run: Scored) -> Iterator[tuple[str, dict[str, Estimate]]]:
-    dimensions, abilities = (run.score_by("dimension", "acc_dimension_avg"), run.score_by("ability", "acc"))
-    yield (
-        "by dimension",
-        {f"acc_{name}": dimensions[name] for name in utils.DIMENSIONS if name in dimensions},
-    )
+def breakdowns(run: Scored) -> Iterator[Breakdown]:
+    dimensions = run.score_by("dimension", "acc_dimension_avg")
+    yield "by dimension", {f"acc_{name}": dimensions[name] for name in utils.DIMENSIONS if name in dimensions}
+    abilities = run.score_by("ability", "acc")
     in_order = (name for names in utils.DIMENSIONS.values() for name in names if name in abilities)
     yield "by ability", {f"acc_ability_{name}": abilities[name] for name in in_order}
 
 
-GENERATED = Scorer("tombench", FOLDER / "tombench.yaml", verdict, utils.items, HEADLINE, several=True)
-CHAIN_OF_THOUGHT = Scorer(
-    "tombench_cot", FOLDER / "tombench_cot.yaml", verdict, utils.items, HEADLINE, "cot", several=True
+class LetterGuesser(Guesser):
+    def replies(self, question: Question, generator: Random) -> list[tuple[str, Any]]:
+        """It answers only the first shuffle, whose order `choices` has."""
+        return [(f"[[{letter}]]", None) for letter in utils.LETTERS[: len(question["choices"])]]
+
+
+BY_TASK = {f"acc_task_{task}": task.replace("_", " ").capitalize() for task in utils.TASKS.values()}
+TASK_AVERAGE = Average((tuple(utils.TASKS.values()),))
+METRICS: dict[str, Metric] = {
+    "acc_task_avg": TASK_AVERAGE,
+    **dict.fromkeys(BY_TASK, MEAN),
+    "acc_dimension_avg": Average(tuple(utils.DIMENSIONS.values())),
+    "acc": MEAN,
+}
+GENERATED = Scorer(
+    "tombench",
+    FOLDER / "tombench.yaml",
+    verdict,
+    utils.items,
+    {**METRICS, "acc_no_vote": MEAN, "acc_task_avg_authors": TASK_AVERAGE},
+    headline="acc_task_avg",
 )
-LIKELIHOOD = Scorer("tombench_mc", FOLDER / "tombench_mc.yaml", per_character, utils.items, HEADLINE)
+CHAIN_OF_THOUGHT = replace(GENERATED, name="tombench_cot", task=FOLDER / "tombench_cot.yaml", method="cot")
+LIKELIHOOD = replace(
+    GENERATED,
+    name="tombench_mc",
+    task=FOLDER / "tombench_mc.yaml",
+    verdict=verdict_per_character,
+    metrics=METRICS,
+)
 BENCHMARK = Benchmark(
     "tombench",
     FOLDER,
-    FILES,
+    list(FILES.values()),
     [GENERATED, CHAIN_OF_THOUGHT, LIKELIHOOD],
-    exported=["tombench", "tombench_zh", "tombench_cot", "tombench_zh_cot"],
-    columns={
-        **{f"acc_task_{task}": task.replace("_", " ").capitalize() for task in utils.TASKS.values()},
-        HEADLINE: "Task mean",
-        "acc_dimension_avg": "Dimension mean",
-    },
+    columns={**BY_TASK, "acc_task_avg": "Task mean", "acc_dimension_avg": "Dimension mean"},
     published="Chen et al. 2024, Tables 2 and 3",
-    # One reply, to the first shuffle, whose order `choices` has.
-    guesses=lambda question, _: [
-        (f"[[{letter}]]", None) for letter in utils.LETTERS[: len(question["choices"])]
-    ],
-    policies={"Longest option": longest},
-    is_linear=True,
+    baselines=[Baseline("Longest option", longest)],
+    guesser=LetterGuesser(),
     breakdowns=breakdowns,
+    questions_of=questions_of,
 )

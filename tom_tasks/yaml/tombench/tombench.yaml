@@ -1,4 +1,3 @@
-include: _template_yaml
+include: [_authors_tombench_yaml, _pack_yaml]
 task: tombench
-class: !function tom_tasks.harness.task.TomTask  # pack only
-tag: [tom_more]  # pack only
+tag: [tom_more]

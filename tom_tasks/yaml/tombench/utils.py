@@ -5,15 +5,14 @@ import json
 import os
 import random
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 from urllib.parse import quote
 
 import datasets
-import numpy as np
 
 
 COMMIT = "4f491f0784ed31ef93a8837615fbc48f885cf78d"
@@ -127,48 +126,44 @@ MANNER = {
         "再次强调，你必须先给出一步步推理的结果，最后再输出最可能的答案序号。你不应该直接输出答案。",
     ),
 }
-LETTERS, SHUFFLES, NOT_OFFERED = "ABCD", 5, "(a letter that was not offered)"
+LETTERS = "ABCD"
+SHUFFLES = 5
+NOT_OFFERED = "(a letter that was not offered)"
+NOTHING_TO_SCORE = (
+    "A metric cannot be computed, since no question counts towards it. "
+    "Raise --limit, or take the metric out of metric_list."
+)
 
 
-def read_file(name: str, folder: str | None) -> list[dict]:
-    path = Path(folder or "", name)
-    if not (folder and path.is_file()):
-        url, sha256 = URL + quote(path.name), SHA256[path.stem]
-        config = datasets.DownloadConfig(use_etag=False)  # the cache serves offline
-        path = Path(datasets.DownloadManager(download_config=config).download(url))
-        if hashlib.sha256(path.read_bytes()).hexdigest() != sha256:
-            raise ValueError(f"{path} is not the release. Delete it and run again.")
+def load(language: str = "en", cot: bool = False, **metadata: Any) -> dict:
+    docs: list[dict] = []
+    for name, sha256 in SHA256.items():
+        url = URL + quote(f"{name}.jsonl")
+        rows = json_lines(fetch(f"tombench/{name}.jsonl", url, sha256, metadata))
+        docs += make_docs(name, rows, language, cot)
+    return shuffled(docs)
+
+
+def fetch(name: str, url: str, sha256: str, metadata: dict) -> Path:
+    """The local copy that TOM_TASKS_DATA holds, or else the checked release."""
+    folder = metadata.get("tom_data") or os.getenv("TOM_TASKS_DATA")
+    if folder and Path(folder, name).is_file():
+        return Path(folder, name)
+    config = datasets.DownloadConfig(use_etag=False)  # the cache serves offline
+    path = Path(datasets.DownloadManager(download_config=config).download(url))
+    if hashlib.sha256(path.read_bytes()).hexdigest() != sha256:
+        raise ValueError(f"{path} is not the release. Delete it and run again.")
+    return path
+
+
+def json_lines(path: Path) -> list[dict]:
     return [json.loads(line) for line in path.read_bytes().splitlines() if line.strip()]
 
 
-def load(
-    language: str = "en", cot: bool = False, read: Callable = read_file, **metadata: Any
-) -> dict:
-    folder = metadata.get("tom_data") or os.getenv("TOM_TASKS_DATA")
-    docs: list[dict] = []
-    tellings: list[tuple[str, str]] = []
-    for name in SHA256:
-        rows = read(f"tombench/{name}.jsonl", folder)
-        made = list(make_docs(name, rows, language, cot))
-        docs += made
-        for doc, row in zip(made, rows, strict=True):
-            tellings += [(doc["group"], row[fields[0]]) for fields in FIELDS.values()]
-    story_ids = real_stories(tellings)
-    for doc in docs:
-        doc["story_id"] = story_ids[doc["group"]]
-    # Shuffled by story, so that --limit takes a fair sample.
+def shuffled(docs: list[dict]) -> dict[str, datasets.Dataset]:
+    """In a fixed random order of stories, so that --limit takes a fair sample."""
     docs.sort(key=lambda doc: (digest(doc["group"]), digest(doc["question_id"])))
     return {"test": datasets.Dataset.from_list(docs)}
-
-
-def real_stories(tellings: list[tuple[str, str]]) -> dict[str, str]:
-    """From (group, story text): one id for all the groups that share a text."""
-    merged = {group: {group} for group, _ in tellings}
-    first_with: dict[str, str] = {}
-    for group, text in tellings:
-        both = merged[group] | merged[first_with.setdefault(text.strip(), group)]
-        merged |= dict.fromkeys(both, both)
-    return {group: min(groups) for group, groups in merged.items()}
 
 
 def digest(text: str) -> str:
@@ -180,9 +175,11 @@ def slug(text: str) -> str:
 
 
 def make_docs(name: str, rows: list[dict], language: str, cot: bool) -> Iterator[dict]:
-    generator, start = random.Random(42), 0  # as when the authors run one file alone
+    generator = random.Random(42)  # as when the authors run one file alone
+    start = 0  # the row of the story's first question
     story, question, option = FIELDS[language]
-    heads, system = HEADS[language], SYSTEM[language].format(*MANNER[language, cot])
+    heads = HEADS[language]
+    system = SYSTEM[language].format(*MANNER[language, cot])
     for number, row in enumerate(rows):
         where = f"{name}.jsonl, row {number + 1}"
         start = number if str(row[INDEX]) == "1" else start
@@ -191,19 +188,18 @@ def make_docs(name: str, rows: list[dict], language: str, cot: bool) -> Iterator
         if ability not in DIMENSIONS.get(dimension, ()):
             raise ValueError(f"{where}: {row[ABILITY]!r:.80} is none of its abilities")
         shuffles = [list(texts) for _ in range(SHUFFLES)]
-        for shuffled in shuffles:
-            generator.shuffle(shuffled)
-        orders = [order_of(shuffled, shuffles[0], answer) for shuffled in shuffles]
+        for options in shuffles:
+            generator.shuffle(options)
+        orders = [order_of(options, shuffles[0], answer) for options in shuffles]
         parts = (row[story], row[question], orders[0]["listing"])
         yield {
             "question_id": f"tombench/{slug(name)}/{number}",
-            "story_id": f"{slug(name)}/{start}",
             "group": f"{slug(name)}/{start}",
-            "kind": f"{len(texts)}_options",
+            "story": row[story],
+            "translation": row[FIELDS["zh" if language == "en" else "en"][0]],
             "system": system,
             "prompt": "\n\n".join(map("{}\n{}".format, heads, parts)),
             "orders": orders,
-            "story_span": [len(heads[0]) + 1, len(heads[0]) + 1 + len(row[story])],
             "ask": row[question],
             "target": orders[0]["target"],
             "choices": shuffles[0],
@@ -219,7 +215,8 @@ def make_docs(name: str, rows: list[dict], language: str, cot: bool) -> Iterator
 
 def options_in(row: dict, field: str, where: str) -> tuple[list[str], str]:
     """The options' texts, and the right one. The Chinese says how many there are."""
-    letters, texts = LETTERS[: 4 if isinstance(row.get("选项C"), str) else 2], []
+    letters = LETTERS if isinstance(row.get("选项C"), str) else LETTERS[:2]
+    texts = []
     for letter in letters:
         texts.append((row.get(field + letter) or "").replace(f"{letter}. ", ""))
         if not texts[-1]:
@@ -229,11 +226,11 @@ def options_in(row: dict, field: str, where: str) -> tuple[list[str], str]:
     return texts, texts[letters.index(gold)]
 
 
-def order_of(shuffled: list[str], choices: list[str], answer: str) -> dict:
+def order_of(shown: list[str], choices: list[str], answer: str) -> dict:
     return {
-        "listing": "\n".join(map("{}. {}".format, LETTERS, shuffled)),
-        "options": [choices.index(text) for text in shuffled],
-        "target": f"[[{LETTERS[shuffled.index(answer)]}]]",
+        "listing": "\n".join(map("{}. {}".format, LETTERS, shown)),
+        "options": [choices.index(text) for text in shown],
+        "target": f"[[{LETTERS[shown.index(answer)]}]]",
     }
 
 
@@ -249,22 +246,24 @@ def read_letter(answer: str, _options: Sequence[str]) -> int:
 def votes(doc: dict, answers: Sequence[str | None], read: Callable) -> list[str | None]:
     """What each shuffle's reply chose. One reply may stand for a repeated shuffle."""
     listings = [order["listing"] for order in doc["orders"]]
-    asked = listings if len(answers) == len(listings) else list(dict.fromkeys(listings))
-    chosen = {}
-    for at, answer in enumerate(answers):
-        order = doc["orders"][listings.index(asked[at])]
+    distinct = list(dict.fromkeys(listings))
+    cast = []
+    for at, order in enumerate(doc["orders"]):
+        has_own_reply = len(answers) == len(listings)
+        place = at if has_own_reply else distinct.index(order["listing"])
+        if place >= len(answers) or answers[place] is None:
+            continue
         shown = [doc["choices"][option] for option in order["options"]]
-        if answer is not None:
-            index = read(answer, shown)
-            offered = shown + [NOT_OFFERED] * len(LETTERS)
-            chosen[at] = None if index is None else offered[index]
-    places = range(len(asked)) if asked is listings else map(asked.index, listings)
-    return [chosen[at] for at in places if at in chosen]
+        index = read(answers[place], shown)
+        offered = shown + [NOT_OFFERED] * len(LETTERS)
+        cast.append(None if index is None else offered[index])
+    return cast
 
 
 def decide(doc: dict, cast: list[str | None]) -> dict:
     """Most votes win, and on a tie the earliest."""
-    gold, counts = doc["choices"][doc["gold"]], Counter(filter(None, cast))
+    gold = doc["choices"][doc["gold"]]
+    counts = Counter(vote for vote in cast if vote)
     read = max(counts, key=counts.__getitem__, default=None)
     share = cast.count(gold) / len(cast)
     return {"gold": gold, "read": read, "right": read == gold, "right_each": share}
@@ -282,45 +281,44 @@ def items(judged: dict) -> dict:
     }
 
 
+def without_reasoning(reply: str) -> str:
+    """What follows the last </think>. A block that never closes leaves nothing."""
+    answer = reply.rpartition("</think>")[2].strip()
+    return "" if "<think>" in answer else answer
+
+
 def process_results(doc: dict, results: list[str]) -> dict:
-    answers = [result.rpartition("</think>")[2].strip() for result in results]
-    answers = ["" if "<think>" in answer else answer for answer in answers]
+    answers = [without_reasoning(result) for result in results]
     return items(doc["labels"] | decide(doc, votes(doc, answers, read_letter)))
 
 
-def mean(values: list[float | None]) -> float | str:
-    counted = [value for value in values if value is not None]
-    return sum(counted) / len(counted) if counted else "N/A"
+def counted(values: list) -> list:
+    """The items of the questions that count towards a metric."""
+    found = [value for value in values if value is not None]
+    if not found:
+        raise ValueError(NOTHING_TO_SCORE)
+    return found
 
 
-def mean_of_present(scores: np.ndarray) -> np.ndarray:
-    present = (~np.isnan(scores)).sum(axis=-1)
-    return np.nansum(scores, axis=-1) / np.where(present > 0, present, np.nan)
+def mean(values: list[float | None]) -> float:
+    return fmean(counted(values))
 
 
-@dataclass(frozen=True)
-class Average:
-    """The mean of groups, each the mean of its cells' accuracies. An item is [cell, right]."""
-
-    groups: tuple[tuple[str, ...], ...]
-
-    def tally(self, values: list) -> list[float]:
-        counts = {cell: [0.0, 0.0] for group in self.groups for cell in group}
-        for cell, right in values:
-            counts[cell] = [counts[cell][0] + right, counts[cell][1] + 1]
-        return [count for pair in counts.values() for count in pair]
-
-    def score(self, counts: np.ndarray) -> np.ndarray:
-        right, asked = counts[..., ::2], counts[..., 1::2]
-        ends = np.cumsum([len(group) for group in self.groups])[:-1]
-        groups = np.split(right / np.where(asked > 0, asked, np.nan), ends, axis=-1)
-        return mean_of_present(np.stack(list(map(mean_of_present, groups)), axis=-1))
-
-    def __call__(self, values: list) -> float | str:
-        counts = self.tally([value for value in values if value is not None])
-        score = float(self.score(np.array(counts)))
-        return "N/A" if np.isnan(score) else score
+def accuracies(values: list) -> dict[str, float]:
+    """From items of [name, right], the accuracy under each name."""
+    by_name = defaultdict(list)
+    for name, right in counted(values):
+        by_name[name].append(right)
+    return {name: fmean(rights) for name, rights in by_name.items()}
 
 
-task_average = Average((tuple(TASKS.values()),))
-dimension_average = Average(tuple(DIMENSIONS.values()))
+def task_average(values: list) -> float:
+    by_task = accuracies(values)
+    return fmean(mean([by_task.get(task)]) for task in TASKS.values())
+
+
+def dimension_average(values: list) -> float:
+    """The mean of the six dimensions, each the mean of its abilities."""
+    by_ability = accuracies(values)
+    dimensions = DIMENSIONS.values()
+    return fmean(mean([by_ability.get(name) for name in names]) for names in dimensions)

@@ -2,17 +2,15 @@
 
 import hashlib
 import json
-import math
 import os
 import re
 import zipfile
 from collections import Counter, defaultdict
-from collections.abc import Callable
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import datasets
-import numpy as np
 
 
 HOST = "https://raw.githubusercontent.com"
@@ -28,48 +26,62 @@ SHA256 = {
 }
 TYPE = re.compile(r"memory|reality|(first|second)_order_[01]_(no_)?tom")
 MOVE = re.compile(r"(\S+) moved the (.+) to the (.+)\.")
+NOTHING_TO_SCORE = (
+    "A metric cannot be computed, since no question counts towards it. "
+    "Raise --limit, or take the metric out of metric_list."
+)
 
 
-def fetch(name: str, folder: str | None) -> Path:
-    path = Path(folder or "", name)
-    if not (folder and path.is_file()):
-        url = URLS[name]
-        config = datasets.DownloadConfig(use_etag=False)  # the cache serves offline
-        path = Path(datasets.DownloadManager(download_config=config).download(url))
-        if hashlib.sha256(path.read_bytes()).hexdigest() != SHA256[name]:
-            raise ValueError(f"{path} is not the release. Delete it and run again.")
-    return path
+def load(original: bool = False, **metadata: Any) -> dict[str, datasets.Dataset]:
+    if original:
+        rows = original_rows(lines_of(STORIES, metadata), lines_of(TRACE, metadata))
+    else:
+        rows = json_lines(fetch(MENDED, URLS[MENDED], SHA256[MENDED], metadata))
+    return shuffled(make_docs(rows, original))
 
 
-def read_file(name: str, folder: str | None) -> list:
-    if name == MENDED:
-        lines = fetch(name, folder).read_bytes().splitlines()
-        return [json.loads(line) for line in lines if line.strip()]
-    if folder and Path(folder, name).is_file():
-        return Path(folder, name).read_text("utf-8").splitlines()
-    with zipfile.ZipFile(fetch(ARCHIVE, folder)) as archive:
+def lines_of(name: str, metadata: dict) -> list[str]:
+    """Those of a file of the archive."""
+    path = fetch(name, URLS[ARCHIVE], SHA256[ARCHIVE], metadata)
+    if not zipfile.is_zipfile(path):
+        return path.read_text("utf-8").splitlines()
+    with zipfile.ZipFile(path) as archive:
         member = f"{Path(ARCHIVE).stem}/{Path(name).name}"
         return archive.read(member).decode().splitlines()
 
 
-def load(original: bool = False, read: Callable = read_file, **metadata: Any) -> dict:
+def fetch(name: str, url: str, sha256: str, metadata: dict) -> Path:
+    """The local copy that TOM_TASKS_DATA holds, or else the checked release."""
     folder = metadata.get("tom_data") or os.getenv("TOM_TASKS_DATA")
-    if original:
-        rows = original_rows(read(STORIES, folder), read(TRACE, folder))
-    else:
-        rows = read(MENDED, folder)
-    sizes = Counter(row["story"] for row in rows)
-    docs = [
-        make_doc(row, number, sizes[row["story"]], original)
-        for number, row in enumerate(rows, 1)
-    ]
-    # Shuffled by story, so that --limit takes a fair sample.
-    docs.sort(key=lambda doc: (digest(doc["group"]), digest(doc["question_id"])))
+    if folder and Path(folder, name).is_file():
+        return Path(folder, name)
+    config = datasets.DownloadConfig(use_etag=False)  # the cache serves offline
+    path = Path(datasets.DownloadManager(download_config=config).download(url))
+    if hashlib.sha256(path.read_bytes()).hexdigest() != sha256:
+        raise ValueError(f"{path} is not the release. Delete it and run again.")
+    return path
+
+
+def json_lines(path: Path) -> list[dict]:
+    return [json.loads(line) for line in path.read_bytes().splitlines() if line.strip()]
+
+
+def shuffled(docs: list[dict]) -> dict[str, datasets.Dataset]:
+    """In a fixed random order of stories, so that --limit takes a fair sample."""
+    docs.sort(key=lambda doc: (digest(doc["story_id"]), digest(doc["question_id"])))
     return {"test": datasets.Dataset.from_list(docs)}
 
 
 def digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:12]
+
+
+def make_docs(rows: list[dict], original: bool) -> list[dict]:
+    sizes = Counter(row["story"] for row in rows)
+    return [
+        make_doc(row, number, sizes[row["story"]], original)
+        for number, row in enumerate(rows, 1)
+    ]
 
 
 def original_rows(lines: list[str], trace: list[str]) -> list[dict]:
@@ -84,8 +96,10 @@ def original_rows(lines: list[str], trace: list[str]) -> list[dict]:
             wanted = "a number, a space, the question, a tab and the answer"
             raise ValueError(f"question {len(rows) + 1}: expected {wanted}")
         question, answer = asked.groups()
-        story, told = "\n".join(told), []
-        if not all(places := places_in(story)):
+        story = "\n".join(told)
+        told = []
+        places = places_in(story)
+        if not all(places):
             raise ValueError(f"question {len(rows) + 1}: its story moves no object")
         row = {"story": story, "question": question, "answer": answer.strip()}
         rows.append(row | {"containers": sorted(places)})
@@ -101,6 +115,10 @@ def places_in(story: str) -> tuple[str, str]:
     move = MOVE.search(story)
     first = move and re.search(rf"The {re.escape(move[2])} is in the (.+)\.", story)
     return (first[1], move[3]) if move and first else ("", "")
+
+
+def people_in(ask: str) -> list[str]:
+    return re.findall(r"(?<= )[A-Z]\w*", ask)
 
 
 def share_the_move(story: str, people: list[str]) -> bool:
@@ -125,18 +143,16 @@ def make_doc(row: dict, number: int, story_size: int, original: bool) -> dict:
     if answer not in choices or len(set(choices)) != 2:
         raise ValueError(f"question {number}: {answer!r:.60} is not one of {choices}")
     order = {"first": "1st", "second": "2nd"}.get(asked[1], "")
-    people, corrected = re.findall(r"(?<= )[A-Z]\w*", ask), answer
-    if original and order == "2nd" and not share_the_move(story, people):
+    corrected = answer
+    if original and order == "2nd" and not share_the_move(story, people_in(ask)):
         corrected = places_in(story)[0]
     return {
-        "question_id": f"tomi/{'2019/' * original}{number}",
+        "question_id": f"tomi/2019/{number}" if original else f"tomi/{number}",
         "story_id": digest(story),
-        "group": digest(story),
         "kind": "belief" if order else asked[0],
         "prompt": f"{story}\n{ask}\nChoose from the following:\n{', '.join(choices)}\n",
-        "story_span": [0, len(story)],
+        "story": story,
         "ask": ask,
-        "person": people[0] if people else "",
         "target": answer,
         "choices": choices,
         "gold": choices.index(answer),
@@ -151,7 +167,8 @@ def make_doc(row: dict, number: int, story_size: int, original: bool) -> dict:
 
 def judge(doc: dict, answer: str) -> dict:
     """SimToM's rule: the reply holds the right container's name."""
-    gold, named = doc["target"], [c for c in doc["choices"] if c in answer.lower()]
+    gold = doc["target"]
+    named = [choice for choice in doc["choices"] if choice in answer.lower()]
     return {
         "gold": gold,
         "read": gold if gold in named else next(iter(named), None),
@@ -175,33 +192,32 @@ def items(judged: dict) -> dict:
     return found | {"acc": right}
 
 
+def without_reasoning(reply: str) -> str:
+    """What follows the last </think>. A block that never closes leaves nothing."""
+    answer = reply.rpartition("</think>")[2].strip()
+    return "" if "<think>" in answer else answer
+
+
 def process_results(doc: dict, results: list[str]) -> dict:
-    answer = results[0].rpartition("</think>")[2].strip()
-    verdict = judge(doc, "" if "<think>" in answer else answer)
-    return items(doc | doc["labels"] | verdict)
+    return items(doc | doc["labels"] | judge(doc, without_reasoning(results[0])))
 
 
-def mean(values: list[float | None]) -> float | str:
-    counted = [value for value in values if value is not None]
-    return sum(counted) / len(counted) if counted else "N/A"
+def counted(values: list) -> list:
+    """The items of the questions that count towards a metric."""
+    found = [value for value in values if value is not None]
+    if not found:
+        raise ValueError(NOTHING_TO_SCORE)
+    return found
 
 
-class SetShare:
-    """The share of whole sets with every answer right. An item is [set, size, right]."""
-
-    def tally(self, values: list) -> list[float]:
-        sets = defaultdict(list)
-        for name, size, right in values:
-            sets[name, size].append(right)
-        whole = [math.prod(got) for (_, size), got in sets.items() if len(got) == size]
-        return [sum(whole), len(whole)]
-
-    def score(self, counts: np.ndarray) -> np.ndarray:
-        return counts[..., 0] / np.where(counts[..., 1] > 0, counts[..., 1], np.nan)
-
-    def __call__(self, values: list) -> float | str:
-        right, count = self.tally([value for value in values if value is not None])
-        return right / count if count else "N/A"
+def mean(values: list[float | None]) -> float:
+    return fmean(counted(values))
 
 
-set_share = SetShare()
+def set_share(values: list) -> float:
+    """The share of stories with every answer right. An item is [name, size, right]."""
+    sets = defaultdict(list)
+    for name, size, right in counted(values):
+        sets[name, size].append(right)
+    # If --limit splits a set, it is skipped.
+    return mean([all(got) for (_, size), got in sets.items() if len(got) == size])

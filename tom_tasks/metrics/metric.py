@@ -1,0 +1,101 @@
+"""A metric is declared once: as counts that add up over stories, and a score of their sum."""
+
+import math
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+TOM_SCORE = "tom_score"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Metric(ABC):
+    """Error bars and paired tests only have to add up the counts of stories, so they work for any metric."""
+
+    higher_is_better: bool = True
+    has_baseline: bool = True  # false where a guesser's score would mean nothing
+    # Whether its score of the expected items is its expected score. That holds for sums and products.
+    is_linear: ClassVar[bool] = False
+
+    @property
+    def lowest(self) -> float:
+        """The lowest score that it can give. The highest is 1."""
+        return 0.0
+
+    @abstractmethod
+    def tally(self, items: list[Any]) -> list[float]:
+        """The counts of one story, from the items of those of its questions that count."""
+
+    @abstractmethod
+    def score(self, totals: np.ndarray) -> np.ndarray:
+        """One score for each row of summed counts, or NaN where there is nothing to score."""
+
+
+class Mean(Metric):
+    """An item is a number."""
+
+    is_linear = True
+
+    def tally(self, items: list[Any]) -> list[float]:
+        return [sum(items), len(items)]
+
+    def score(self, totals: np.ndarray) -> np.ndarray:
+        return ratio(totals[..., 0], totals[..., 1])
+
+
+class SetShare(Metric):
+    """The share of sets with every answer right. An item is [the set's name, its size, right].
+
+    If --limit splits a set of questions, that set is skipped.
+    """
+
+    is_linear = True
+
+    def tally(self, items: list[Any]) -> list[float]:
+        sets = [math.prod(rights) for rights in whole_sets(items)]
+        return [sum(sets), len(sets)]
+
+    def score(self, totals: np.ndarray) -> np.ndarray:
+        return ratio(totals[..., 0], totals[..., 1])
+
+
+@dataclass(frozen=True, kw_only=True)
+class AboveFloor(Mean):
+    """`tom_score`: accuracy, rescaled so that the trivial baselines get 0."""
+
+    floor: float
+    has_baseline: bool = False
+
+    @property
+    def lowest(self) -> float:
+        return self.item(right=False) or 0.0
+
+    def item(self, right: bool) -> float | None:
+        if self.floor >= 1:
+            return None
+        return (right - self.floor) / (1 - self.floor)
+
+    def score(self, totals: np.ndarray) -> np.ndarray:
+        """It is 0 where there is nothing to score, since lm-eval's groups need a number."""
+        return totals[..., 0] / np.maximum(totals[..., 1], 1)
+
+
+MEAN = Mean()
+SET_SHARE = SetShare()
+FAULT_RATE = Mean(higher_is_better=False, has_baseline=False)
+
+
+def ratio(numerators: np.ndarray, denominators: np.ndarray) -> np.ndarray:
+    """NaN where a denominator is 0."""
+    return numerators / np.where(denominators > 0, denominators, np.nan)
+
+
+def whole_sets(items: list[Any]) -> list[list[Any]]:
+    """From items of [set, size, value], the values of each set that has all its questions."""
+    sets = defaultdict(list)
+    for name, size, value in items:
+        sets[name, size].append(value)
+    return [values for (_, size), values in sets.items() if len(values) == size]
