@@ -50,13 +50,15 @@ def explore(args: argparse.Namespace) -> None:
 
 
 def _sample(args: argparse.Namespace) -> None:
-    folder = Folder(args.output_path, _story_plan(args) | ({"balanced": True} if args.balanced else {}))
+    plan = _story_plan(args)
     if args.balanced:
-        # Its own draws, so that no seed gives the stories of `exploretom_hard`.
+        plan["balanced"] = True
+        # These draws have a name of their own, so that no seed gives the stories of `exploretom_hard`.
         endless = matched_quizzes(_settings(args), Quota(), Draws("balanced", args.seed))
         quizzes = list(islice(endless, args.stories))
     else:
         quizzes = [trial.opening for trial in _trials(args)]
+    folder = Folder(args.output_path, plan)
     with folder.claimed():
         rows = [row for index, quiz in enumerate(quizzes) for row in story_rows(quiz, index, len(quizzes))]
         _write_stories(folder, rows, args)
@@ -64,11 +66,12 @@ def _sample(args: argparse.Namespace) -> None:
 
 def _search(args: argparse.Namespace) -> None:
     started = time.perf_counter()
-    trials, budget = _trials(args), budget_of(args)
-    contest.allowance(trials, budget)  # refuses before anything slow is imported
+    trials = _trials(args)
+    budget = budget_of(args)
+    contest.allowance(trials, budget)  # refuses too small a budget before anything slow is imported
     importing = time.perf_counter()
     model = model_record(args)
-    started += time.perf_counter() - importing
+    started += time.perf_counter() - importing  # the reported time leaves out these imports
     method = method_plan(args.output_path, args.search)
     folder = Folder(args.output_path, {**_story_plan(args), **method, "budget": budget, **model})
     with _examining(folder, args, budget) as examiner:
@@ -87,7 +90,9 @@ def _search(args: argparse.Namespace) -> None:
             SEARCH: sum(outcome.search.spent for outcome in outcomes),
             BEST_OF_RANDOM: sum(outcome.random.spent for outcome in outcomes),
         }
-        if METHOD in folder.plan:  # else it was stored before renaming, and must resume with no new question
+        # A plan that names no method was stored before searches renamed their stories.
+        # Such a run must resume without asking anything new.
+        if METHOD in folder.plan:
             asked = len(examiner.judgements)
             pairs = contest.mark_renamed(trials, outcomes, budget - asked, examiner.mark)
             renamed = {SEARCH: [ours for ours, _ in pairs], BEST_OF_RANDOM: [theirs for _, theirs in pairs]}
@@ -102,6 +107,7 @@ def _compared(groups: Mapping[str, Sequence[Marked]]) -> dict[str, Any]:
 
 
 def _transfer(args: argparse.Namespace) -> None:
+    """Scores the stories of a finished search with another model."""
     source: Path = args.transfer_from
     searched = read_plan(source)
     if "budget" not in searched or not (source / SUMMARY).exists():
@@ -109,7 +115,8 @@ def _transfer(args: argparse.Namespace) -> None:
             f"{source} holds no finished search. Give a search's --output_path, or resume it."
         )
     rows = {name: _read_rows(source / file) for name, file in _STORY_FILES.items()}
-    if len({frozenset(row["sprop=global_idx"] for row in group) for group in rows.values()}) > 1:
+    story_ids = [{row["sprop=global_idx"] for row in group} for group in rows.values()]
+    if any(ids != story_ids[0] for ids in story_ids):
         raise TomTasksError(f"The story files in {source} no longer pair up. Repeat that search's command.")
     model = model_record(args)
     started = time.perf_counter()
@@ -174,7 +181,8 @@ def _by_story(rows: Sequence[Row], verdicts: Sequence[Verdict]) -> list[list[Ver
     stories: dict[str, list[Verdict]] = {}
     for row, verdict in zip(rows, verdicts, strict=True):
         stories.setdefault(row["sprop=global_idx"], []).append(verdict)
-    return [stories[index] for index in sorted(stories, key=lambda index: (len(index), index))]
+    in_numeric_order = sorted(stories, key=lambda story_id: (len(story_id), story_id))
+    return [stories[story_id] for story_id in in_numeric_order]
 
 
 def _report(folder: Folder, findings: Mapping[str, Any], examiner: Examiner, started: float) -> None:

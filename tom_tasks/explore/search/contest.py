@@ -47,8 +47,10 @@ def mark_renamed(
     """
     quizzes: list[Quiz] = []
     for trial, outcome in zip(trials, outcomes, strict=True):
-        pair = [Quiz.on(renamed(effort.hardest.quiz.draft, Draws(trial.seed, "names"))) for effort in outcome]
-        questions_left -= sum({quiz.text: len(quiz.questions) for quiz in pair}.values())
+        drafts = [outcome.search.hardest.quiz.draft, outcome.random.hardest.quiz.draft]
+        pair = [Quiz.on(renamed(draft, Draws(trial.seed, "names"))) for draft in drafts]
+        cost_by_text = {quiz.text: len(quiz.questions) for quiz in pair}  # the same story is paid for once
+        questions_left -= sum(cost_by_text.values())
         if questions_left < 0:
             break
         quizzes += pair
@@ -57,19 +59,20 @@ def mark_renamed(
 
 
 def over_generate(trial: Trial, effort: Effort) -> Method:
-    """Marks random complete stories until the next one is too dear."""
+    """Marks random complete stories until the allowance cannot pay for the next one."""
     draws = Draws(trial.seed, "random")
     quizzes: dict[str, Quiz] = {}
-    quiz, idle = trial.opening, 0
-    while idle < PATIENCE and effort.buy(quiz):
-        idle = idle + 1 if quiz.text in quizzes else 0
+    quiz = trial.opening
+    repeats = 0
+    while repeats < PATIENCE and effort.buy(quiz):
+        repeats = repeats + 1 if quiz.text in quizzes else 0
         quizzes[quiz.text] = quiz
         quiz = Quiz.on(sampler.sample(trial.start, draws))
     effort.stories += yield list(quizzes.values())
 
 
 def _in_lockstep(methods: Sequence[Method], mark: Marker) -> None:
-    """With one call of `mark` a round."""
+    """Runs the methods side by side. In each round, one call of `mark` serves all that are waiting."""
     waiting = {method: next(method) for method in methods}
     while waiting:
         marked = iter(mark([quiz for quizzes in waiting.values() for quiz in quizzes]))

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from tom_tasks.explore.stories.trials import Quiz
 
-PATIENCE = (
-    200  # draws or rounds in a row with nothing new to ask, as when a tiny setting has run out of stories
-)
+# A method stops after this many draws or rounds in a row with nothing new to ask.
+# That happens when a tiny setting has run out of stories.
+PATIENCE = 200
 
 
 class Verdict(NamedTuple):
@@ -42,7 +42,7 @@ class Effort:
         return min(self.stories, key=lambda story: (story.accuracy, -len(story.verdicts)))
 
     def buy(self, quiz: Quiz, keeping: int = 0) -> bool:
-        """Charges for the quiz's questions, unless that would leave fewer than `keeping`."""
+        """Pays for the quiz's questions and returns True, unless that would leave fewer than `keeping`."""
         cost = 0 if quiz.text in self._paid_for else len(quiz.questions)
         if self.spent + cost + keeping > self.allowance:
             return False

@@ -16,7 +16,8 @@ class ErrorModel:
     def __init__(self) -> None:
         self._profiles: dict[Traits, int] = {}
         self._columns: dict[str, int] = {}
-        self._cells: list[int] = []  # the profiles' columns, end to end
+        # A sparse matrix in CSR form, with a row for each profile and a column for each trait.
+        self._cells: list[int] = []
         self._ends = [0]
         self._seen: Counter[tuple[int, bool]] = Counter()
 
@@ -27,7 +28,7 @@ class ErrorModel:
         self._seen[profile, right] += 1
 
     def chances(self) -> np.ndarray:
-        """Each profile's, fitted to all that was observed."""
+        """Fits the model to all that was observed, and returns each profile's chance of a right answer."""
         from scipy.sparse import csr_matrix
         from sklearn.linear_model import LogisticRegression
 

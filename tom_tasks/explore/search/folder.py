@@ -16,8 +16,13 @@ from tom_tasks.metrics.replies import CutOff
 from tom_tasks.utils.secrets import without_secrets
 from tom_tasks.utils.writing import UNFINISHED, write_whole
 
-PLAN, CHECKPOINT, LOCK = "run.json", "responses.jsonl", ".lock"
-SETTINGS, METHOD = "model_settings", "search"
+# Files in the folder.
+PLAN = "run.json"
+CHECKPOINT = "responses.jsonl"
+LOCK = ".lock"
+# Keys of the plan.
+SETTINGS = "model_settings"
+METHOD = "search"
 
 logger = logging.getLogger(__name__)
 
@@ -34,7 +39,8 @@ class Folder:
             self._check_owner()  # before the lock's file is left in a stranger's folder
             self.path.mkdir(parents=True, exist_ok=True)
             with FileLock(self.path / LOCK, timeout=0):
-                if self._check_owner():
+                self._check_owner()  # again, since another run may have written here meanwhile
+                if self._lacks_settings():
                     self._adopt_settings()
                 yield
         except Timeout:
@@ -45,7 +51,7 @@ class Folder:
             ) from error
 
     def write(self, name: str | Path, text: str) -> None:
-        """All or nothing."""
+        """Writes the whole file, or nothing if it is interrupted."""
         if name != PLAN:
             self._record_plan()
         write_whole(self.path / name, text.encode())
@@ -68,7 +74,7 @@ class Folder:
                     f"{path}, line {number} is damaged ({error})."
                     " Delete that line to have its questions asked again."
                 ) from error
-        if torn:  # a kill in mid-write
+        if torn:  # the run was killed while it wrote its last line
             os.truncate(path, len(whole + newline))
         return responses
 
@@ -83,7 +89,7 @@ class Folder:
             os.fsync(file.fileno())
 
     def _record_plan(self) -> None:
-        """Only once there is work to protect, so that a mistyped model name does not claim the folder."""
+        """Is called only once there is work to protect, so that a mistyped model name claims no folder."""
         if not (self.path / PLAN).exists():
             self.write(PLAN, json.dumps(self.plan, indent=2) + "\n")
 
@@ -94,29 +100,44 @@ class Folder:
         )
         self.write(PLAN, json.dumps(self.plan, indent=2) + "\n")
 
-    def _check_owner(self) -> bool:
-        """Whether the folder is this run's, but was stored without the model's settings."""
+    def _lacks_settings(self) -> bool:
+        """Whether this run was stored by a version that did not record the model's settings."""
+        if not (self.path / PLAN).exists():
+            return False
+        return SETTINGS not in read_plan(self.path) and bool(self.plan.get(SETTINGS))
+
+    def _check_owner(self) -> None:
+        """Raises unless the folder is new, is empty, or holds this same run."""
         if (self.path / PLAN).exists():
-            stored = read_plan(self.path)
-            earlier = {SETTINGS: self.plan.get(SETTINGS), **stored}
-            earlier |= {METHOD: method_of(stored)} if METHOD in self.plan and "budget" in stored else {}
-            if changed := sorted(k for k in {*earlier, *self.plan} if earlier.get(k) != self.plan.get(k)):
-                changes = "; ".join(f"{k} was {earlier.get(k)}, is {self.plan.get(k)}" for k in changed)
+            self._check_same_plan(read_plan(self.path))
+        elif self.path.exists():
+            others = [
+                entry for entry in self.path.iterdir() if entry.name != LOCK and entry.suffix != UNFINISHED
+            ]
+            if others:
                 raise TomTasksError(
-                    f"{self.path} holds a different run ({changes})."
-                    " Repeat that run's arguments to resume it, or change --output_path."
+                    f"{self.path} holds other files. Give a new or empty folder as --output_path."
                 )
-            return SETTINGS not in stored and bool(self.plan.get(SETTINGS))
-        entries = self.path.iterdir() if self.path.exists() else ()
-        if any(entry.name != LOCK and entry.suffix != UNFINISHED for entry in entries):
+
+    def _check_same_plan(self, stored: Mapping[str, Any]) -> None:
+        # Older versions recorded neither the model's settings nor the search method.
+        earlier = {SETTINGS: self.plan.get(SETTINGS), **stored}
+        if METHOD in self.plan and "budget" in stored:
+            earlier[METHOD] = method_of(stored)
+        changes = [
+            f"{key} was {earlier.get(key)}, is {self.plan.get(key)}"
+            for key in sorted({*earlier, *self.plan})
+            if earlier.get(key) != self.plan.get(key)
+        ]
+        if changes:
             raise TomTasksError(
-                f"{self.path} holds other files. Give a new or empty folder as --output_path."
+                f"{self.path} holds a different run ({'; '.join(changes)})."
+                " Repeat that run's arguments to resume it, or change --output_path."
             )
-        return False
 
 
 def method_of(plan: Mapping[str, Any]) -> str:
-    """A search's plan that names none is from the time when A* was the only one."""
+    """Returns a plan's search method. A plan that names none was stored when A* was the only method."""
     return plan.get(METHOD, "astar")
 
 

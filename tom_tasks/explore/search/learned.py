@@ -1,4 +1,4 @@
-"""A search that learns where a model errs. Stories cost almost nothing and questions are dear.
+"""A search that learns where a model errs. Drawing a story is cheap, and asking a question is expensive.
 
 Each trial draws many complete stories, and asks only about those that an error model, shared by all
 trials, predicts to be hardest.
@@ -27,12 +27,12 @@ REGROWN_A_ROUND = 5
 
 @dataclass
 class _Candidate:
-    """A complete story, without its tracker: a run holds hundreds for each trial."""
+    """A complete story. Its tracker is not kept, because a run holds hundreds of these for each trial."""
 
     actions: list[Action]
     kinds: tuple[Kind, ...]
     profiles: np.ndarray  # one for each question
-    verdicts: dict[int, Verdict] = field(default_factory=dict)
+    verdicts: dict[int, Verdict] = field(default_factory=dict)  # by the index of the question
 
     @property
     def right(self) -> int:
@@ -40,7 +40,12 @@ class _Candidate:
 
     @property
     def unasked(self) -> list[int]:
-        return [at for at in range(len(self.profiles)) if at not in self.verdicts]
+        return [index for index in range(len(self.profiles)) if index not in self.verdicts]
+
+    def can_beat(self, best: Marked) -> bool:
+        """Whether it is harder than `best` if every open question is missed. A tie goes to more questions."""
+        size = len(self.profiles)
+        return (self.right / size, -size) < (best.accuracy, -len(best.verdicts))
 
     def expected_accuracy(self, chances: np.ndarray) -> float:
         open_profiles = self.profiles[self.unasked] if self.verdicts else self.profiles
@@ -48,26 +53,34 @@ class _Candidate:
 
 
 def learned_search(trials: Sequence[Trial], outcomes: Sequence[Outcome]) -> Method:
-    """Runs after random over-generation, whose replies it does not see."""
+    """Searches all trials together. It runs after random over-generation, whose replies it does not see."""
     errors = ErrorModel()
-    hunts = [_Hunt(trial, outcome, errors) for trial, outcome in zip(trials, outcomes, strict=True)]
-    while hunts:
+    searches = [_TrialSearch(trial, outcome, errors) for trial, outcome in zip(trials, outcomes, strict=True)]
+    while searches:
         chances = errors.chances()
-        asking = {hunt: quiz for hunt in hunts if (quiz := hunt.next_questions(chances))}
-        for hunt, marked in zip(asking, (yield list(asking.values())), strict=True):
-            hunt.learn(marked.verdicts)
-        hunts = list(asking)
+        asking: dict[_TrialSearch, Quiz] = {}
+        for search in searches:
+            quiz = search.next_questions(chances)
+            if quiz is not None:
+                asking[search] = quiz
+        marked_quizzes = yield list(asking.values())
+        searches = list(asking)
+        for search, marked in zip(searches, marked_quizzes, strict=True):
+            search.learn(marked.verdicts)
 
 
-class _Hunt:
+class _TrialSearch:
     """The search on one trial."""
 
     def __init__(self, trial: Trial, outcome: Outcome, errors: ErrorModel) -> None:
-        self._start, self._effort, self._errors = trial.start, outcome.search, errors
+        self._start = trial.start
+        self._effort = outcome.search
+        self._errors = errors
         self._draws = Draws(trial.seed, "learned")
-        # What the trial has for this search and for renaming its story, once random's is paid for.
+        # The questions that this search and the renaming of its story may take together. They are what
+        # the trial has left after random over-generation, and after renaming the hardest random story.
         random = outcome.random
-        self._purse = self._effort.allowance + random.allowance - random.spent - len(random.hardest.verdicts)
+        self._budget = self._effort.allowance + random.allowance - random.spent - len(random.hardest.verdicts)
         self._known: set[str] = set()
         self._candidates: list[_Candidate] = []
         self._add(trial.opening.draft)
@@ -75,49 +88,61 @@ class _Hunt:
             self._add(sampler.sample(trial.start, self._draws))
 
     def next_questions(self, chances: np.ndarray) -> Quiz | None:
-        """On the story that is expected to be hardest, of those that can still win and be paid for."""
-        best = self._effort.hardest if self._effort.stories else None
-        bar = (best.accuracy, -len(best.verdicts)) if best else (np.inf, 0)
-        self._candidates = [
-            c for c in self._candidates if (c.right / len(c.profiles), -len(c.profiles)) < bar
-        ]
-        affordable = [c for c in self._candidates if self._can_finish(c, len(best.verdicts) if best else 0)]
-        if not (affordable or best):  # a story comes before its renaming
-            affordable = [min(self._candidates, key=lambda candidate: len(candidate.unasked))]
-        if not affordable:
+        """Chooses a few questions on the story that is expected to be hardest. None ends this search."""
+        candidates = self._worth_asking()
+        if not candidates:
             return None
-        self._current = current = min(affordable, key=lambda candidate: candidate.expected_accuracy(chances))
+        current = min(candidates, key=lambda candidate: candidate.expected_accuracy(chances))
         draft = replace(self._start, story=Story.of(current.actions), kinds=current.kinds, ended=True)
+        # The questions that the model is likeliest to get right come first, as they can rule the story out.
+        easiest_first = sorted(current.unasked, key=lambda index: -chances[current.profiles[index]])
+        self._current = current
         self._quiz = Quiz.on(draft)
-        # The likeliest to be answered first, as those can rule the story out.
-        self._asked = sorted(current.unasked, key=lambda at: -chances[current.profiles[at]])[
-            :QUESTIONS_A_ROUND
-        ]
+        self._asked = easiest_first[:QUESTIONS_A_ROUND]
         self._effort.spent += len(self._asked)
-        return Quiz(draft, [self._quiz.questions[at] for at in self._asked])
+        return Quiz(draft, [self._quiz.questions[index] for index in self._asked])
 
     def learn(self, verdicts: Sequence[Verdict]) -> None:
-        current, effort = self._current, self._effort
-        for at, verdict in zip(self._asked, verdicts, strict=True):
-            current.verdicts[at] = verdict
-            self._errors.observe(int(current.profiles[at]), verdict.right)
-        if not current.unasked:  # it cannot beat itself, so it is a candidate no longer
-            effort.stories.append(
-                Marked(self._quiz, [verdict for _, verdict in sorted(current.verdicts.items())])
-            )
-        best = (effort.hardest.quiz if effort.stories else self._quiz).draft
+        """Takes the verdicts on the last `next_questions`, and draws variations of the best story so far."""
+        current = self._current
+        for index, verdict in zip(self._asked, verdicts, strict=True):
+            current.verdicts[index] = verdict
+            self._errors.observe(int(current.profiles[index]), verdict.right)
+        if not current.unasked:  # it cannot beat itself, so the next round drops it from the candidates
+            in_order = [current.verdicts[index] for index in sorted(current.verdicts)]
+            self._effort.stories.append(Marked(self._quiz, in_order))
+        best = self._effort.hardest.quiz if self._effort.stories else self._quiz
         for _ in range(REGROWN_A_ROUND):
-            regrown = best.cut(self._draws.one(range(1, len(best.kinds)))).extended(self._draws)
+            actions_kept = self._draws.one(range(1, len(best.draft.kinds)))
+            regrown = best.draft.cut(actions_kept).extended(self._draws)
             if regrown.complete:
                 self._add(regrown)
 
+    def _worth_asking(self) -> list[_Candidate]:
+        """Drops the candidates that can no longer win, and returns those of the rest that can be paid for."""
+        if self._effort.stories:
+            best = self._effort.hardest
+            self._candidates = [candidate for candidate in self._candidates if candidate.can_beat(best)]
+            return [
+                candidate for candidate in self._candidates if self._can_finish(candidate, len(best.verdicts))
+            ]
+        affordable = [candidate for candidate in self._candidates if self._can_finish(candidate, 0)]
+        if affordable:
+            return affordable
+        # The search must find one story, even if that leaves nothing for renaming it.
+        return [min(self._candidates, key=lambda candidate: len(candidate.unasked))]
+
     def _can_finish(self, candidate: _Candidate, best_size: int) -> bool:
+        """Whether its open questions can be paid for, and then the renaming of whichever story wins."""
         size = len(candidate.profiles)
         spent = self._effort.spent + size - len(candidate.verdicts)
-        return spent <= self._effort.allowance and spent + max(size, best_size) <= self._purse
+        return spent <= self._effort.allowance and spent + max(size, best_size) <= self._budget
 
     def _add(self, draft: Draft) -> None:
-        if draft.story.text not in self._known and (quiz := Quiz.on(draft)).questions:
+        if draft.story.text in self._known:
+            return
+        quiz = Quiz.on(draft)
+        if quiz.questions:
             self._known.add(quiz.text)
             profiles = self._errors.profiles(traits_of(quiz))
             self._candidates.append(_Candidate(draft.story.actions, draft.kinds, profiles))

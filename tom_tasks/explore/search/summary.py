@@ -10,7 +10,10 @@ from tom_tasks.report.markdown import markdown_grid
 
 Stories = Sequence[Sequence[Verdict]]
 
-SEARCH, BEST_OF_RANDOM, UNSELECTED, ALL_RANDOM = "search", "best_of_random", "unselected", "all_random"
+SEARCH = "search"
+BEST_OF_RANDOM = "best_of_random"
+UNSELECTED = "unselected"
+ALL_RANDOM = "all_random"
 RENAMED = "renamed"
 _LABELS = {
     BEST_OF_RANDOM: "Hardest of random",
@@ -22,7 +25,7 @@ BINS = ("0", "<=0.2", "<=0.4", "<=0.6", "<=0.8", "<1", "1")
 
 
 def compare(groups: Mapping[str, Stories]) -> dict[str, Any]:
-    """The nth story of the search, of the best of random and of the unselected come from the same trial."""
+    """Describes each group, and compares the search with the groups that have one story for each trial."""
     return {
         "story_accuracy": {name: _distribution(stories) for name, stories in groups.items()},
         "search_minus": {
@@ -69,22 +72,28 @@ def render(summary: Mapping[str, Any]) -> str:
     if RENAMED in summary:
         lines.append(_on_renaming(summary))
     if spent := summary.get("questions"):
-        lines.append(
-            f"Of a budget of {spent['budget']} questions, the search spent {spent[SEARCH]} and random"
-            f" over-generation {spent[BEST_OF_RANDOM]}"
-            + (f", and the renamed stories took {spent[RENAMED]}" if RENAMED in spent else "")
-            + f"; {spent['distinct']} distinct ones went to the model."
-        )
+        lines.append(_on_spending(spent))
     if summary["warning"]:
         lines.append(f"Warning: {summary['warning']}")
     return "\n".join(lines)
 
 
+def _on_spending(spent: Mapping[str, int]) -> str:
+    text = (
+        f"Of a budget of {spent['budget']} questions, the search spent {spent[SEARCH]} and random"
+        f" over-generation {spent[BEST_OF_RANDOM]}"
+    )
+    if RENAMED in spent:
+        text += f", and the renamed stories took {spent[RENAMED]}"
+    return f"{text}; {spent['distinct']} distinct ones went to the model."
+
+
 def _on_renaming(summary: Mapping[str, Any]) -> str:
     covered = summary[RENAMED]["story_accuracy"][SEARCH]["stories"] if summary[RENAMED] else 0
-    short = f" The budget left room to rename {covered} of the {summary['stories']} trials."
-    advice = "Any search keeps its lucky draws, so judge it by its gain on the renamed stories."
-    return advice + short * (covered < summary["stories"])
+    text = "Any search keeps its lucky draws, so judge it by its gain on the renamed stories."
+    if covered < summary["stories"]:
+        text += f" The budget left room to rename {covered} of the {summary['stories']} trials."
+    return text
 
 
 def _model_name(record: Mapping[str, Any]) -> str:
@@ -100,7 +109,10 @@ def _accuracy(verdicts: Sequence[Verdict]) -> float:
 def _bin(accuracy: float) -> str:
     if accuracy == 1:
         return "1"
-    return next((name for fifths, name in enumerate(BINS[:5]) if accuracy <= fifths / 5), "<1")
+    for fifths, name in enumerate(BINS[:5]):
+        if accuracy <= fifths / 5:
+            return name
+    return "<1"
 
 
 def _distribution(stories: Stories) -> dict[str, Any]:
@@ -120,26 +132,36 @@ def _distribution(stories: Stories) -> dict[str, Any]:
 
 
 def difference(searched: Stories, other: Stories) -> dict[str, Any]:
-    """Trials are independent, so their spread accounts for the selection inside each.
+    """Returns the mean difference in accuracy over paired trials, with its 95% interval.
 
-    Student's interval, since a bootstrap cannot reach beyond a handful of trials and claims too much.
+    Trials are independent, so their spread accounts for the selection inside each. The interval is
+    Student's, because a bootstrap over a handful of trials gives one that is too narrow.
     """
-    from scipy.special import stdtrit
+    from scipy import stats
 
     gaps = [_accuracy(ours) - _accuracy(theirs) for ours, theirs in zip(searched, other, strict=True)]
-    mean, trials, interval = fmean(gaps), len(gaps), None
+    trials = len(gaps)
+    mean = fmean(gaps)
+    interval = None
     if max(gaps) - min(gaps) > 1e-9:  # identical differences say nothing of their spread
-        reach = float(stdtrit(trials - 1, 0.975)) * stdev(gaps) / trials**0.5
-        interval = [max(-1.0, mean - reach), min(1.0, mean + reach)]
+        # `stats.t.interval` rounds differently, and would change the last digit of a stored run's summary.
+        margin = float(stats.t.ppf(0.975, df=trials - 1)) * stdev(gaps) / trials**0.5
+        interval = [max(-1.0, mean - margin), min(1.0, mean + margin)]
     return {"mean": mean, "interval_95": interval, "trials": trials}
 
 
 def _in_words(difference: Mapping[str, Any]) -> str:
-    mean, interval = f"{difference['mean']:+.3f}", difference["interval_95"]
+    mean = f"{difference['mean']:+.3f}"
+    interval = difference["interval_95"]
     if interval is None:
         return f"{mean}; no interval, which needs at least two trials that differ."
     low, high = interval
-    finding = "harder" if high < 0 else "easier" if low > 0 else "not shown to be harder or easier"
+    if high < 0:
+        finding = "harder"
+    elif low > 0:
+        finding = "easier"
+    else:
+        finding = "not shown to be harder or easier"
     return (
         f"{mean}, 95% interval {low:+.3f} to {high:+.3f} over {difference['trials']} paired trials:"
         f" the search's stories are {finding}."

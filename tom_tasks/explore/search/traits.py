@@ -1,4 +1,7 @@
-"""What the tracker knows of a question that may bear on whether a model gets it right. No name is among it."""
+"""The features of a question from which the error model predicts whether a model gets it right.
+
+They come from the tracker, and never hold the name of a person, a place or an object.
+"""
 
 from typing import NamedTuple
 
@@ -21,59 +24,69 @@ class _Event(NamedTuple):
 
 
 def traits_of(quiz: Quiz) -> list[Traits]:
-    """One entry for each question."""
+    """Returns the traits of each of the quiz's questions."""
     story = quiz.draft.story
-    rules, events = Shortcuts(story), _events(story)
+    rules = Shortcuts(story)
+    events = _events(story)
     length = f"sentences={len(story.sentences) // 4}"
     return [(length, *_traits(question, rules, events[question.fact])) for question in quiz.questions]
 
 
 def _traits(question: Question, rules: Shortcuts, events: list[_Event]) -> Traits:
-    fact, mind, last = question.fact, question.mind, events[-1]
-    order, kind = f"order={question.order}", f"{fact.aspect}, order={question.order}"
-    found = [
+    fact, mind = question.fact, question.mind
+    last = events[-1]
+    order = f"order={question.order}"
+    kind = f"{fact.aspect}, {order}"
+    answer = f"answer={min(question.candidates.index(question.answer), 2)}"
+    traits = [
         order,
         fact.aspect,
         kind,
         f"events={min(len(events), 3)}",
         f"back={min(last.actions_after // 2, 4)}",
+        f"last={_manner(last.action)}",
+        answer,
+        f"{kind}, {answer}",
     ]
-    found += [f"last={_manner(last.action)}"]
-    answer = f"answer={min(question.candidates.index(question.answer), 2)}"
-    found += [answer, f"{kind}, {answer}"]
     if not mind:
-        return (*found, question.relation)
+        return (*traits, question.relation)
+    shortcuts = (
+        rules.true_state,
+        rules.name_matching,
+        rules.without_modifiers,
+        rules.inner_belief,
+        rules.outer_belief,
+    )
     missed = [
         f"misses {rule.__name__}"
-        for rule in (
-            rules.true_state,
-            rules.name_matching,
-            rules.without_modifiers,
-            rules.inner_belief,
-            rules.outer_belief,
-        )
+        for rule in shortcuts
         if question.answer_for(rule(mind, fact)) != question.answer
     ]
-    parts = [
-        f"{who} {_part(person, last)}" for who, person in zip(("inner", "outer"), mind[::-1], strict=False)
-    ]
-    parts += sorted({f"ever {_part(person, event)}" for person in mind for event in events})
-    return (*found, *missed, *parts, *(f"{order}, {trait}" for trait in missed))
+    traits += missed
+    traits.append(f"inner {_role(mind[-1], last)}")
+    if len(mind) == 2:
+        traits.append(f"outer {_role(mind[0], last)}")
+    traits += sorted({f"ever {_role(person, event)}" for person in mind for event in events})
+    traits += [f"{order}, {trait}" for trait in missed]
+    return tuple(traits)
 
 
 def _events(story: Story) -> dict[Fact, list[_Event]]:
     events: dict[Fact, list[_Event]] = {}
     tracker = Tracker()
-    for at, action in enumerate(story.actions, 1):
+    for number, action in enumerate(story.actions, 1):
         before = tracker.world.copy()
         tracker.apply(action)
-        facts = [fact for fact, value in tracker.world.items() if before.get(fact) != value]
+        if isinstance(action, Tell):
+            facts = [action.fact]
+        else:
+            facts = [fact for fact, value in tracker.world.items() if before.get(fact) != value]
         if isinstance(action, Modifiable):
             audience = tracker.audience(action)
         else:
             audience = tracker.people_in(tracker.room_of(action.actor))
-        for fact in [action.fact] if isinstance(action, Tell) else facts:
-            events.setdefault(fact, []).append(_Event(action, audience, len(story.actions) - at))
+        for fact in facts:
+            events.setdefault(fact, []).append(_Event(action, audience, len(story.actions) - number))
     return events
 
 
@@ -83,9 +96,14 @@ def _manner(action: Action) -> str:
     return type(action).__name__
 
 
-def _part(person: str, event: _Event) -> str:
-    """How someone saw the event, or missed it."""
+def _role(person: str, event: _Event) -> str:
+    """Says how someone saw the event, or missed it."""
     action = event.action
-    if isinstance(action, Modifiable) and person in (action.secret_witness, action.distracted):
-        return "secret witness" if person == action.secret_witness else "distracted"
-    return "actor" if person == action.actor else "present" if person in event.audience else "absent"
+    if isinstance(action, Modifiable):
+        if person == action.secret_witness:
+            return "secret witness"
+        if person == action.distracted:
+            return "distracted"
+    if person == action.actor:
+        return "actor"
+    return "present" if person in event.audience else "absent"

@@ -23,11 +23,14 @@ def as_csv(rows: Sequence[Row]) -> str:
 
 
 def as_chat_files(rows: list[Row], validation_share: float, seed: int) -> dict[str, str]:
-    """File name -> text. All the questions on a story go to the same file."""
+    """Returns the text of each file by its name. All the questions on a story go to the same file."""
     stories = Draws(seed, "split").shuffled(list(dict.fromkeys(row["story_structure"] for row in rows)))
-    count = min(max(1, round(validation_share * len(stories))), len(stories) - 1) if validation_share else 0
-    held_out = set(stories[:count])
-    # Both always, or an earlier split's file could be left to overlap this one's.
+    held_out: set[str] = set()
+    if validation_share:
+        count = max(1, round(validation_share * len(stories)))
+        count = min(count, len(stories) - 1)  # at least one story is left to train on
+        held_out = set(stories[:count])
+    # Both files are always written. Otherwise a file left by an earlier split could overlap with this one.
     files: dict[str, list[str]] = {"train.jsonl": [], "validation.jsonl": []}
     for row, question in zip(rows, make_docs(rows), strict=True):
         example = {
@@ -39,5 +42,5 @@ def as_chat_files(rows: list[Row], validation_share: float, seed: int) -> dict[s
             "format_version": FORMAT_VERSION,
         }
         name = "validation.jsonl" if row["story_structure"] in held_out else "train.jsonl"
-        files.setdefault(name, []).append(json.dumps(example) + "\n")
+        files[name].append(json.dumps(example) + "\n")
     return {name: "".join(lines) for name, lines in files.items()}

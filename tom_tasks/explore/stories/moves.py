@@ -25,20 +25,24 @@ _TOLD_ASPECTS = {"tell_place": ("room", "container"), "tell_topic": ("topic",)}
 
 
 def propose(kind: Kind, tracker: Tracker, cast: Cast, allowed: ActionSet, draws: Draws) -> Action | None:
-    """A random action of this kind whose preconditions hold; None if this draw finds none."""
+    """Draws an action of this kind whose preconditions hold. Returns None if this draw finds none."""
     if kind == "enter":
-        entries = [(p, room) for p in cast.people for room in cast.rooms if room != tracker.room_of(p)]
-        # Newcomers are favoured, or most stories would run out of sentences before everyone appears.
-        entries += [entry for entry in entries if entry[0] not in tracker.people]
-        return Enter(*draws.one(entries)) if entries else None
+        return _entering(tracker, cast, draws)
     if kind in ("tell_place", "tell_topic"):
         return _telling(kind, tracker, cast, allowed, draws)
+    # Anyone who is in a room can leave it. To handle the item, one must be in its room, if it has one yet.
     needed_room = None if kind == "leave" else tracker.room_of(cast.item)
-    able = [(p, room) for p in tracker.people if (room := tracker.room_of(p)) and needed_room in (None, room)]
+    able = []
+    for person in tracker.people:
+        room = tracker.room_of(person)
+        if room and needed_room in (None, room):
+            able.append((person, room))
     if not able:
         return None
     actor, here = draws.one(able)
-    return Leave(actor, here) if kind == "leave" else _handling(kind, actor, here, tracker, cast, draws)
+    if kind == "leave":
+        return Leave(actor, here)
+    return _handling(kind, actor, here, tracker, cast, draws)
 
 
 def with_modifiers(action: Modifiable, tracker: Tracker, cast: Cast, draws: Draws) -> Modifiable:
@@ -48,12 +52,14 @@ def with_modifiers(action: Modifiable, tracker: Tracker, cast: Cast, draws: Draw
     onlookers = [person for person in audience if person != action.actor]
     if isinstance(action, Change) and action.state.visible:
         onlookers = []  # they would see the change as soon as they looked up
-    secret, distracted = draws.one(((True, False), (False, True), (True, True)))
-    return replace(
-        action,
-        secret_witness=draws.one(outsiders) if outsiders and (secret or not onlookers) else None,
-        distracted=draws.one(onlookers) if onlookers and (distracted or not outsiders) else None,
-    )
+    wants_secret, wants_distracted = draws.one(((True, False), (False, True), (True, True)))
+    # If nobody can play the part that was drawn, the other part is used.
+    secret_witness = distracted = None
+    if outsiders and (wants_secret or not onlookers):
+        secret_witness = draws.one(outsiders)
+    if onlookers and (wants_distracted or not outsiders):
+        distracted = draws.one(onlookers)
+    return replace(action, secret_witness=secret_witness, distracted=distracted)
 
 
 def gives_away_more(action: Action, tracker: Tracker) -> bool:
@@ -86,23 +92,44 @@ def reads_oddly(action: Action, tracker: Tracker) -> bool:
     return False
 
 
+def _entering(tracker: Tracker, cast: Cast, draws: Draws) -> Enter | None:
+    entries = [
+        (person, room) for person in cast.people for room in cast.rooms if room != tracker.room_of(person)
+    ]
+    # Newcomers are listed twice, or most stories would run out of sentences before everyone appears.
+    entries += [(person, room) for person, room in entries if person not in tracker.people]
+    if not entries:
+        return None
+    person, room = draws.one(entries)
+    return Enter(person, room)
+
+
 def _handling(kind: Kind, actor: str, here: str, tracker: Tracker, cast: Cast, draws: Draws) -> Action | None:
+    """Draws an action that puts, changes or carries the story's item."""
     item = cast.item
     holder = tracker.container_of(item)
     if kind == "put":
-        free = [c for c in cast.containers if c != holder and tracker.room_of(c) in (None, here)]
+        free = [
+            container
+            for container in cast.containers
+            if container != holder and tracker.room_of(container) in (None, here)
+        ]
         return Put(actor, item, draws.one(free), here) if free else None
     if kind == "change":
         new = [state for state in cast.states if Fact("state", item, state.name) not in tracker.world]
         return Change(actor, item, draws.one(new))
     elsewhere = [room for room in cast.rooms if room != here]
-    return Carry(actor, item, draws.one(elsewhere), holder) if elsewhere and tracker.room_of(item) else None
+    if not elsewhere or not tracker.room_of(item):
+        return None
+    return Carry(actor, item, draws.one(elsewhere), holder)
 
 
 def _telling(kind: Kind, tracker: Tracker, cast: Cast, allowed: ActionSet, draws: Draws) -> Tell | None:
-    """Something true that the teller believes, and takes to be news to a hearer."""
+    """Draws a telling of something true that the teller believes, and takes to be news to a hearer."""
     teller = draws.one(cast.people)
-    listeners: list[str | None] = [None] if allowed.aloud else []
+    listeners: list[str | None] = []
+    if allowed.aloud:
+        listeners.append(None)  # the whole room
     if allowed.private:
         listeners += [person for person in cast.people if person != teller]
     listener = draws.one(listeners)
@@ -117,8 +144,8 @@ def _telling(kind: Kind, tracker: Tracker, cast: Cast, allowed: ActionSet, draws
         if value and fact.aspect in _TOLD_ASPECTS[kind] and tracker.world[fact] == value
     ]
     if kind == "tell_topic":
-        unspoken = (fact for topic in cast.topics if (fact := Fact("topic", topic)) not in tracker.world)
-        sayable.append((next(unspoken), True))
+        new_topic = next(topic for topic in cast.topics if Fact("topic", topic) not in tracker.world)
+        sayable.append((Fact("topic", new_topic), True))
     news = [
         (fact, value)
         for fact, value in sayable

@@ -11,21 +11,24 @@ from tom_tasks.yaml.exploretom.world.story import Story
 
 
 def renamed(draft: Draft, draws: Draws) -> Draft:
-    """No name of the old cast stays. The states do, since whether one is visible is part of the events."""
+    """Retells the story with a cast that shares no name with the old one.
+
+    The states are kept, since whether a state is visible is part of the events.
+    """
     old = cast = draft.cast
     while set(_names(cast)) & set(_names(old)):
         cast = draw_cast(draws, len(old.people), len(old.rooms))._replace(states=old.states)
     new_names = dict(zip(_names(old), _names(cast), strict=True))
 
-    def changed(value: Any) -> Any:
+    def with_new_name(value: Any) -> Any:
+        """Takes the value of any field of an action."""
         if isinstance(value, Fact):
             return value._replace(subject=new_names[value.subject])
         return new_names.get(value, value)
 
     def retold(action: Action) -> Action:
-        return replace(
-            action, **{field.name: changed(getattr(action, field.name)) for field in fields(action)}
-        )
+        values = {field.name: with_new_name(getattr(action, field.name)) for field in fields(action)}
+        return replace(action, **values)
 
     return replace(draft, cast=cast, story=Story.of(map(retold, draft.story.actions)))
 

@@ -12,7 +12,8 @@ Row = dict[str, str]
 
 def story_rows(quiz: Quiz, story_id: int | str, total: int, right: Sequence[bool] = ()) -> list[Row]:
     """One row a question. `right` says which of them a model got right, if one was asked."""
-    setting, text = quiz.draft.setting, quiz.text
+    setting = quiz.draft.setting
+    text = quiz.text
     interesting_orders = {question.order for question in quiz.questions if question.interesting}
     first_order = [ok for question, ok in zip(quiz.questions, right, strict=False) if question.order == 1]
     shared = {

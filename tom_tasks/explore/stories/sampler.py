@@ -15,7 +15,9 @@ from tom_tasks.yaml.exploretom.world.story import Story
 _MODIFIER_CHANCE = 0.4
 _ENDING_CHANCE = 0.6  # after each action, once the story has its shape
 _PROPOSALS_PER_ACTION = 60
-_PROBE_TRIES, _PROBE_STORIES = 1000, 3
+# A setting is feasible if this many tries give this many stories of its shape.
+_PROBE_TRIES = 1000
+_PROBE_STORIES = 3
 
 
 @dataclass
@@ -27,7 +29,8 @@ class Draft:
     story: Story = field(default_factory=Story)
     kinds: tuple[Kind, ...] = ()
     ended: bool = False
-    natural: bool = False  # no action reads oddly; off where a seed's stories are fixed for good
+    # Whether to leave out actions that read oddly. It is off where a seed's stories must never change.
+    natural: bool = False
 
     @property
     def complete(self) -> bool:
@@ -54,9 +57,10 @@ class Draft:
             if action := self._proposal(kind, draws):
                 self.story.add(action)
                 self.kinds += (kind,)
-                self.ended = self._sentences_left() == 0 or (
-                    self._has_shape() and draws.chance(_ENDING_CHANCE)
-                )
+                if self._sentences_left() == 0:
+                    self.ended = True
+                elif self._has_shape():
+                    self.ended = draws.chance(_ENDING_CHANCE)
                 return
         self.ended = True
 
@@ -69,10 +73,15 @@ class Draft:
                 action = moves.with_modifiers(action, tracker, self.cast, draws)
         if action is None or moves.gives_away_more(action, tracker):
             return None
-        return None if self.natural and moves.reads_oddly(action, tracker) else action
+        if self.natural and moves.reads_oddly(action, tracker):
+            return None
+        return action
 
     def _open_kinds(self) -> list[Kind]:
-        """Keeps the last important actions for the kinds that the story still lacks."""
+        """Lists the kinds of action that may come next. A kind that is listed twice is twice as likely.
+
+        The story's last important actions are reserved for the kinds that it still lacks.
+        """
         required = self.setting.actions.required
         lacking = [kind for kind in required if kind in IMPORTANT and kind not in self.kinds]
         has_spare_move = self._moves_left() > len(lacking)
@@ -110,16 +119,19 @@ def blank(setting: Setting, draws: Draws, natural: bool = False) -> Draft:
 
 def sample(start: Draft, draws: Draws) -> Draft:
     """A complete random story from a blank draft whose setting passes `check_feasible`."""
-    while not (draft := start.extended(draws)).complete:
-        pass
-    return draft
+    while True:
+        draft = start.extended(draws)
+        if draft.complete:
+            return draft
 
 
 def check_feasible(setting: Setting) -> None:
     """Refuses a shape that random stories (almost) never take, where sampling would not end."""
-    draws, found = Draws("probe"), 0
+    draws = Draws("probe")
+    found = 0
     for _ in range(_PROBE_TRIES):
-        found += blank(setting, draws).extended(draws).complete
+        if blank(setting, draws).extended(draws).complete:
+            found += 1
         if found == _PROBE_STORIES:
             return
     raise TomTasksError(

@@ -106,6 +106,8 @@ def grid(
     for story_type in story_types or STORY_TYPES:
         actions = action_set(story_type)
         for head_count, move_count, room_count in product(people, moves, rooms or [actions.usual_rooms]):
-            if story_types or room_count != 1 or "carry" not in actions.required:
-                settings.append(Setting(story_type, head_count, move_count, room_count, max_sentences))
+            is_impossible = room_count == 1 and "carry" in actions.required
+            if is_impossible and not story_types:
+                continue  # `Setting` refuses it, which is right only if the user named this type
+            settings.append(Setting(story_type, head_count, move_count, room_count, max_sentences))
     return list(dict.fromkeys(settings))

@@ -17,7 +17,8 @@ class Theme(NamedTuple):
 
 
 _LISTS = yaml.safe_load(Path(__file__).with_suffix(".yml").read_bytes())
-NAMES, CONTAINERS = _LISTS["names"], _LISTS["containers"]
+NAMES = _LISTS["names"]
+CONTAINERS = _LISTS["containers"]
 THEMES = [Theme(**lists) for lists in _LISTS["themes"]]
 _CONTAINERS_PER_STORY = 4
 _STATES_PER_STORY = 5

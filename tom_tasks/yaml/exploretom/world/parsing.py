@@ -32,7 +32,10 @@ def split_sentences(text: str) -> list[str]:
 
 
 def parse(text: str, item: str) -> list[Action]:
-    """One action a sentence. One that fits no template or known deed is an invisible change to the story's `item`."""
+    """Returns the story's actions.
+
+    A sentence that fits no template and no known deed is taken for an invisible change to the story's `item`.
+    """
     rooms = set(re.findall(r"(?:entered|left|located in) the ([^.]+)", text))
     actions: list[Action] = []
     for sentence in split_sentences(text):
@@ -53,8 +56,10 @@ def parse(text: str, item: str) -> list[Action]:
 
 
 def _action(sentence: str, item: str, rooms: set[str]) -> Action:
-    if found := re.fullmatch(rf"({_NAME}) (entered|left) the (.+)", sentence):
-        return (Enter if found[2] == "entered" else Leave)(found[1], found[3])
+    if found := re.fullmatch(rf"({_NAME}) entered the (.+)", sentence):
+        return Enter(*found.groups())
+    if found := re.fullmatch(rf"({_NAME}) left the (.+)", sentence):
+        return Leave(*found.groups())
     moved = rf"({_NAME}) moved the (.+?) to the (.+?)"
     if found := re.fullmatch(rf"{moved}, which is also located in the (.+)", sentence):
         return Put(*found.groups())
@@ -68,6 +73,7 @@ def _action(sentence: str, item: str, rooms: set[str]) -> Action:
         return Tell(teller, listener, fact, place, about_person=not article)
     actor, _, deed = sentence.partition(" ")
     for state in STATES:
-        if found := re.fullmatch("(.+)".join(map(re.escape, state.deed.split("{}"))), deed):
+        pattern = re.escape(state.deed).replace(re.escape("{}"), "(.+)")
+        if found := re.fullmatch(pattern, deed):
             return Change(actor, found[1], state)
     return Change(actor, item, State(deed, deed.replace("{", "{{").replace("}", "}}"), visible=False))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tom_tasks.yaml.exploretom.world import wording
 from tom_tasks.yaml.exploretom.world.actions import Carry, Change, Fact, Put
-from tom_tasks.yaml.exploretom.world.story import Story
+from tom_tasks.yaml.exploretom.world.story import Handling, Story
 from tom_tasks.yaml.exploretom.world.tracker import Mind, Tracker, Value
 
 
@@ -24,7 +24,7 @@ class Question(NamedTuple):
         return len(self.mind) or -1
 
     def answer_for(self, belief: Value) -> str | None:
-        """What someone who took this for the belief would answer; None for no idea of a place."""
+        """Returns the answer that follows from this belief, or None if it is no idea of a place."""
         if self.fact.aspect in ("room", "container"):
             return str(belief) if belief else None
         return self.candidates[0 if belief else 1]
@@ -40,10 +40,16 @@ def ask(story: Story) -> list[Question]:
 
 
 def belief_questions(story: Story, fact: Fact, *, skip_torn: bool = False) -> list[Question]:
-    """The first- and second-order questions on a fact, less those on a place of which one has no idea."""
+    """Returns the first- and second-order questions on a fact.
+
+    Nobody is asked about a place of which they have no idea. `skip_torn` also leaves out those whose
+    beliefs about the object's room and its container contradict each other.
+    """
     tracker = story.tracker
     is_place = fact.aspect in ("room", "container")
-    minds: list[Mind] = [] if fact.aspect == "room" else [(person,) for person in tracker.people]
+    minds: list[Mind] = []
+    if fact.aspect != "room":  # a room is asked about only at the second order
+        minds += [(person,) for person in tracker.people]
     minds += permutations(tracker.people, 2)
     beliefs = {mind: tracker.belief(mind, fact) for mind in minds}
     if is_place:
@@ -56,9 +62,14 @@ def belief_questions(story: Story, fact: Fact, *, skip_torn: bool = False) -> li
     places = story.places(fact)
     questions = []
     for mind, belief in beliefs.items():
-        candidates = places if is_place else wording.closed_answers(mind, fact)
-        answer = str(belief) if is_place else candidates[0 if belief else 1]
-        text, relation = (wording.belief_question(mind, fact), _relation(tracker, mind, fact, belief))
+        if is_place:
+            candidates = places
+            answer = str(belief)
+        else:
+            candidates = wording.closed_answers(mind, fact)
+            answer = candidates[0] if belief else candidates[1]
+        text = wording.belief_question(mind, fact)
+        relation = _relation(tracker, mind, fact, belief)
         questions.append(Question(text, answer, candidates, fact, mind, relation, interesting))
     return questions
 
@@ -67,25 +78,39 @@ def factual_questions(story: Story) -> Iterator[Question]:
     """Where each object was at first, is now, and was before each move that a question can single out."""
     for item in story.tracker.items:
         handlings = [handling for handling in story.handlings if handling.action.item == item]
-        moves = [handling for handling in handlings if not isinstance(handling.action, Change)]
-        # Without its "leaving ..." part, since one carrying's clause may be the start of another's.
-        gists = [wording.clause(move.action).partition(", leaving ")[0] for move in moves]
-        for fact in (Fact("container", item), Fact("room", item)):
-            if fact.aspect == "room" and not any(isinstance(move.action, Carry) for move in moves):
-                continue
-            now = story.tracker.world.get(fact)
-            first = getattr(handlings[1], fact.aspect) if len(handlings) > 1 else now
-            asked = [(wording.beginning_question(fact), first, "memory")]
-            asked.append((wording.now_question(fact), now, "ground_truth"))
-            for move, gist in zip(moves, gists, strict=True):
-                if gists.count(gist) == 1 and not (fact.aspect == "room" and isinstance(move.action, Put)):
-                    text = wording.before_question(fact, wording.clause(move.action))
-                    asked.append((text, getattr(move, fact.aspect), "memory_before_event"))
-            for text, place, when in asked:
-                if place:
-                    # The release flags every factual question as interesting; its scorer sets them apart.
-                    relation = f"{when}-{fact.aspect}_location"
-                    yield Question(text, str(place), story.places(fact), fact, (), relation, True)
+        yield from _place_questions(story, Fact("container", item), handlings)
+        if any(isinstance(handling.action, Carry) for handling in handlings):
+            yield from _place_questions(story, Fact("room", item), handlings)
+
+
+def _place_questions(story: Story, fact: Fact, handlings: list[Handling]) -> Iterator[Question]:
+    """Yields the factual questions on one object's container, or on its room."""
+
+    def place_before(handling: Handling) -> str | None:
+        return handling.room if fact.aspect == "room" else handling.container
+
+    now = story.tracker.world.get(fact)
+    # The object's first place is where its first handling left it.
+    first = place_before(handlings[1]) if len(handlings) > 1 else now
+    asked = [
+        (wording.beginning_question(fact), first, "memory"),
+        (wording.now_question(fact), now, "ground_truth"),
+    ]
+    moves = [handling for handling in handlings if not isinstance(handling.action, Change)]
+    # Moves are compared without their "leaving ..." part, since one's clause may be the start of another's.
+    gists = [wording.clause(move.action).partition(", leaving ")[0] for move in moves]
+    for move, gist in zip(moves, gists, strict=True):
+        if gists.count(gist) > 1:
+            continue  # a question could not say which of these moves it means
+        if fact.aspect == "room" and isinstance(move.action, Put):
+            continue
+        text = wording.before_question(fact, wording.clause(move.action))
+        asked.append((text, place_before(move), "memory_before_event"))
+    for text, place, when in asked:
+        if place:
+            relation = f"{when}-{fact.aspect}_location"
+            # The release flags every factual question as interesting; its scorer sets them apart.
+            yield Question(text, str(place), story.places(fact), fact, (), relation, interesting=True)
 
 
 def _is_torn(tracker: Tracker, mind: Mind, item: str) -> bool:
@@ -97,7 +122,7 @@ def _is_torn(tracker: Tracker, mind: Mind, item: str) -> bool:
 
 
 def _relation(tracker: Tracker, mind: Mind, fact: Fact, belief: Value) -> str:
-    """The suffix says whether the belief is true."""
+    """Returns the release's name for what is asked. Its suffix says whether the belief is true."""
     if fact.aspect == "state":
         return f"<state_update> {fact.state}"
     if fact.aspect == "topic":

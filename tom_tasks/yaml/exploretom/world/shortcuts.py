@@ -20,15 +20,20 @@ class Shortcuts:
         return self._story.tracker.world.get(fact)
 
     def name_matching(self, mind: Mind, fact: Fact) -> Value:
-        """One knows what a sentence says if it names them, or was said out loud. The last such one decides."""
+        """Assumes that a person knows what a sentence says if it names them, or was said out loud.
+
+        The last such sentence on the fact decides. With none, the guess is the story's first place.
+        """
         places = self._story.places(fact)
         for action, sentence in reversed(self._told):
-            is_heard = _names(sentence, mind[-1]) or (isinstance(action, Tell) and not action.listener)
-            values = [
-                place for place in places if fact.subject in sentence and _names(sentence, f"the {place}")
-            ]
-            if is_heard and (values or _establishes(action, fact)):
-                return values[0] if values else True
+            is_aloud = isinstance(action, Tell) and not action.listener
+            if not (is_aloud or _names(sentence, mind[-1])):
+                continue
+            for place in places:
+                if fact.subject in sentence and _names(sentence, f"the {place}"):
+                    return place
+            if _establishes(action, fact):
+                return True
         return places[0] if places else None
 
     def without_modifiers(self, mind: Mind, fact: Fact) -> Value:
@@ -48,7 +53,7 @@ class Shortcuts:
 
     @cached_property
     def _told(self) -> list[tuple[Action, str]]:
-        """Without the modifiers' sentences."""
+        """Each action with its main sentence. Sentences on secret or distracted witnesses are left out."""
         return [(action, wording.sentences(action)[0]) for action in self._story.actions]
 
     @cached_property

@@ -39,10 +39,12 @@ class Story:
         return " ".join(self.sentences)
 
     def places(self, fact: Fact) -> tuple[str, ...]:
-        """Those that could be its value, in order of first mention; none for a state or a topic."""
+        """Returns the places that could be the fact's value, in order of first mention."""
         if fact.aspect == "room":
             return tuple(self.rooms)
-        return self.tracker.containers if fact.aspect == "container" else ()
+        if fact.aspect == "container":
+            return self.tracker.containers
+        return ()
 
     def add(self, action: Action) -> None:
         if isinstance(action, Put | Carry | Change):

@@ -78,9 +78,8 @@ class Tracker:
                 self._depart(action.actor, {})
             case Carry():
                 self.items = _including(self.items, action.item)
-                room, container = room_fact(action.item), container_fact(action.item)
-                self._depart(action.actor, {room: None, container: None})
-                self.world[room] = action.room
+                self._depart(action.actor, {room_fact(action.item): None, container_fact(action.item): None})
+                self.world[room_fact(action.item)] = action.room
                 self._arrive(action.actor, action.room)
             case Put():
                 self.items = _including(self.items, action.item)
@@ -130,17 +129,22 @@ class Tracker:
                 in_view[container_fact(item)] = None
                 in_view.update((state, True) for state in self.visible_states if state.subject == item)
             else:
-                self._miss(item, room, person, present)
+                self._notice_absence(item, room, person, present)
         self._show(in_view, present, present)
 
-    def _miss(self, item: str, room: str, newcomer: str, present: Sequence[str]) -> None:
-        """The newcomer stops expecting the item in the open here. Each onlooker goes by their own idea."""
+    def _notice_absence(self, item: str, room: str, newcomer: str, present: Sequence[str]) -> None:
+        """A newcomer who expected the item to lie in the open here sees that it does not.
+
+        Each onlooker updates their own idea of what the newcomer expected.
+        """
         for onlooker in present:
-            facts = self.minds.get((newcomer,) if onlooker == newcomer else (onlooker, newcomer), {})
+            mind = (newcomer,) if onlooker == newcomer else (onlooker, newcomer)
+            facts = self.minds.get(mind, {})
             if facts.get(room_fact(item)) == room and not facts.get(container_fact(item)):
                 facts[room_fact(item)] = None
 
     def _show(self, facts: Mapping[Fact, Value], real: Sequence[str], apparent: Sequence[str]) -> None:
+        """Each real witness learns the facts, and believes that each apparent witness has learned them."""
         for witness in real:
             self.minds.setdefault((witness,), {}).update(facts)
             for other in apparent:
@@ -149,4 +153,6 @@ class Tracker:
 
 
 def _including(names: tuple[str, ...], name: str | None) -> tuple[str, ...]:
-    return names if name is None or name in names else (*names, name)
+    if name is None or name in names:
+        return names
+    return (*names, name)

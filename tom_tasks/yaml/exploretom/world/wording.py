@@ -26,8 +26,12 @@ def sentences(action: Action) -> list[str]:
     where = f", which is also located in the {action.room}" if isinstance(action, Put) else ""
     told = [f"{clause(action)}{where}."]
     if isinstance(action, Modifiable):
-        modifiers = ((action.secret_witness, SECRETLY), (action.distracted, DISTRACTEDLY))
-        if asides := [person + manner for person, manner in modifiers if person]:
+        asides = []
+        if action.secret_witness:
+            asides.append(action.secret_witness + SECRETLY)
+        if action.distracted:
+            asides.append(action.distracted + DISTRACTEDLY)
+        if asides:
             told.append(f"{MEANWHILE}{'; also, '.join(asides)}.")
     return told
 
@@ -42,16 +46,15 @@ def clause(action: Action) -> str:
         case Put():
             return f"{action.actor} moved the {action.item} to the {action.container}"
         case Carry():
-            rest = (
-                f", leaving the {action.left_behind} in its original location" if action.left_behind else ""
-            )
-            return f"{action.actor} moved the {action.item} to the {action.room}{rest}"
+            text = f"{action.actor} moved the {action.item} to the {action.room}"
+            if action.left_behind:
+                text += f", leaving the {action.left_behind} in its original location"
+            return text
         case Change():
             return f"{action.actor} {action.state.deed.format(action.item)}"
         case Tell():
-            opening = f"{action.actor} told " + (
-                f"privately to {action.listener}" if action.listener else "out loud"
-            )
+            manner = f"privately to {action.listener}" if action.listener else "out loud"
+            opening = f"{action.actor} told {manner}"
             if action.fact.aspect == "topic":
                 return f"{opening} about the {action.fact.subject}"
             article = "" if action.about_person else "the "
