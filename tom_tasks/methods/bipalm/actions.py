@@ -27,51 +27,71 @@ class _Visit:
     opened: bool = False
     closed: bool = False
 
-    def undergo(self, verb: str) -> None:
-        """To be about to open a place is only to walk towards it, as for the authors."""
-        self.opened |= verb in ("open", "both", "close")
-        self.closed |= verb in ("close", "both")
+    def apply(self, verb: str) -> None:
+        """`verb` names a group of `VERB`. As for the authors, being about to open a place changes nothing."""
+        if verb in ("open", "close", "both"):
+            self.opened = True
+        if verb in ("close", "both"):
+            self.closed = True
 
 
 def parse_actions(text: str, apartment: Apartment) -> tuple[str, list[Action]]:
-    """The room where the person starts, and what they do."""
+    """Returns the room where the person starts, and what they do."""
     text = text.lower()
     found = _without_repeats(text, list(terms(text)))
     if not found or found[0].sort != "room":
         raise Unparsable("the first room is not named")
     room = start = found[0].name
     visits: list[_Visit] = []
-    group: list[_Visit] = []
-    waiting, previous_end = "", found[0].end
+    group: list[_Visit] = []  # the visits that were last listed together, on which a later verb acts
+    pending_verb = ""  # a verb that came before its objects
+    previous_end = found[0].end
     events: list[Term | re.Match[str]] = [*VERB.finditer(text), *found[1:]]
-    for event in sorted(events, key=lambda at: at.start if isinstance(at, Term) else at.start()):
+    for event in sorted(events, key=_position):
         if not isinstance(event, Term):
-            waiting = str(event.lastgroup) if BEFORE_ITS_OBJECT.match(text, event.end()) else ""
-            for visit in [] if waiting else group:
-                visit.undergo(str(event.lastgroup))
-            group = [] if waiting else group
+            verb = str(event.lastgroup)
+            if BEFORE_ITS_OBJECT.match(text, event.end()):
+                pending_verb = verb
+                group = []
+            else:
+                pending_verb = ""
+                for visit in group:
+                    visit.apply(verb)
         elif event.sort == "room":
-            visits += [_Visit(event.name)] if event.name != room else []
+            if event.name != room:
+                visits.append(_Visit(event.name))
             room = event.name
         else:
             gap = re.sub(r"\b(?:then|finally|followed by|lastly)\b", "", text[previous_end : event.start])
             if group and not LIST_GAP.fullmatch(gap):
                 # In `opens and closes it, as well as the stove`, the stove gets the same.
-                group, waiting = [], "both" if group[-1].closed and gap.endswith("as well as the ") else ""
+                gets_the_same = group[-1].closed and gap.endswith("as well as the ")
+                pending_verb = "both" if gets_the_same else ""
+                group = []
             target = event.name if event.sort == "object" else _place(text, event, room, apartment)
             # `walks to the stove and opens the stove` is one visit.
             if not (visits and visits[-1].target is target and not visits[-1].closed):
                 visits.append(_Visit(target))
             group.append(visits[-1])
-            visits[-1].undergo(waiting)
-            room, previous_end = target.room if isinstance(target, Place) else room, event.end
+            visits[-1].apply(pending_verb)
+            if isinstance(target, Place):
+                room = target.room
+            previous_end = event.end
     if not visits:
         raise Unparsable("no action is described")
     return start, [action for visit in visits for action in _spelled_out(visit)]
 
 
+def _position(event: Term | re.Match[str]) -> int:
+    return event.start if isinstance(event, Term) else event.start()
+
+
 def _without_repeats(text: str, found: list[Term]) -> list[Term]:
-    """In `the second kitchen cabinet` the ordinal names the place; in `a desk in the bedroom`, the desk."""
+    """Drops the terms that name no new place.
+
+    In `the second kitchen cabinet` the ordinal names the place, and in `a desk in the bedroom` the desk does.
+    The adverb `first` names none, and `each cabinet` only refers back.
+    """
     kept = []
     for before, term in zip([None, *found], found, strict=False):
         gap = text[before.end : term.start] if before else ""
@@ -86,7 +106,8 @@ def _without_repeats(text: str, found: list[Term]) -> list[Term]:
 
 def _place(text: str, term: Term, room: str, apartment: Apartment) -> Place:
     if text.startswith(" in the ", term.end):
-        room = next((at.name for at in terms(text[term.end : term.end + 20]) if at.sort == "room"), room)
+        following = terms(text[term.end : term.end + 20])
+        room = next((other.name for other in following if other.sort == "room"), room)
     places = apartment.find(term, room)
     if len(places) != 1:
         raise Unparsable(f"{text[term.start : term.end]!r} fits {len(places)} places")

@@ -47,15 +47,18 @@ class Apartment:
         return [place for place in named if place.room == room] or named
 
     def add(self, term: Term, room: str) -> list[Place]:
+        """Returns the places that the term names in `room`, after adding one if there is none yet."""
         name = _place_name(term, room)
         if name == "kitchencabinet":  # the cabinets in general; each is known by its number
             return []
         if name == "table":
             name = "coffeetable"
         here = [place for place in self.places if (place.name, place.room) == (name, room)]
-        if not here:
-            self.places.append(Place(name, room, term.sort != "surface"))
-        return here or self.places[-1:]
+        if here:
+            return here
+        place = Place(name, room, is_container=term.sort != "surface")
+        self.places.append(place)
+        return [place]
 
 
 def _place_name(term: Term, room: str) -> str:
@@ -65,13 +68,17 @@ def _place_name(term: Term, room: str) -> str:
 
 
 def parse_apartment(text: str) -> Apartment:
-    apartment, room = Apartment(), ""
+    apartment = Apartment()
+    room = ""
     for sentence in text.lower().split("."):
         found = list(terms(sentence))
         rooms = [term.name for term in found if term.sort == "room"]
         if len(set(rooms)) > 2:
             continue  # the opening list of rooms
-        room = rooms[0] if rooms else "bathroom" if "bathroom cabinet" in sentence else room
+        if rooms:
+            room = rooms[0]
+        elif "bathroom cabinet" in sentence:
+            room = "bathroom"
         if found and not room:
             raise Unparsable("furniture is described before any room")
         if room == "kitchen" and (count := re.search(r"(\w+) (?:kitchen )?cabinets", sentence)):
@@ -84,30 +91,46 @@ def parse_apartment(text: str) -> Apartment:
 
 
 def _furnish(apartment: Apartment, room: str, sentence: str, found: list[Term]) -> None:
+    """Adds the sentence's places to the apartment, and puts each of its objects into the place that holds it."""
     runs = _runs(sentence, found)
     places = [[] if run[0].sort == "object" else _places(apartment, room, sentence, run) for run in runs]
-    for at, run in enumerate(runs):
+    for index, run in enumerate(runs):
         if run[0].sort != "object":
             continue
-        earlier = next((named for named in reversed(places[:at]) if named), [])
-        follows = at + 1 < len(runs) and LIES_IN.fullmatch(sentence, run[-1].end, runs[at + 1][0].start)
-        owners = [earlier] * len(run)
-        if follows and places[at + 1]:
-            # In `the fridge holds a plate, and a salmon is in the stove`, the comma parts them.
-            has_owner = at and re.search(
-                r"contain|hold|hous|store", sentence[runs[at - 1][-1].end : run[0].start]
-            )
-            own_verb = re.search(r" (?:is|are|can be|rests?|sits?|lies) ", follows[0])
-            commas = [i for i, (a, b) in enumerate(pairwise(run), 1) if ", and" in sentence[a.end : b.start]]
-            split = commas[-1] if has_owner and own_verb and commas else 0
-            owners[split:] = [places[at + 1][:1]] * (len(run) - split)
-        elif "respectively" in sentence[run[-1].end :][:16] and len(earlier) == len(run):
-            owners = [[place] for place in earlier]
         if not apartment.places:
             raise Unparsable("objects are described before any furniture")
-        for term, holders in zip(run, owners, strict=True):
-            for place in holders or apartment.places[-1:]:
+        for term, holders in zip(run, _holders(sentence, runs, places, index), strict=True):
+            # Objects for which the sentence names no place are in the place that was added last.
+            for place in holders or [apartment.places[-1]]:
                 place.contents.add(term.name)
+
+
+def _holders(
+    sentence: str, runs: list[list[Term]], places: list[list[Place]], index: int
+) -> list[list[Place]]:
+    """Returns, for each object of `runs[index]`, the places that hold it. `places` has each run's places."""
+    run = runs[index]
+    earlier = next((named for named in reversed(places[:index]) if named), [])
+    link = None
+    if index + 1 < len(runs) and places[index + 1]:
+        link = LIES_IN.fullmatch(sentence, run[-1].end, runs[index + 1][0].start)
+    if not link:
+        if "respectively" in sentence[run[-1].end :][:16] and len(earlier) == len(run):
+            return [[place] for place in earlier]
+        return [earlier] * len(run)
+
+    # The objects lie in the place that follows them. But in `the fridge holds a plate, and a salmon is
+    # in the stove`, those before the last `, and` belong to the earlier place.
+    lead = sentence[runs[index - 1][-1].end : run[0].start] if index > 0 else ""
+    has_earlier_verb = re.search(r"contain|hold|hous|store", lead)
+    has_own_verb = re.search(r" (?:is|are|can be|rests?|sits?|lies) ", link[0])
+    split = 0
+    if has_earlier_verb and has_own_verb:
+        for position, (left, right) in enumerate(pairwise(run), 1):
+            if ", and" in sentence[left.end : right.start]:
+                split = position
+    later = places[index + 1][:1]
+    return [earlier if position < split else later for position in range(len(run))]
 
 
 def _places(apartment: Apartment, room: str, sentence: str, run: list[Term]) -> list[Place]:
@@ -119,7 +142,7 @@ def _places(apartment: Apartment, room: str, sentence: str, run: list[Term]) -> 
 
 
 def _runs(sentence: str, found: list[Term]) -> list[list[Term]]:
-    """Objects, or places, that are listed together."""
+    """Splits the terms into runs: objects that are listed together, or places that are."""
     runs: list[list[Term]] = []
     for term in found:
         last = runs[-1][-1] if runs else None

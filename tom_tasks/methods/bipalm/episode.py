@@ -38,10 +38,11 @@ def parse_episode(text: str) -> Episode:
         places = _places(first, apartment)
         places = [place for place in places if place is actions[-1].target] or places
         goal = Hypothesis(_object(condition), [])
-        return Episode(apartment, start_room, actions, [goal], places, "b" if " not " in first else "a")
+        affirmative = "b" if " not " in first else "a"
+        return Episode(apartment, start_room, actions, [goal], places, affirmative)
     denied = {_object(condition): _places(condition, apartment)} if "isn't" in condition else {}
     goals = [Hypothesis(goal, denied.get(goal, [])) for goal in (_object(first), _object(second))]
-    return Episode(apartment, start_room, actions, goals, [], "")
+    return Episode(apartment, start_room, actions, goals, asked_places=[], affirmative="")
 
 
 def _object(text: str) -> str:
@@ -52,6 +53,7 @@ def _object(text: str) -> str:
 
 def _places(text: str, apartment: Apartment) -> list[Place]:
     named = [term for term in terms(text) if term.sort in ("ordinal", "container", "surface")]
-    if places := apartment.find(named[0], room="") if named else []:
-        return places
-    raise Unparsable(f"no known place in {text.strip()!r}")
+    places = apartment.find(named[0], room="") if named else []
+    if not places:
+        raise Unparsable(f"no known place in {text.strip()!r}")
+    return places

@@ -27,7 +27,7 @@ def build(**metadata: Any) -> dict[str, Any]:
 
 
 def plan(text: str) -> dict[str, Any]:
-    """The requests, each with the option that it speaks for; `metrics/bipalm.py` decides from them."""
+    """Returns the requests, each with the option that it speaks for, and the rule that decides from them."""
     try:
         episode = parse_episode(text)
     except Unparsable as error:
@@ -51,8 +51,12 @@ def _belief_plan(episode: Episode) -> dict[str, Any]:
     *_, last = _steps(episode, episode.hypotheses[0])
     asked = [place for place in last.belief if place in episode.asked_places]
     if not asked or len(asked) == len(last.belief):
-        letter = episode.affirmative if asked else "ab".replace(episode.affirmative, "")
-        note = "the only place left" if asked else "already ruled out"
+        if asked:
+            letter = episode.affirmative
+            note = "the only place left"
+        else:
+            letter = "b" if episode.affirmative == "a" else "a"
+            note = "already ruled out"
         return {
             "rule": "settled",
             "letter": letter,
@@ -78,7 +82,8 @@ def _request(episode: Episode, goal: str, step: Step, role: str) -> dict[str, st
 
 def _steps(episode: Episode, hypothesis: Hypothesis) -> Iterator[Step]:
     apartment = episode.apartment
-    room, near = episode.start_room, ""
+    room = episode.start_room
+    near = ""
     opened: set[Place] = set()
     seen: set[Place] = set()
     for verb, target in episode.actions:
@@ -89,11 +94,17 @@ def _steps(episode: Episode, hypothesis: Hypothesis) -> Iterator[Step]:
         yield Step(_state(episode, room, near, opened), found or unseen, f"{verb} {name}")
 
         if verb == "walktowards":
-            room = target.room if isinstance(target, Place) else target if target in ROOMS.values() else room
+            if isinstance(target, Place):
+                room = target.room
+            elif target in ROOMS.values():
+                room = target
             near = "" if name == room else name
         elif isinstance(target, Place):
             seen.add(target)
-            opened = opened | {target} if verb == "open" else opened - {target}
+            if verb == "open":
+                opened.add(target)
+            else:
+                opened.discard(target)
 
 
 def _state(episode: Episode, room: str, near: str, opened: set[Place]) -> str:
@@ -104,6 +115,7 @@ def _state(episode: Episode, room: str, near: str, opened: set[Place]) -> str:
     ]
     # These sort last, so that an episode's requests share the long part as a prefix.
     facts.append(f"the person is in the {room}.")
-    facts += [f"the person is near {near}."] if near else []
+    if near:
+        facts.append(f"the person is near {near}.")
     facts += [f"the {label(place)} is open." for place in opened]
     return " ".join(sorted(facts))

@@ -32,12 +32,14 @@ OBJECTS = {
     **{name: name for name in ("apple", "book", "cupcake", "plate", "salmon")},
 }
 ORDINALS = {
-    f"{word}|{short}": short
-    for word, short in zip(
-        ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth"),
-        ("1st", "2nd", "3rd", "4th", "5th", "6th", "7th", "8th"),
-        strict=True,
-    )
+    "first|1st": "1st",
+    "second|2nd": "2nd",
+    "third|3rd": "3rd",
+    "fourth|4th": "4th",
+    "fifth|5th": "5th",
+    "sixth|6th": "6th",
+    "seventh|7th": "7th",
+    "eighth|8th": "8th",
 }
 
 Sort = Literal["container", "surface", "object", "room", "ordinal"]
@@ -65,7 +67,7 @@ class Term(NamedTuple):
 
 
 def terms(text: str) -> Iterator[Term]:
-    """`text` is lower-case."""
+    """Yields the vocabulary's terms in a lower-case text, from left to right."""
     for found in _SCANNER.finditer(text):
         sort, _, name = _TERMS[(found.lastindex or 1) - 1]
         yield Term(sort, name, *found.span())
