@@ -3,15 +3,15 @@
 The model's own code does all but the attention, which reaches us through `AttentionInterface`.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
-from transformers import AttentionInterface, PreTrainedModel
+from transformers import AttentionInterface, PretrainedConfig, PreTrainedModel
 
 from tom_tasks.hf_prefix.blocks import Span, plan_blocks
 from tom_tasks.hf_prefix.kernel import Kernel
@@ -35,7 +35,10 @@ class PackedModel:
     def __init__(
         self, model: PreTrainedModel, device: torch.device, autocast: torch.dtype | None, capacity: int
     ) -> None:
-        self.model, self.device, self.autocast, self.capacity = model, device, autocast, capacity
+        self.model = model
+        self.device = device
+        self.autocast = autocast
+        self.capacity = capacity
         self._pools: list[tuple[Tensor, Tensor]] = []
         self.windows: list[tuple[int | None, int | None]] = []
         """The index of each layer that attended in the last step, and the window that it asked for."""
@@ -67,18 +70,32 @@ def _indices(values: Sequence[int] | Integers, device: torch.device | str) -> Te
     return torch.as_tensor(values, dtype=torch.long, device=device)
 
 
+class _PlacedBlock(NamedTuple):
+    """A `Block` as tensors on a layer's device."""
+
+    rows: slice
+    slots: Tensor
+    mask: Tensor
+
+
 class _Step:
     """The attention of one forward pass, layer after layer."""
 
     def __init__(
-        self, spans: Sequence[Span], pools: list[tuple[Tensor, Tensor]], capacity: int, stock: str
+        self,
+        spans: Sequence[Span],
+        pools: list[tuple[Tensor, Tensor]],
+        capacity: int,
+        stock_implementation: str,
     ) -> None:
-        self.layers_run, self.stock = 0, stock
+        self.layers_run = 0
+        self.stock_implementation = stock_implementation
         self.windows: list[tuple[int | None, int | None]] = []
-        self._pools, self._capacity = pools, capacity
+        self._pools = pools
+        self._capacity = capacity
         self._new_slots = np.concatenate([span.path[-span.new :] for span in spans])
         self._blocks = plan_blocks(spans)
-        self._placed: dict[tuple[Any, ...], tuple[Tensor, list[tuple[slice, Tensor, Tensor]]]] = {}
+        self._placed: dict[Hashable, tuple[Tensor, list[_PlacedBlock]]] = {}
 
     def attend(self, query: Tensor, key: Tensor, value: Tensor, kernel: Kernel, window: int | None) -> Tensor:
         """Takes `[1, heads, tokens, width]` and gives `[1, tokens, heads, width]`, as transformers does."""
@@ -106,23 +123,27 @@ class _Step:
     def _next_pools(self, key: Tensor, value: Tensor) -> tuple[Tensor, Tensor]:
         # Counting calls, not reading `layer_idx`, also serves a layer that attends twice.
         if self.layers_run == len(self._pools):
-            keys, values = (new.new_empty(self._capacity, new.shape[1], new.shape[3]) for new in (key, value))
+            keys = key.new_empty(self._capacity, key.shape[1], key.shape[3])
+            values = value.new_empty(self._capacity, value.shape[1], value.shape[3])
             self._pools.append((keys, values))
         self.layers_run += 1
         return self._pools[self.layers_run - 1]
 
-    def _place(
-        self, query: Tensor, group: int, window: int | None
-    ) -> tuple[Tensor, list[tuple[slice, Tensor, Tensor]]]:
-        """Indices and masks are made once a step for each window, and each device that holds layers."""
+    def _place(self, query: Tensor, group: int, window: int | None) -> tuple[Tensor, list[_PlacedBlock]]:
+        """Returns the new tokens' slots and the step's blocks, as tensors on the query's device.
+
+        They are made once in a step for each window, and for each device that holds layers.
+        """
         kind = (query.device, query.dtype, group, window)
         if kind not in self._placed:
             blocks = []
-            for block in (whole.within(window) for whole in self._blocks):
+            for whole_block in self._blocks:
+                block = whole_block.within(window)
                 hidden = torch.as_tensor(~block.visible, device=query.device)
                 mask = query.new_zeros(hidden.shape).masked_fill_(hidden, -torch.inf)
                 rows = slice(block.queries.start * group, block.queries.stop * group)
-                blocks.append((rows, _indices(block.slots, query.device), mask.repeat_interleave(group, 0)))
+                slots = _indices(block.slots, query.device)
+                blocks.append(_PlacedBlock(rows, slots, mask.repeat_interleave(group, 0)))
             self._placed[kind] = _indices(self._new_slots, query.device), blocks
         return self._placed[kind]
 
@@ -131,9 +152,13 @@ _current_step: ContextVar[_Step] = ContextVar("step")
 
 
 @contextmanager
-def _attending_with(step: _Step, config: Any) -> Iterator[None]:
-    """Between steps the model is untouched, for the stock path and for a caller who still trains it."""
-    stock, token = config._attn_implementation, _current_step.set(step)
+def _attending_with(step: _Step, config: PretrainedConfig) -> Iterator[None]:
+    """Sends the model's attention to `step`, for one forward pass only.
+
+    Between steps the model is as it was, so that the stock path can use it and a caller can go on training it.
+    """
+    stock = config._attn_implementation
+    token = _current_step.set(step)
     config._attn_implementation = IMPLEMENTATION
     try:
         yield
@@ -160,12 +185,15 @@ def _attention(
     extras = [name for name, given in arguments.items() if given is not None and name not in INERT_ARGUMENTS]
     if extras:
         raise UnsupportedAttentionError(f"the model's attention takes {', '.join(sorted(extras))}")
-    if not (getattr(module, "is_causal", True) if is_causal is None else is_causal):
+    if is_causal is None:
+        is_causal = getattr(module, "is_causal", True)
+    if not is_causal:
         raise UnsupportedAttentionError("the model's attention is not causal")
-    step, window = _current_step.get(), sliding_window or None
+    step = _current_step.get()
+    window = sliding_window or None
     step.windows.append((getattr(module, "layer_idx", None), window))
     # transformers' `sdpa` applies neither a cap nor sinks, and the answers must be the stock path's.
-    kernel = Kernel(scaling, softcap, s_aux) if step.stock == "eager" else Kernel(scaling)
+    kernel = Kernel(scaling, softcap, s_aux) if step.stock_implementation == "eager" else Kernel(scaling)
     return step.attend(query, key, value, kernel, window), None
 
 

@@ -59,16 +59,21 @@ def plan_blocks(spans: Sequence[Span]) -> list[Block]:
 
 
 def _cut(span: Span) -> list[Span]:
-    """In pieces, the early tokens of a long span need not be scored against its late ones."""
+    """Cuts a long span into pieces, so that its early tokens need not be scored against its late ones."""
     edges = [*range(len(span.path) - span.new, len(span.path), LONGEST_PIECE), len(span.path)]
     return [Span(span.path[:stop], stop - start) for start, stop in pairwise(edges)]
 
 
 def _cheapest_boundaries(pieces: Sequence[Span], shared: Sequence[int]) -> list[int]:
-    """Dynamic programming: a larger block fetches a shared prefix less often, but masks more pairs."""
+    """Finds, by dynamic programming, the pieces at which blocks should start and end.
+
+    A larger block fetches a shared prefix less often, but masks more pairs. `shared` says how many slots
+    each piece has in common with the piece before it.
+    """
     overlap = np.array(shared)
     queries_before = np.cumsum([0, *(piece.new for piece in pieces)])
-    keys_before = np.cumsum([0, *([len(piece.path) for piece in pieces] - overlap)])
+    path_lengths = np.array([len(piece.path) for piece in pieces])
+    keys_before = np.cumsum([0, *(path_lengths - overlap)])
     least_cost = np.zeros(len(pieces) + 1)
     best_start = [0]
     for stop in range(1, len(pieces) + 1):
@@ -84,6 +89,7 @@ def _cheapest_boundaries(pieces: Sequence[Span], shared: Sequence[int]) -> list[
 
 
 def _join(pieces: Sequence[Span], shared: Sequence[int], first_query: int) -> Block:
+    """Makes one block of consecutive pieces. A slot that neighbours share gets a single column."""
     slots = np.concatenate([piece.path[overlap:] for piece, overlap in zip(pieces, shared, strict=True)])
     visible = np.zeros((sum(piece.new for piece in pieces), len(slots)), dtype=bool)
     columns = np.arange(0)
@@ -99,5 +105,7 @@ def _join(pieces: Sequence[Span], shared: Sequence[int], first_query: int) -> Bl
         slots,
         visible,
         np.concatenate([piece.positions for piece in pieces]),
-        np.concatenate([np.arange(at, len(piece.path)) for piece, at in zip(pieces, shared, strict=True)]),
+        np.concatenate(
+            [np.arange(overlap, len(piece.path)) for piece, overlap in zip(pieces, shared, strict=True)]
+        ),
     )

@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import torch
+from transformers import LogitsProcessorList
 
 from tom_tasks.hf_prefix.attention import PackedModel
 from tom_tasks.hf_prefix.scheduler import Scheduler
@@ -19,8 +19,8 @@ class Prompt:
     max_new_tokens: int
     ends: Callable[[list[int]], bool]
     """Whether a reply ends with its latest token."""
-    processors: Callable[[], Any] | None = None
-    """Makes the request's `LogitsProcessorList`, if it has one."""
+    processors: Callable[[], LogitsProcessorList] | None = None
+    """Makes the request's logits processors, if it has any."""
 
 
 def reply_tree(prompts: Sequence[Prompt]) -> list[Branch]:
@@ -36,10 +36,10 @@ def reply_tree(prompts: Sequence[Prompt]) -> list[Branch]:
 def decode(
     open_model: Callable[[Sequence[Branch]], PackedModel], prompts: Sequence[Prompt]
 ) -> Iterator[tuple[int, list[int]]]:
-    """Each prompt's index and reply, as soon as that reply ends."""
+    """Yields each prompt's index and reply, as soon as that reply ends."""
     branches = reply_tree(prompts)
     replies: dict[int, list[int]] = defaultdict(list)
-    processors: dict[int, Any] = {}
+    processors: dict[int, LogitsProcessorList] = {}
     for rows, logits in Scheduler(open_model(branches), branches).steps():
         for row, scores, token in zip(rows, logits, logits.argmax(dim=-1).tolist(), strict=True):
             request = row.branch.request

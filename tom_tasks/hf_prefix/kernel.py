@@ -18,7 +18,8 @@ class Kernel:
         """`rows` is `[1, key heads, tokens * group, width]`: each token's heads that share a key head."""
         if self.soft_cap is None and self.sinks is None:
             return scaled_dot_product_attention(rows, keys, values, attn_mask=mask, scale=self.scale)
-        scores = (rows @ keys.mT).mul_(rows.shape[-1] ** -0.5 if self.scale is None else self.scale)
+        scale = rows.shape[-1] ** -0.5 if self.scale is None else self.scale
+        scores = (rows @ keys.mT).mul_(scale)
         if self.soft_cap is not None:
             scores.div_(self.soft_cap).tanh_().mul_(self.soft_cap)
         scores += mask

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, cached_property, partial
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
@@ -13,6 +13,7 @@ from lm_eval.models.huggingface import HFLM
 from lm_eval.models.utils import handle_stop_sequences, normalize_gen_kwargs, postprocess_generated_text
 from lm_eval.models.utils_hf import stop_sequences_criteria
 from tqdm import tqdm
+from transformers import LogitsProcessorList, PreTrainedModel, StoppingCriteriaList
 
 from tom_tasks.hf_prefix.attention import PackedModel
 from tom_tasks.hf_prefix.decoding import Prompt, decode
@@ -31,6 +32,7 @@ HF_MAY_RUN_ON = (
 )
 
 EncodedPair = tuple[tuple[str, str] | None, list[int], list[int]]
+Result = TypeVar("Result")
 
 
 class PrefixHFLM(HFLM):
@@ -55,7 +57,8 @@ class PrefixHFLM(HFLM):
     def generate_until(self, requests: list[Instance], disable_tqdm: bool = False) -> list[str]:
         if not requests or self._takes_stock_path(self._model_obstacle):
             return super().generate_until(requests, disable_tqdm)
-        prompts, stops = {}, {}
+        prompts: dict[int, Prompt] = {}
+        stops: dict[int, list[str]] = {}
         for index, request in enumerate(requests):
             if prepared := self._prepare_generation(*request.args):
                 prompts[index], stops[index] = prepared
@@ -82,7 +85,8 @@ class PrefixHFLM(HFLM):
             return super()._loglikelihood_tokens(requests, disable_tqdm, override_bs)
         continuations = self._prepare_scoring(requests)
         answers = {}
-        with self._settled_batch_size([max(requests, key=lambda pair: len(pair[1]) + len(pair[2]))]):
+        longest = max(requests, key=lambda pair: len(pair[1]) + len(pair[2]))
+        with self._settled_batch_size([longest]):
             scored = score(self._open_model, continuations, self.softmax_dtype)
             for index, answer in self._progress(scored, len(requests), "loglikelihood", disable_tqdm):
                 answers[index] = answer
@@ -96,8 +100,11 @@ class PrefixHFLM(HFLM):
 
     def _takes_stock_path(self, obstacle: str | None) -> bool:
         if obstacle:
-            self._warn_once(f"hf-prefix takes the stock hf path, sharing no prefixes: {obstacle}.")
+            self._warn_of_stock_path(obstacle)
         return obstacle is not None
+
+    def _warn_of_stock_path(self, obstacle: str) -> None:
+        self._warn_once(f"hf-prefix takes the stock hf path, sharing no prefixes: {obstacle}.")
 
     def _warn_once(self, warning: str) -> None:
         if warning not in self._warnings_given:
@@ -124,12 +131,13 @@ class PrefixHFLM(HFLM):
         encoded, _ = self.tok_batch_encode(
             [context], left_truncate_len=self.max_length - max_gen_toks, truncation=self.truncation
         )
-        if self._takes_stock_path(None if encoded.numel() else "a prompt is empty"):
+        if not encoded.numel():
+            self._warn_of_stock_path("a prompt is empty")
             return None
         end_tokens = np.ravel(settings["eos_token_id"]).tolist()
 
         @cache
-        def criteria() -> Any:
+        def criteria() -> StoppingCriteriaList:
             return stop_sequences_criteria(self.tokenizer, stops, 0, 1)
 
         def ends(reply: list[int]) -> bool:
@@ -144,15 +152,23 @@ class PrefixHFLM(HFLM):
         # In `generate`, a `max_new_tokens` in the model's own settings overrides the limit that `hf` passes.
         max_new_tokens = settings.get("max_new_tokens") or max_gen_toks
         tokens = encoded[0].numpy().astype(np.int32)
-        processors = (
-            partial(self._processors, tokens, max_gen_toks, asked) if active_settings(settings) else None
-        )
+        processors = None
+        if active_settings(settings):
+            processors = partial(self._processors, tokens, max_gen_toks, asked)
         return Prompt(tokens, max_new_tokens, ends, processors), stops
 
-    def _processors(self, tokens: Integers, max_gen_toks: int, asked: dict[str, Any]) -> Any:
-        """`generate` builds them as for this request alone, and hands them over where it would decode."""
+    def _processors(self, tokens: Integers, max_gen_toks: int, asked: dict[str, Any]) -> LogitsProcessorList:
+        """Returns the logits processors that `generate` would use for this request alone.
 
-        def hand_over(_model: Any, _input_ids: Any, logits_processor: Any, **_: Any) -> Any:
+        `generate` builds them and passes them to its decoding loop, which we replace with `hand_over`.
+        """
+
+        def hand_over(
+            _model: PreTrainedModel,
+            _input_ids: torch.Tensor,
+            logits_processor: LogitsProcessorList,
+            **_: object,
+        ) -> LogitsProcessorList:
             return logits_processor
 
         prompt = torch.as_tensor(tokens, dtype=torch.long, device=self.device)[None]
@@ -162,21 +178,32 @@ class PrefixHFLM(HFLM):
         )
 
     def _batched_hf_cuts_here_too(self, reply: list[int], stops: list[str]) -> bool:
-        """It runs on until every row has stopped. Then it drops special tokens and reasoning, and cuts."""
-        marker, text = self.think_end_token, self.tok_decode(reply)
-        past_reasoning = marker in reply if isinstance(marker, int) else not marker or marker in text
-        return past_reasoning and any(stop and stop in text for stop in stops)
+        """Whether `hf` would end the reply at the same stop string in a batch of several requests.
+
+        There it generates until every row has stopped. It then drops special tokens and reasoning, and
+        only then looks for the stop strings.
+        """
+        marker = self.think_end_token
+        text = self.tok_decode(reply)
+        if isinstance(marker, int) and marker not in reply:
+            return False  # it is still reasoning
+        if isinstance(marker, str) and marker not in text:
+            return False
+        return any(stop and stop in text for stop in stops)
 
     def _reply_text(self, tokens: list[int], stops: list[str]) -> str:
         marker = self.think_end_token
         if not isinstance(marker, int):
             return postprocess_generated_text(self.tok_decode(tokens), stops, marker)
-        answer = tokens[len(tokens) - tokens[::-1].index(marker) :] if marker in tokens else tokens
-        return postprocess_generated_text(self.tok_decode(answer).lstrip(), stops, None)
+        if marker in tokens:
+            after_last_marker = len(tokens) - tokens[::-1].index(marker)
+            tokens = tokens[after_last_marker:]
+        return postprocess_generated_text(self.tok_decode(tokens).lstrip(), stops, None)
 
     def _prepare_scoring(self, requests: Sequence[EncodedPair]) -> list[Continuation]:
         window = self.max_length
-        continuations, truncated = [], 0
+        continuations = []
+        truncated = 0
         for texts, context, targets in requests:
             if not context or not 0 < len(targets) <= window:
                 raise ValueError(
@@ -185,12 +212,15 @@ class PrefixHFLM(HFLM):
                     f"the model's window of {window}. Check the task's choices and max_length."
                 )
             inputs = (context + targets)[:-1]
-            truncated += len(inputs) > window
+            if len(inputs) > window:
+                truncated += 1
             continuations.append(Continuation(np.array(inputs[-window:], dtype=np.int32), targets))
         if truncated:
             logger.warning(
                 "%d of %d requests exceed the model's maximum length (%d) and are truncated from the left.",
-                *(truncated, len(requests), window),
+                truncated,
+                len(requests),
+                window,
             )
         return continuations
 
@@ -216,5 +246,5 @@ class PrefixHFLM(HFLM):
         whole_tree = sum(branch.size - branch.shared for branch in branches)
         return PackedModel(self.model, self.device, self.mixed_precision_dtype, min(budget, whole_tree))
 
-    def _progress(self, results: Iterator[Any], total: int, kind: str, disable: bool) -> Iterator[Any]:
+    def _progress(self, results: Iterator[Result], total: int, kind: str, disable: bool) -> Iterator[Result]:
         return tqdm(results, total=total, disable=disable or self.rank != 0, desc=f"Running {kind} requests")

@@ -24,7 +24,7 @@ def score(
     continuations: Sequence[Continuation],
     softmax_dtype: torch.dtype | None,
 ) -> Iterator[tuple[int, tuple[float, bool]]]:
-    """Each continuation's index, log-likelihood and whether it is the greedy one, as soon as it is known."""
+    """Yields each continuation's index with its log-likelihood and whether it is greedy, as each is finished."""
     branches = depth_first([continuation.inputs for continuation in continuations])
     lengths = [len(continuation.targets) for continuation in continuations]
     # A "read" is one target token. Reads are numbered request by request, and served in tree order.
@@ -47,7 +47,8 @@ def score(
         log_probs[reads] = distributions[rows, targets[reads]].cpu().double()
         greedy[reads] = distributions.argmax(dim=-1).cpu().numpy()[rows] == targets[reads]
         requests = request_of_read[reads]
-        for request in requests[reads == first_read[requests + 1] - 1].tolist():
+        is_last_read = reads == first_read[requests + 1] - 1
+        for request in requests[is_last_read].tolist():
             own = slice(first_read[request], first_read[request + 1])
             total = log_probs[own].to(distributions.dtype).sum()  # rounded as stock `hf` rounds it
             yield request, (float(total), bool(greedy[own].all()))
@@ -55,6 +56,7 @@ def score(
 
 def _ask_for_outputs(branches: Sequence[Branch], lengths: Sequence[int]) -> Integers:
     """Set each branch's `outputs`, and say which of all the tree's outputs each read needs."""
+    # A "node" is one token of the tree. Nodes are numbered branch by branch, and shared ones only once.
     first_node = np.cumsum([0, *(len(branch.tokens) - branch.shared for branch in branches)])
     path = np.arange(0)
     nodes_read = {}
@@ -66,5 +68,6 @@ def _ask_for_outputs(branches: Sequence[Branch], lengths: Sequence[int]) -> Inte
     )
     edges = np.searchsorted(nodes, first_node)
     for index, branch in enumerate(branches):
-        branch.outputs = (nodes[edges[index] : edges[index + 1]] - first_node[index] + branch.shared).tolist()
+        own_nodes = nodes[edges[index] : edges[index + 1]]
+        branch.outputs = (own_nodes - first_node[index] + branch.shared).tolist()
     return output_of_read

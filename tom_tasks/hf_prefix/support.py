@@ -1,4 +1,4 @@
-"""Says why a model or a request must take the stock path. Whatever is not known to be exact does."""
+"""Says why a model or a request must take the stock path. Anything not known to be exact takes it."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import torch
 from lm_eval.models.huggingface import HFLM
+from transformers import PretrainedConfig, PreTrainedModel
 
 from tom_tasks.hf_prefix.attention import PackedModel, UnsupportedAttentionError
 from tom_tasks.hf_prefix.blocks import Span
@@ -50,7 +51,10 @@ NEUTRAL_SETTINGS = {
 
 
 def active_settings(settings: Mapping[str, Any]) -> set[str]:
-    """`settings` are what `generate` would use: the model's own, overridden by the request's."""
+    """Returns the names of the settings that would change plain greedy decoding.
+
+    `settings` are what `generate` would use: the model's own, overridden by the request's.
+    """
     return {
         name
         for name, value in settings.items()
@@ -73,8 +77,8 @@ def model_obstacle(lm: HFLM) -> str | None:
     return _architecture_obstacle(lm.model) or _trial_obstacle(lm)
 
 
-def _architecture_obstacle(model: Any) -> str | None:
-    """What a short trial could miss, because it shows only in long prompts or after certain tokens."""
+def _architecture_obstacle(model: PreTrainedModel) -> str | None:
+    """Finds what a short trial could miss, because it shows only in long prompts or after certain tokens."""
     config = model.config.get_text_config()
     layer_types = set(getattr(config, "layer_types", None) or ())
     if other_layers := layer_types - {"full_attention", "sliding_attention"}:
@@ -97,18 +101,31 @@ def _architecture_obstacle(model: Any) -> str | None:
     return None
 
 
-def _declared_window(config: Any, layer: int | None) -> int | None:
-    """The stock path masks by this. A trial is too short to show that a layer asks us for another."""
-    types = getattr(config, "layer_types", None) or ["sliding_attention"]
-    slides = "sliding_attention" in (types if layer is None or layer >= len(types) else [types[layer]])
-    return (getattr(config, "sliding_window", None) or None) if slides else None
+def _declared_window(config: PretrainedConfig, layer: int | None) -> int | None:
+    """Returns the sliding window that the config gives this layer, which is what the stock path masks by.
+
+    A layer may ask us for a different window, and a trial's prompt is too short for its logits to show that.
+    """
+    layer_types = getattr(config, "layer_types", None) or ["sliding_attention"]
+    if layer is not None and layer < len(layer_types):
+        slides = layer_types[layer] == "sliding_attention"
+    else:
+        slides = "sliding_attention" in layer_types
+    if not slides:
+        return None
+    return getattr(config, "sliding_window", None) or None
 
 
 def _trial_obstacle(lm: HFLM) -> str | None:
-    """Run a forked prompt both ways: this finds models that mix tokens or count positions on their own."""
-    stem, arm = 4, 3
+    """Runs two short prompts with a shared start on our path and on the stock path, and compares the logits.
+
+    This finds models that mix tokens outside their attention, or count positions on their own.
+    """
+    stem = 4  # tokens that the prompts share
+    arm = 3  # further tokens of each
     tokens = np.random.default_rng(0).integers(lm.vocab_size, size=stem + 2 * arm)
-    left, right = np.arange(stem + arm), np.r_[:stem, stem + arm : len(tokens)]
+    left = np.arange(stem + arm)
+    right = np.concatenate([np.arange(stem), np.arange(stem + arm, len(tokens))])
     packed = PackedModel(lm.model, lm.device, lm.mixed_precision_dtype, capacity=len(tokens))
     try:
         packed.logits(tokens[:stem], [Span(left[:stem], stem)], outputs=[])

@@ -33,7 +33,10 @@ def common_prefix_length(first: Integers, second: Integers) -> int:
 
 
 def depth_first(sequences: Sequence[Sequence[int] | Integers]) -> list[Branch]:
-    """In sorted order, no earlier sequence shares more with a sequence than its neighbour does."""
+    """Returns a branch for each sequence, in depth-first order.
+
+    Sorting gives that order: of all earlier sequences, the one just before shares the longest prefix.
+    """
     arrays = [np.asarray(sequence, dtype=np.int32) for sequence in sequences]
     branches: list[Branch] = []
     for request in sorted(range(len(arrays)), key=lambda index: arrays[index].tobytes()):
