@@ -7,7 +7,6 @@ that mentions options without choosing one.
 import re
 from collections import Counter
 from collections.abc import Callable
-from typing import Any
 
 from tom_tasks.metrics.readers.chinese import SIMPLIFIED
 from tom_tasks.metrics.readers.text import MAX_BARE_WORDS, MAX_READ_CHARACTERS, has_closed_answer
@@ -15,7 +14,9 @@ from tom_tasks.metrics.readers.text import MAX_BARE_WORDS, MAX_READ_CHARACTERS, 
 # In UTF-8 bytes, so that a Chinese character counts as three. A shorter reply is unfinished only if it
 # stops while it thinks aloud.
 LONG = 600
-LOOP_REPEATS, LOOP_WINDOW = 5, 4  # so often, a sentence among so many last ones
+# A reply loops if one of its last LOOP_WINDOW sentences occurs at least LOOP_REPEATS times.
+LOOP_REPEATS = 5
+LOOP_WINDOW = 4
 MIN_LOOPED_SENTENCE = 25  # characters
 MAX_BARE_LINE = 60  # bytes
 
@@ -63,27 +64,35 @@ CONCLUDES = re.compile(
     re.IGNORECASE,
 )
 
-Read = Callable[[str], Any]  # a text -> the answer that it gives, or nothing
+Read = Callable[[str], object]  # returns the answer that a text gives, or something false if it gives none
 
 
 def breaks_off_unanswered(reply: str, read: Read, was_cut_off: bool = False) -> bool:
-    """`reply` is without its reasoning blocks. `was_cut_off` if the backend said so."""
+    """Whether the reply stops before it has given an answer.
+
+    `reply` comes without its reasoning blocks. `was_cut_off` says that the backend reported a cut.
+    """
     reply = reply.translate(SIMPLIFIED)
     if was_cut_off and reply:
         return not _answered_before_the_cut(reply, read)
-    is_long, tail = len(reply.encode()) > LONG, reply[-MAX_READ_CHARACTERS:]
+    is_long = len(reply.encode()) > LONG
     if not (is_long or THINKS_ALOUD.search(reply)):
         return False
+    tail = reply[-MAX_READ_CHARACTERS:]
     sentences = _sentences(tail)
-    is_cut = not ENDED.search(tail[-20:]) if is_long else bool(DANGLING.search(tail[-20:]))
-    loop = _closing_loop(sentences[:-1] if is_cut else sentences, is_cut) if is_long else []
+    if is_long:
+        is_cut = not ENDED.search(tail[-20:])
+        loop = _closing_loop(sentences, is_cut)
+    else:
+        is_cut = bool(DANGLING.search(tail[-20:]))
+        loop = []
     if not (is_cut or loop) or has_closed_answer(reply) or _opens_with_answer(reply, read):
         return False
     if any(map(read, loop)):  # it is still drawing its conclusion, over and over
         return True
-    # Only its reason may be cut, and an opening `Let me think` is no sign of doubt.
+    # An opening `Let me think` is no sign of doubt.
     has_doubted = any(map(THINKS_ALOUD.search, sentences[1:] or sentences))
-    if not has_doubted:
+    if not has_doubted:  # the cut may have taken only the reason for an answer
         sentences[-1] = REASON.split(sentences[-1])[0]
     return not (_has_settled(sentences, read) or _ends_with_answer(tail, sentences[-1], has_doubted, read))
 
@@ -103,8 +112,12 @@ def _sentences(text: str) -> list[str]:
     return [sentence.strip() for sentence in SENTENCE_BREAK.split(text) if sentence.strip()]
 
 
-def _closing_loop(whole_sentences: list[str], is_cut: bool) -> list[str]:
-    """The sentences that it keeps repeating as it ends. If it ends on a full stop, the very last must be one."""
+def _closing_loop(sentences: list[str], is_cut: bool) -> list[str]:
+    """Returns the sentences that the reply keeps repeating as it ends.
+
+    A reply that is not cut loops only if its very last sentence is one of them.
+    """
+    whole_sentences = sentences[:-1] if is_cut else sentences
     unnumbered = [NUMBER.sub("", sentence) for sentence in whole_sentences]
     counts = Counter(sentence for sentence in unnumbered if len(sentence) >= MIN_LOOPED_SENTENCE)
     if not (is_cut or counts[unnumbered[-1]] >= LOOP_REPEATS):
@@ -113,10 +126,11 @@ def _closing_loop(whole_sentences: list[str], is_cut: bool) -> list[str]:
 
 
 def _opens_with_answer(reply: str, read: Read) -> bool:
-    """As a base model does, which then runs on until its budget ends."""
+    """Whether the answer comes first, as from a base model that then runs on until its budget ends."""
     opening = _sentences(reply[:LONG])[:2]
     # A heading, such as `These people know:`, takes the next line with it.
-    first = "\n".join(opening if opening[0].rstrip("* ").endswith((":", "：")) else opening[:1])
+    is_heading = opening[0].rstrip("* ").endswith((":", "："))
+    first = "\n".join(opening) if is_heading else opening[0]
     if not read(first):
         return False
     if YES_OR_NO.match(first) or DECLARES.search(first):
@@ -129,7 +143,8 @@ def _opens_with_answer(reply: str, read: Read) -> bool:
 def _has_settled(sentences: list[str], read: Read) -> bool:
     """Whether it declared an answer, or has just drawn its conclusion, and did not doubt that afterwards."""
     for at in reversed(range(len(sentences))):
-        sentence, is_near_end = sentences[at], at >= len(sentences) - 2
+        sentence = sentences[at]
+        is_near_end = at >= len(sentences) - 2
         is_cut = at == len(sentences) - 1 and DANGLING.search(sentence)
         if DECLARES.search(sentence):
             if read("\n".join(sentences[at : at + 2])):
@@ -143,9 +158,10 @@ def _has_settled(sentences: list[str], read: Read) -> bool:
 
 def _ends_with_answer(tail: str, last: str, has_doubted: bool, read: Read) -> bool:
     """Whether only the full stop of the `last` sentence is missing."""
-    if DANGLING.search(last) or RECONSIDERS.search(last) or not (answer := read(last)):
+    if DANGLING.search(last) or RECONSIDERS.search(last):
         return False
-    if NARRATES.search(last) or LIST_ITEM.match(last):
+    answer = read(last)
+    if not answer or NARRATES.search(last) or LIST_ITEM.match(last):
         return False
     if last == tail.rpartition("\n")[2].strip() and len(last.encode()) <= MAX_BARE_LINE:
         return True

@@ -66,17 +66,18 @@ GLOSSES = {
 GLOSSED = re.compile("|".join(f"({pattern})" for pattern in GLOSSES))
 ENGLISH = list(GLOSSES.values())
 OTHER_WORDS = re.compile(f"[{HAN}]+")
-LETTER_BEFORE_A_WORD = re.compile(
-    rf"(?<![A-Za-z])A(?= ?[{HAN}])"
-)  # Chinese has no article
-EVERYDAY_WORD = re.compile(
-    r".|.?[是不否没有对].?"
-)  # an option that any sentence may hold
+# Chinese has no article, so this `A` is always a letter.
+LETTER_BEFORE_A_WORD = re.compile(rf"(?<![A-Za-z])A(?= ?[{HAN}])")
+# An option that is so short and common that any sentence may hold it.
+EVERYDAY_WORD = re.compile(r".|.?[是不否没有对].?")
 LABEL = re.compile(r"^\s*[A-O]\s*[.:：．、]\s*")
 
 
 def in_english(reply: str, options: Sequence[str]) -> tuple[str, list[str]]:
-    """The reply, and the options: each that is in Chinese becomes one word, in both."""
+    """Returns the reply and the options in English words.
+
+    Each Chinese option is replaced by one made-up word, such as `option2x`, in both.
+    """
     names = [
         f"option{options.index(text)}x" if HAS_HAN.search(text) else text
         for text in options

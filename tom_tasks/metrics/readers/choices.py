@@ -18,16 +18,19 @@ BRACKETED = re.compile(
 )
 ANGLED = re.compile(r"<([a-o])>(?![^<]{0,300}</\1>)")
 # A tick or a cross that ends an option's line.
-TICK, CROSS = (
-    re.compile(rf"(?m)(?<=\S) ?[{marks}]\ufe0f? ?$") for marks in ("✓✔✅√", "✗✘❌×")
-)
+TICK = re.compile(r"(?m)(?<=\S) ?[✓✔✅√]\ufe0f? ?$")
+CROSS = re.compile(r"(?m)(?<=\S) ?[✗✘❌×]\ufe0f? ?$")
 BETWEEN_LETTER_AND_PLACE = re.compile(r"(?:[ .):-]|the )*")
 
 
 def read_choice(
     reply: str, options: Sequence[str], question: str = "", letters: int = 0
 ) -> int | None:
-    """`letters` is how many the prompt speaks of, if it offers fewer: the others are wrong answers."""
+    """Returns the index of the option that the reply chooses.
+
+    A prompt may speak of more letters than it has options. `letters` says how many, and
+    a reply that chooses one of the spare letters has chosen no option.
+    """
     if bare := BARE_LETTER.fullmatch(reply):
         return _index(bare[1].lower(), options)
     reply = unescaped(reply)
@@ -42,9 +45,8 @@ def read_choice(
             BRACKETED.sub(r" ((\1)) \2 ", part), options, alphabet
         )
         mentions = [_with_brackets(text, mention) for mention in mentions]
-        if not (
-            tagged := sorted(m for m in mentions if text.startswith("( ( ", m.start))
-        ):
+        tagged = sorted(m for m in mentions if text.startswith("( ( ", m.start))
+        if not tagged:
             return decide(text, mentions)
         # The form that was asked for outweighs prose, unless the reply then declares another answer.
         later = [
@@ -53,15 +55,14 @@ def read_choice(
             if m.start > tagged[-1].end and _is_declared_outright(text, m)
         ]
         ending = SENTENCE_END.search(text, max(tagged + later).end)
-        return decide(
-            text[: ending.end()] if ending else text, tagged + later
-        ) or decide(text, mentions)
+        up_to_answer = text[: ending.end()] if ending else text
+        return decide(up_to_answer, tagged + later) or decide(text, mentions)
 
     return _index(read_answer(reply, read, question), options)
 
 
 def read_lettered_place(reply: str, places: Sequence[str], question: str) -> int | None:
-    """A place's name outweighs the letter beside it."""
+    """Returns the index of the chosen place. A name outweighs the letter beside it."""
     if bare := BARE_LETTER.fullmatch(reply):
         return _index(bare[1].lower(), places)
 
@@ -84,14 +85,13 @@ def _is_declared_outright(text: str, mention: Mention) -> bool:
 
 
 def _index(letter: str | None, options: Sequence[str]) -> int | None:
-    return (
-        ALPHABET.index(letter)
-        if letter and letter in ALPHABET[: len(options)]
-        else None
-    )
+    if letter and letter in ALPHABET[: len(options)]:
+        return ALPHABET.index(letter)
+    return None
 
 
 def _with_brackets(text: str, mention: Mention) -> Mention:
+    """Widens the mention of a letter to take in the double brackets around it."""
     start, end = mention.start - 2, mention.end + 2
     is_doubled = (
         start >= 0
@@ -102,19 +102,27 @@ def _with_brackets(text: str, mention: Mention) -> Mention:
 
 
 def _with_their_letters(text: str, found: list[tuple[Mention, bool]]) -> list[Mention]:
-    """`K. red box` and `red box (K)` are each one mention. `found` says of each whether it is a place."""
+    """Joins a place with the letter beside it, as in `K. red box` and `red box (K)`.
+
+    `found` says of each mention whether it is a place, or else a letter.
+    """
     joined: list[Mention] = []
-    alone = None  # whether the last is a place, while it has no partner
+    unpaired = None  # what the last mention is, while it has no partner
     for mention, is_place in found:
         gap = text[joined[-1].end : mention.start] if joined else ""
-        if alone is False and is_place and BETWEEN_LETTER_AND_PLACE.fullmatch(gap):
-            joined[-1], alone = (
-                Mention(joined[-1].start, mention.end, mention.option, True),
-                None,
-            )
-        elif alone and not is_place and gap == " " and text[mention.start] == "(":
-            joined[-1], alone = joined[-1]._replace(end=mention.end), None
+        is_letter_in_brackets = not is_place and text.startswith("(", mention.start)
+        if (
+            unpaired == "letter"
+            and is_place
+            and BETWEEN_LETTER_AND_PLACE.fullmatch(gap)
+        ):
+            start = joined[-1].start
+            joined[-1] = Mention(start, mention.end, mention.option, stands_alone=True)
+            unpaired = None
+        elif unpaired == "place" and is_letter_in_brackets and gap == " ":
+            joined[-1] = joined[-1]._replace(end=mention.end)
+            unpaired = None
         else:
             joined.append(mention)
-            alone = is_place
+            unpaired = "place" if is_place else "letter"
     return joined

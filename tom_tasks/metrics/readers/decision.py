@@ -42,43 +42,55 @@ Ranked = list[tuple[Rank, Mention]]
 def decide(
     text: str, mentions: Iterable[Mention], view: View | None = None
 ) -> str | None:
-    """A `view` marks the reply as prose, where a last sentence may settle things."""
-    mentions, ranked = _joined(text, mentions), []
-    if not mentions or (
-        mentions[0].start == 0 and text[mentions[0].end :] in ("", " .")
-    ):
-        return (
-            mentions[0].option if mentions else None
-        )  # most replies, so worth a short cut
+    """Returns the option that the text gives as its answer, or None if there is no single one.
+
+    With a `view`, the text is read as prose, which may also tell of things that were
+    not asked, and in which the last sentence may settle the matter.
+    """
+    mentions = _joined(text, mentions)
+    if not mentions:
+        return None
+    # Most replies are only the option, so that is worth a short cut.
+    if mentions[0].start == 0 and text[mentions[0].end :] in ("", " ."):
+        return mentions[0].option
+    ranked: Ranked = []
     for mention in _not_listed(text, mentions):
-        if (rank := rank_of(text, mention, view)) is not None:
-            ranked.append(
-                (
-                    Rank.PASSING if mention.doubtful and rank < Rank.INFERRED else rank,
-                    mention,
-                )
-            )
+        rank = rank_of(text, mention, view)
+        if rank is None:
+            continue
+        if mention.doubtful and rank < Rank.INFERRED:
+            rank = Rank.PASSING
+        ranked.append((rank, mention))
     text = text[: _next_question(text, ranked)]
-    ranked = _after_answer_line(
-        text, [(rank, mention) for rank, mention in ranked if mention.start < len(text)]
-    )
-    for rank in sorted({rank for rank, _ in ranked}, reverse=True):
-        best = [mention for at, mention in ranked if at == rank]
+    ranked = [(rank, mention) for rank, mention in ranked if mention.start < len(text)]
+    return _strongest(text, _after_answer_line(text, ranked), view)
+
+
+def _strongest(text: str, ranked: Ranked, view: View | None) -> str | None:
+    """Returns the option on which the mentions of the highest rank agree."""
+    ranks = {rank for rank, _ in ranked}
+    for rank in sorted(ranks, reverse=True):
+        best = [mention for its_rank, mention in ranked if its_rank == rank]
         if rank == Rank.DECLARED:
             return best[-1].option
         if rank > Rank.PLAIN and rank != Rank.OPENING:
+            # Only the last sentence with such a mention counts.
             best = [
                 m for m in best if not SENTENCE_END.search(text, m.end, best[-1].start)
             ]
-            best = _about_those_asked(text, best, view) if view else best
-        elif view and rank == Rank.PLAIN and _breaks_off(text, ranked, view):
-            return None
-        elif view and rank == Rank.PLAIN and _ends_reply(text, best):
-            best = best[-1:]
+            if view:
+                best = _about_those_asked(text, best, view)
+        elif view and rank == Rank.PLAIN:
+            if _breaks_off(text, ranked, view):
+                return None
+            if _ends_reply(text, best):
+                best = best[-1:]
         if len({mention.option for mention in best}) == 1:
             return best[0].option
-        if rank != Rank.OPENING or not any(at == Rank.CONCLUDED for at, _ in ranked):
-            break
+        # They disagree. A lower rank decides only if sentences open with several
+        # options, as in a review of them, and the reply then draws a conclusion.
+        if not (rank == Rank.OPENING and Rank.CONCLUDED in ranks):
+            return None
     return None
 
 
@@ -99,25 +111,27 @@ def _joined(text: str, mentions: Iterable[Mention]) -> list[Mention]:
 
 
 def _not_listed(text: str, mentions: list[Mention]) -> list[Mention]:
-    """Drop `yes or no` and the like: naming the options answers nothing."""
+    """Drops `yes or no` and the like, since naming the options answers nothing."""
     listed = set()
     for first, second in pairwise(mentions):
-        if first.option != second.option and LISTED.fullmatch(
-            text, first.end + 1, second.start
-        ):
-            between = text[first.end : second.start].split()
-            refused = REFUSED.search(words_before(text, first))
-            new_clause = {"is", "it's", "answer"} & set(between) or (
-                "," in between and text.startswith((" is ", " was "), second.end)
-            )
-            shares_refusal = "and" in between and not text.startswith(
-                (" is ", " was "), second.end
-            )
-            if {"or", "nor", "/"} & set(between) or not (
-                new_clause or (refused and not shares_refusal)
-            ):
-                listed |= {first, second}
+        if first.option != second.option and _are_listed(text, first, second):
+            listed |= {first, second}
     return [mention for mention in mentions if mention not in listed]
+
+
+def _are_listed(text: str, first: Mention, second: Mention) -> bool:
+    if not LISTED.fullmatch(text, first.end + 1, second.start):
+        return False
+    between = set(text[first.end : second.start].split())
+    if between & {"or", "nor", "/"}:
+        return True
+    second_has_verb = text.startswith((" is ", " was "), second.end)
+    if between & {"is", "it's", "answer"} or ("," in between and second_has_verb):
+        return False  # the second is in a new clause
+    if REFUSED.search(words_before(text, first)):
+        # `not a and b` refuses both, but `not a, b` chooses b.
+        return "and" in between and not second_has_verb
+    return True
 
 
 def _about_those_asked(text: str, mentions: list[Mention], view: View) -> list[Mention]:
@@ -134,17 +148,16 @@ def _about_those_asked(text: str, mentions: list[Mention], view: View) -> list[M
 
 
 def _next_question(text: str, ranked: Ranked) -> int | None:
-    """Where a base model, having answered, makes up another question."""
-    if not ranked or (
-        ranked[0][0] < Rank.OPENING and "|" in text[: ranked[0][1].start]
-    ):
+    """Finds where a base model, having answered, makes up another question."""
+    if not ranked:
         return None
-    question = QUESTION_LINE.search(text, ranked[0][1].end)
-    return (
-        None
-        if question is None or "final answer" in text[question.end() :]
-        else question.start()
-    )
+    rank, first = ranked[0]
+    if rank < Rank.OPENING and "|" in text[: first.start]:
+        return None  # a weak mention after the first line may be reasoning
+    question = QUESTION_LINE.search(text, first.end)
+    if question is None or "final answer" in text[question.end() :]:
+        return None
+    return question.start()
 
 
 def _after_answer_line(text: str, ranked: Ranked) -> Ranked:
@@ -159,15 +172,14 @@ def _after_answer_line(text: str, ranked: Ranked) -> Ranked:
     if DECLINED.search(line[1]):
         # Doubt about an answer that was given outright does not take it back.
         only_doubts = line[0].startswith("answer is") and not RETRACTED.search(line[1])
-        if only_doubts and not text.endswith(
-            ("final ", "so the ", "so , the "), 0, line.start()
-        ):
+        is_final = text.endswith(("final ", "so the ", "so , the "), 0, line.start())
+        concluded = [(rank, m) for rank, m in later if rank >= Rank.CONCLUDED]
+        if only_doubts and not is_final:
+            earlier = [(rank, m) for rank, m in ranked if m.end <= line.start()]
             return [
-                pair
-                for pair in ranked
-                if pair[0] >= (Rank.CONCLUDED if pair in later else Rank.OPENING)
-            ]
-        return [(rank, mention) for rank, mention in later if rank >= Rank.CONCLUDED]
+                (rank, m) for rank, m in earlier if rank >= Rank.OPENING
+            ] + concluded
+        return concluded
     # The line may only put in other words, or explain, an answer that was given outright.
     is_sentence = line[0].startswith("answer is") and re.match(
         r"that |(?:\S+ ){4}", line[1]

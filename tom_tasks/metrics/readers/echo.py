@@ -6,19 +6,22 @@ from functools import lru_cache
 from itertools import pairwise
 
 
-MIN_LINE = (
-    15  # characters; a shorter line may be a heading that marks a run-on, or an answer
-)
+# In characters. A shorter line may be an answer, or a heading that marks a run-on.
+MIN_LINE = 15
 MIN_BROKEN_LINE = 40
 SENTENCE = re.compile(r"[^.!?\n]+[.!?]*")
 WORD = re.compile(r"[^\W\d_]+")
 
 
 def without_story(reply: str, story: str) -> str:
-    """Two of the story's sentences in a row are a copy; one alone may be given as an answer."""
+    """Removes from the reply any two sentences that follow each other in the story.
+
+    A single sentence of the story stays, since it may be given as the answer.
+    """
     if len(reply) < MIN_BROKEN_LINE:
         return reply
-    sentences, following = _sentences(reply), _following(story)
+    sentences = _sentences(reply)
+    following = _following(story)
     copied = set()
     for (first, words), (second, next_words) in pairwise(sentences):
         # The budget may end the copy in the middle of a sentence.
@@ -29,7 +32,8 @@ def without_story(reply: str, story: str) -> str:
             for sequel in told
         ):
             copied |= {first, second}
-    kept, position = [], 0
+    kept = []
+    position = 0
     for start, end in sorted(copied):
         kept.append(reply[position:start])
         position = end
@@ -37,7 +41,7 @@ def without_story(reply: str, story: str) -> str:
 
 
 def _sentences(text: str) -> list[tuple[tuple[int, int], str]]:
-    """Where each stands, and its words without numbering or markup."""
+    """Returns each sentence's span, and its words without numbering or markup."""
     found = (
         (match.span(), " ".join(WORD.findall(match[0].lower())))
         for match in SENTENCE.finditer(text)
@@ -54,7 +58,11 @@ def _following(story: str) -> dict[str, set[str]]:
 
 
 def without_echo(reply: str, prompt: str, options: Sequence[str] = ()) -> str:
-    """`options` are the prompt's lines that offer one each: copying a single one is an answer."""
+    """Removes from the reply the lines that it copies from the prompt.
+
+    `options` are the prompt's lines that offer an option each. A reply that copies
+    only one of them is giving its answer, so that line stays.
+    """
     if len(reply) < MIN_LINE:
         return reply
     lines = [line.strip() for line in prompt.split("\n")]
@@ -80,11 +88,15 @@ def without_echo(reply: str, prompt: str, options: Sequence[str] = ()) -> str:
 
 
 def _without_listing(reply: str, offered: list[str]) -> str:
-    start = end = reply.find(offered[0]) if offered else -1
-    count = 0
-    for line in offered if start >= 0 else ():
+    """Removes a copy of the list of options, even one that is cut short."""
+    if not offered or offered[0] not in reply:
+        return reply
+    start = end = reply.index(offered[0])
+    copied = 0
+    for line in offered:
         rest = reply[end:].lstrip()
         if not (rest.startswith(line) or (rest and line.startswith(rest))):
             break
-        count, end = count + 1, len(reply) - len(rest) + len(line)
-    return f"{reply[:start]}\n{reply[end:]}" if count > 1 else reply
+        copied += 1
+        end = len(reply) - len(rest) + len(line)
+    return f"{reply[:start]}\n{reply[end:]}" if copied > 1 else reply

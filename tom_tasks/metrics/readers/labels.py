@@ -25,10 +25,8 @@ UNCHANGED = (
 )
 UP = r"higher|greater|increas(?:e[sd]?|ing)|improve[sd]?|rises?|grows?|go(?:es)? up"
 DOWN = r"lower|decreas(?:e[sd]?|ing)|(?:reduc|declin)e[sd]?|diminish\w*|(?:would|will) drop|go(?:es)? down"
-MORE, LESS = (
-    rf"more{ALONE}|(?:{UP}){OF_THE_QUANTITY}",
-    rf"less{ALONE}|(?:{DOWN}){OF_THE_QUANTITY}",
-)
+MORE = rf"more{ALONE}|(?:{UP}){OF_THE_QUANTITY}"
+LESS = rf"less{ALONE}|(?:{DOWN}){OF_THE_QUANTITY}"
 SYNONYMS = {
     "more full": rf"fuller|more filled|more (?:items|things)|less empty|{MORE}",
     "less full": rf"emptier|more empty|less filled|fewer (?:items|things)|(?:not|no longer) (?:be )?as full|{LESS}",
@@ -51,11 +49,14 @@ BOTH_LABELS = re.compile(
 
 @lru_cache(maxsize=32)
 def _pattern(labels: tuple[str, ...]) -> re.Pattern[str]:
-    forms = (
-        "|".join(filter(None, [re.escape(label), SYNONYMS.get(label)]))
-        for label in labels
-    )
-    return re.compile(r"\b(?:" + "|".join(f"({form})" for form in forms) + r")\b")
+    """Returns a pattern with one group for each label, in their order."""
+    groups = []
+    for label in labels:
+        forms = re.escape(label)
+        if label in SYNONYMS:
+            forms += f"|{SYNONYMS[label]}"
+        groups.append(f"({forms})")
+    return re.compile(rf"\b(?:{'|'.join(groups)})\b")
 
 
 def read_label(reply: str, labels: Sequence[str], question: str = "") -> str | None:

@@ -10,9 +10,8 @@ from .text import read_answer, spaced
 
 ALPHABET = "abcdefghijklmno"
 LETTER = re.compile(r"(?<![\w'])(\( )?([a-oA-O])(?![\w'])( \))?")
-NO_LETTER = (
-    r"(?i)\bn / a\b|^a : (?=(?:\( )?[{}](?: [.,)]|$))"  # N/A, and A: for Answer:
-)
+# `N/A`, and an opening `A:` that stands for `Answer:`. The alphabet fills the braces.
+NO_LETTER = r"(?i)\bn / a\b|^a : (?=(?:\( )?[{}](?: [.,)]|$))"
 NAMED_OPTION = re.compile(r"(?:option|choice|statement|letter) $")
 # What may follow the letter `a`, and never the article.
 AFTER_A_LETTER = re.compile(
@@ -49,7 +48,7 @@ def read_letter(reply: str, statements: Sequence[str] = ()) -> str | None:
 def lettered(
     part: str, statements: Sequence[str], alphabet: str
 ) -> tuple[str, list[Mention]]:
-    """The text as `decide` takes it, and where it mentions each letter's option."""
+    """Returns the text as `decide` takes it, and its mentions of the lettered options."""
     cased = re.sub(NO_LETTER.format(alphabet), "", spaced(part))
     text = "".join(character.lower()[0] for character in cased)  # keeps every offset
     quotes = _quoted_statements(text, statements)
@@ -58,26 +57,24 @@ def lettered(
     for quote in quotes:
         characters[quote.start : quote.end] = "x" * (quote.end - quote.start)
     text = "".join(characters)
+    mentions = list(quotes)
     # Among many options, `the first one` is more likely a person or a place in the story.
-    counted = ORDINAL.finditer(text) if len(alphabet) <= 4 else ()
-    ordinals = [
-        Mention(*found.span(), ORDINALS[found[1]])
-        for found in counted
-        if len(statements) <= 2 or found[1] not in ("former", "latter")
-    ]
-    return text, [
-        m for m in (*quotes, *ordinals, *_letters(text, cased)) if m.option in alphabet
-    ]
+    if len(alphabet) <= 4:
+        for found in ORDINAL.finditer(text):
+            if len(statements) <= 2 or found[1] not in ("former", "latter"):
+                mentions.append(Mention(*found.span(), ORDINALS[found[1]]))
+    mentions += _letters(text, cased)
+    return text, [mention for mention in mentions if mention.option in alphabet]
 
 
 def _quoted_statements(text: str, statements: Sequence[str]) -> list[Mention]:
     forms = [spaced(statement).lower().rstrip(" .") for statement in statements]
     if len(set(forms)) < 2 or not all(forms):
         return []
-    quotes, padded = [], f" {text} "
-    for form in sorted(
-        forms, key=len, reverse=True
-    ):  # one statement may hold the other
+    quotes = []
+    padded = f" {text} "
+    # The longest goes first, because one statement may hold another.
+    for form in sorted(forms, key=len, reverse=True):
         start = padded.find(f" {form} ")
         while start >= 0:
             quotes.append(
@@ -89,33 +86,32 @@ def _quoted_statements(text: str, statements: Sequence[str]) -> list[Mention]:
 
 
 def _letters(text: str, cased: str) -> Iterator[Mention]:
+    """Yields the letters that name options. `cased` is `text` before it was lower-cased."""
     for found in LETTER.finditer(text):
-        (start, end), letter, written = found.span(), found[2], cased[found.start(2)]
+        start, end = found.span()
+        letter = found[2]
+        is_capital = cased[found.start(2)].isupper()
         before = text[max(0, start - 12) : start]
         named = NAMED_OPTION.search(before)
         if letter == "a":
-            mid_sentence_capital = written == "A" and before[-2:].strip() not in (
-                "",
-                *".!?|:-",
-            )
+            # It is the article, unless something shows that it is not.
+            opens_sentence = before[-2:].strip() in ("", ".", "!", "?", "|", ":", "-")
             before_a_name = (
                 cased[end + 1 : end + 2].isupper()
                 and cased[end + 2 : end + 3].islower()
             )
-            marked = mid_sentence_capital or (
-                before_a_name and before.endswith("answer : ")
+            is_letter = bool(
+                (is_capital and not opens_sentence)
+                or (before_a_name and before.endswith("answer : "))
+                or AFTER_A_LETTER.match(text, end)
             )
-            is_letter = bool(marked or AFTER_A_LETTER.match(text, end))
-        elif letter == "b" or (written.isupper() and letter != "i"):
+        elif letter == "b" or (is_capital and letter != "i"):
             is_letter = True
         else:
             is_letter = bool(
                 ENDS_ANSWER.match(text, end) and not ABBREVIATED.search(before)
             )
-        if found[3] or is_letter or (named and letter != "i"):
-            yield Mention(
-                start,
-                end,
-                letter,
-                stands_alone=not (named or DISCUSSED.match(text, end)),
-            )
+        has_closing_bracket = found[3]
+        if has_closing_bracket or is_letter or (named and letter != "i"):
+            is_discussed = named or DISCUSSED.match(text, end)
+            yield Mention(start, end, letter, stands_alone=not is_discussed)

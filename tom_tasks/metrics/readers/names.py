@@ -17,9 +17,8 @@ FINAL_LIST = re.compile(
 NOBODY = re.compile(
     r"(?i)(?:[|:] )*(?:nobody|no - one|no one|none|unknown|unclear|n / a|can not)\b(?! else| but| other| except)"
 )
-INLINE_NUMBER = re.compile(
-    r"(?: ,)?(?: and)?(?<!\|) \(? ?\d{1,2} [.)](?= )"
-)  # 1. Ann, 2. Bob
+# The numbers in `1. Ann, 2. Bob`.
+INLINE_NUMBER = re.compile(r"(?: ,)?(?: and)?(?<!\|) \(? ?\d{1,2} [.)](?= )")
 JOINT = re.compile(r"(?i) (?:, )?(?:(?:and|&|or|nor|/|as well as) )?")
 REASON = re.compile(
     r"(?i)\b(?:because|since|as(?! well)|when|while|before|after|until|although|though)\b"
@@ -57,16 +56,24 @@ def _read_names(part: str, people: Sequence[str]) -> list[str]:
     names = "|".join(map(re.escape, sorted(forms, key=len, reverse=True)))
     pattern = re.compile(rf"(?<![\w'])(?:({names})|{EVERYONE})(?![\w'])", re.IGNORECASE)
     markers = list(FINAL_LIST.finditer(text))
-    for stretch in [text[marker.end() :] for marker in markers[-1:]] + [text]:
+    # What follows the last `answer is` or `therefore,` is tried before the whole text.
+    stretches = [text[markers[-1].end() :], text] if markers else [text]
+    for stretch in stretches:
         standings: dict[str, Standing] = {}
         for found, standing in _standings(stretch, pattern):
-            if not found[1] and standings:
+            meant: Sequence[str | None]
+            if found[1]:
+                meant = [forms.get(found[1].lower())]
+            elif standings:
                 continue  # `all of them` sums up those already named
-            for person in [forms.get(found[1].lower())] if found[1] else people:
+            else:
+                meant = people
+            for person in meant:
                 if person and (standing != "mentioned" or person not in standings):
                     standings[person] = standing
         wanted = "listed" if "listed" in standings.values() else "mentioned"
-        if listed := [person for person in people if standings.get(person) == wanted]:
+        listed = [person for person in people if standings.get(person) == wanted]
+        if listed:
             return listed
         if NOBODY.match(stretch):
             break
@@ -76,7 +83,10 @@ def _read_names(part: str, people: Sequence[str]) -> list[str]:
 def _standings(
     text: str, pattern: re.Pattern[str]
 ) -> Iterator[tuple[re.Match[str], Standing]]:
-    heading, capitalised, listed_any = "", text != text.lower(), False
+    """Yields each match of a name, with whether the text lists, excludes or only mentions it."""
+    has_capitals = text != text.lower()
+    heading = ""
+    listed_any = False
     for line in text.split(" | "):
         is_item = bool(
             re.match(rf"(?:- |\d+ [.)] )?(?:{pattern.pattern})", line, re.IGNORECASE)
@@ -86,44 +96,50 @@ def _standings(
         )
         if is_dialogue and not KNOWING.search(line) and not UNKNOWING.search(line[:40]):
             return  # a base model carrying on the conversation
-        heading = heading if is_item else ""
-        for sentence in re.split(
-            r"(?<=[.!?]) ", re.sub(r"^(?:- |\d+ [.)] )", "", line)
-        ):
-            if not sentence.endswith("?"):
-                for found, standing in _in_sentence(
-                    sentence, pattern, heading, capitalised
-                ):
-                    listed_any |= standing == "listed"
-                    yield found, standing
+        if not is_item:
+            heading = ""
+        without_bullet = re.sub(r"^(?:- |\d+ [.)] )", "", line)
+        for sentence in re.split(r"(?<=[.!?]) ", without_bullet):
+            if sentence.endswith("?"):
+                continue
+            groups = _groups(sentence, pattern, has_capitals)
+            for found, standing in _in_sentence(sentence, groups, heading):
+                if standing == "listed":
+                    listed_any = True
+                yield found, standing
         if line.endswith(":") or not (pattern.search(line) or line.endswith(".")):
             heading = line[-200:]
 
 
 def _in_sentence(
-    sentence: str, pattern: re.Pattern[str], heading: str, capitalised: bool
+    sentence: str, groups: list[list[re.Match[str]]], heading: str
 ) -> Iterator[tuple[re.Match[str], Standing]]:
-    groups = _groups(sentence, pattern, capitalised)
     standing: Standing | None = None
-    for at, group in enumerate(groups):
-        before = sentence[groups[at - 1][-1].end() if at else 0 : group[0].start()]
-        after = sentence[
-            group[-1].end() : groups[at + 1][0].start()
-            if at + 1 < len(groups)
-            else None
-        ]
-        if at + 1 < len(groups) and after.endswith(": "):  # the next group's heading
+    for index, group in enumerate(groups):
+        is_first = index == 0
+        is_last = index == len(groups) - 1
+        previous_end = 0 if is_first else groups[index - 1][-1].end()
+        next_start = len(sentence) if is_last else groups[index + 1][0].start()
+        before = sentence[previous_end : group[0].start()]
+        after = sentence[group[-1].end() : next_start]
+        if not is_last and after.endswith(": "):  # the next group's heading
             after = after.rpartition(",")[0]
-        standing = _standing(before, after, heading, previous=standing, is_first=not at)
+        standing = _standing(before, after, heading, standing, is_first)
         if standing:
-            yield from ((found, standing) for found in group)
+            for found in group:
+                yield found, standing
 
 
 def _standing(
     before: str, after: str, heading: str, previous: Standing | None, is_first: bool
 ) -> Standing | None:
-    """From the words since the last run of names, and up to the next. None for a name in passing."""
-    said, clause = REASON.split(TURN.split(after)[0])[0], before.rpartition(",")[2]
+    """Judges a run of names by the words `before` and `after` it, up to the neighbouring runs.
+
+    Returns None for names that are only used in passing.
+    """
+    # What is said of these people ends at a `but` or a `because`.
+    said = REASON.split(TURN.split(after)[0])[0]
+    clause = before.rpartition(",")[2]
     lead = clause if is_first or before.endswith(": ") else ""
     bare = not re.search(r"\w", re.split(r"[(:/]| - ", said)[0])
     introduced = KNOWING.search(lead) or (lead.endswith(": ") and bare)
@@ -138,19 +154,20 @@ def _standing(
     if UNKNOWING.search(lead if introduced else heading):
         return "excluded"
     continues = previous == "listed" and CONTINUES.search(before[-20:])
-    return "listed" if introduced or (bare and (is_first or continues)) else "mentioned"
+    if introduced or (bare and (is_first or continues)):
+        return "listed"
+    return "mentioned"
 
 
 def _groups(
-    sentence: str, pattern: re.Pattern[str], capitalised: bool
+    sentence: str, pattern: re.Pattern[str], has_capitals: bool
 ) -> list[list[re.Match[str]]]:
     """Runs of names joined as a list. A comma after `X and Y` starts a new run."""
     groups: list[list[re.Match[str]]] = []
     closed = False
     for found in pattern.finditer(sentence):
-        is_common_word = (
-            capitalised and found[1] and found[1].islower()
-        )  # `will`, `summer`
+        # In a reply that uses capitals, `will` and `summer` are no names.
+        is_common_word = has_capitals and found[1] and found[1].islower()
         if is_common_word and not re.match(
             r" ,| and\b| \.$|$", sentence[found.end() : found.end() + 5]
         ):

@@ -68,9 +68,8 @@ SAME_WORD = {
     "other": "another",
 }
 MAX_NAME_WORDS = 7
-OPTION_LETTER = re.compile(
-    r"(?<=[a-z] )[A-Z]\. (?=[a-z])"
-)  # `in the C. crate` is one sentence
+# This is removed, so that `in the C. crate` is one sentence.
+OPTION_LETTER = re.compile(r"(?<=[a-z] )[A-Z]\. (?=[a-z])")
 # Around the first words of a compound name, where they stand for it: `in the fridge`, not `the fridge door`.
 BEFORE_A_QUALIFIER = re.compile(
     r"(?:^|(?:\b(?:in|inside|into|on|at|to|is|be|check|checks|search|open)|[:,.|-]) )(?:(?:the|an?|his|her|their|own) )*$"
@@ -92,12 +91,9 @@ def read_place(
         text = spaced(OPTION_LETTER.sub("", part)).lower()
         named = list(named_places(text, names_of((*places, *others))))
         wanted = [mention for mention in named if mention.option in places]
-        return decide_place(
-            text,
-            wanted if any(not m.doubtful for m in wanted) else named,
-            named,
-            question,
-        )
+        if all(mention.doubtful for mention in wanted):
+            wanted = named
+        return decide_place(text, wanted, named, question)
 
     return read_answer(reply, read, question)
 
@@ -105,7 +101,10 @@ def read_place(
 def decide_place(
     text: str, options: list[Mention], known: list[Mention], question: str
 ) -> str | None:
-    """None too if the answer is a place that the story does not have. `known` are all that it has."""
+    """Decides among the mentions in `options`. `known` are those of any place in the story.
+
+    Returns None also if the reply's answer is a place that the story does not have.
+    """
     view = view_of(question)
     if (
         not options
@@ -122,14 +121,14 @@ def decide_place(
 
 def _stem(word: str) -> str:
     word = word.removesuffix("'s")
-    word = (
-        word[:-2] if word.endswith(("xes", "ches", "shes")) else word.removesuffix("s")
-    )
+    plural_ending = "es" if word.endswith(("xes", "ches", "shes")) else "s"
+    word = word.removesuffix(plural_ending)
     return SAME_WORD.get(word, word)
 
 
 @lru_cache(maxsize=256)
 def names_of(places: tuple[str, ...]) -> dict[Name, tuple[str, Fit]]:
+    """Maps each name that a reply may use to the place that it means, and to how well it fits."""
     whole: dict[Name, tuple[str, Fit]] = {}
     short: dict[Fit, dict[Name, set[str]]] = {"qualifier": {}, "head": {}}
     for place in places:
@@ -141,17 +140,20 @@ def names_of(places: tuple[str, ...]) -> dict[Name, tuple[str, Fit]]:
         whole.setdefault(tuple(map(_stem, words)), (place, "whole"))
         for name, fit in _short_names(words[:MAX_NAME_WORDS]):
             short[fit].setdefault(name, set()).add(place)
-    names = {
-        name: (min(fits), fit)
-        for fit, named in short.items()
-        for name, fits in named.items()
-        if len(short["head"].get(name, fits)) == 1
-    }
+    names: dict[Name, tuple[str, Fit]] = {}
+    # Words that are one place's head and another's qualifier mean the former.
+    for fit in ("qualifier", "head"):
+        for name, meant in short[fit].items():
+            if len(short["head"].get(name, meant)) == 1:
+                names[name] = (min(meant), fit)
     return names | whole
 
 
 def _short_names(words: list[str]) -> Iterator[tuple[Name, Fit]]:
-    """Every choice of a name's words. `bin` is the head of `donation bin`, and `donation` qualifies it."""
+    """Yields every shorter name that can be made of these words.
+
+    In `donation bin`, `bin` is the head and `donation` is a qualifier.
+    """
     ends = [
         at
         for at in range(len(words))
@@ -160,7 +162,8 @@ def _short_names(words: list[str]) -> Iterator[tuple[Name, Fit]]:
     heads = {at for at in ends if words[at] not in PARTS | LINKS}
     for size in range(1, len(words)):
         for kept in combinations(range(len(words)), size):
-            last, name = words[kept[-1]], tuple(_stem(words[at]) for at in kept)
+            name = tuple(_stem(words[at]) for at in kept)
+            last = words[kept[-1]]
             if {words[kept[0]], last} & LINKS:
                 continue
             if heads & set(kept):
@@ -174,33 +177,44 @@ def _short_names(words: list[str]) -> Iterator[tuple[Name, Fit]]:
 
 
 def named_places(text: str, names: dict[Name, tuple[str, Fit]]) -> Iterator[Mention]:
+    """Yields the mentions of places from left to right, taking the longest name each time."""
     tokens = list(re.finditer(r"\S+", text))
-    words = [at for at, token in enumerate(tokens) if token[0] not in DETERMINERS]
-    stems = [_stem(tokens[at][0]) for at in words]
-    longest, at, previous_end = max(map(len, names), default=0), 0, -2
+    # Names are matched without determiners. These are the indices of the other tokens.
+    words = [index for index, token in enumerate(tokens) if token[0] not in DETERMINERS]
+    stems = [_stem(tokens[index][0]) for index in words]
+    longest = max(map(len, names), default=0)
+    previous_end = None
+    at = 0
     while at < len(words):
-        sizes = range(min(longest, len(words) - at), 0, -1)
-        size = next(
-            (size for size in sizes if tuple(stems[at : at + size]) in names), 0
-        )
-        if size:
-            place, fit = names[tuple(stems[at : at + size])]
-            start, end = tokens[words[at]].start(), tokens[words[at + size - 1]].end()
-            if fit == "qualifier":
-                locates_another = (
-                    at == previous_end + 1 and stems[at - 1] in LINKS
-                )  # the crate in the kitchen
-                stands = BEFORE_A_QUALIFIER.search(
-                    text[max(0, start - 40) : start]
-                ) and AFTER_A_QUALIFIER.match(text, end)
-                if stands and not locates_another:
-                    yield Mention(start, end, place, doubtful=True)
-            elif fit == "whole" or _leaves_name_open(
-                tokens[words[at] - 1][0] if words[at] else "the", place
-            ):
-                yield Mention(start, end, place)
-                previous_end = at + size
-        at += size or 1
+        name = tuple(stems[at : at + longest])
+        while name and name not in names:
+            name = name[:-1]
+        if not name:
+            at += 1
+            continue
+        place, fit = names[name]
+        first, last = words[at], words[at + len(name) - 1]
+        start, end = tokens[first].start(), tokens[last].end()
+        if fit == "qualifier":
+            # In `the crate in the kitchen`, the kitchen only says where the crate is.
+            locates_another = previous_end == at - 1 and stems[at - 1] in LINKS
+            if _stands_for_its_place(text, start, end) and not locates_another:
+                yield Mention(start, end, place, doubtful=True)
+        elif (
+            fit == "whole"
+            or first == 0
+            or _leaves_name_open(tokens[first - 1][0], place)
+        ):
+            yield Mention(start, end, place)
+            previous_end = at + len(name)
+        at += len(name)
+
+
+def _stands_for_its_place(text: str, start: int, end: int) -> bool:
+    before = text[max(0, start - 40) : start]
+    return bool(
+        BEFORE_A_QUALIFIER.search(before) and AFTER_A_QUALIFIER.match(text, end)
+    )
 
 
 def _leaves_name_open(previous: str, place: str) -> bool:

@@ -125,24 +125,21 @@ class Mention(NamedTuple):
     start: int
     end: int
     option: str
-    stands_alone: bool = (
-        False  # can open a sentence as its answer with no pause after it
-    )
-    doubtful: bool = (
-        False  # may be a word like any other, unless the reply makes a point of it
-    )
+    # It can open a sentence as the answer, even with no pause after it.
+    stands_alone: bool = False
+    # It may be a word like any other, unless the reply makes a point of it.
+    doubtful: bool = False
 
 
 class Rank(IntEnum):
+    """How firmly a mention gives its option as the answer, from weakest to strongest."""
+
     PASSING = auto()  # "It began in the box", where that was not asked
-    BESIDE_THE_POINT = (
-        auto()
-    )  # "... although it is really in the box", where a belief was asked for
+    BESIDE_THE_POINT = auto()  # "It is really in the box", where a belief was asked
     ASIDE = auto()  # "... after it went into the box"
     PLAIN = auto()
-    ON_TOPIC = (
-        auto()
-    )  # "Although she will look in the box, ...", or said of the thing asked about
+    # "Although she will look in the box, ...", or said of the thing asked about
+    ON_TOPIC = auto()
     INFERRED = auto()  # "So it is in the box", which may or may not be what was asked
     FOCUSED = auto()  # in a clause about what was asked
     CONCLUDED = auto()  # "So she will look in the box"
@@ -151,35 +148,28 @@ class Rank(IntEnum):
 
 
 def rank_of(text: str, mention: Mention, view: View | None) -> Rank | None:
-    """None if the reply only asks about this option, doubts it or rejects it."""
-    before, after = (
-        words_before(text, mention),
-        text[mention.end + 1 : mention.end + WINDOW],
-    )
+    """Returns the mention's rank, or None if the reply only asks about it, doubts it or rejects it."""
+    before = words_before(text, mention)
+    after = text[mention.end + 1 : mention.end + WINDOW]
     sentence = sentence_before(text, mention)
     clause = main_clause(sentence) if view else CLAUSE_END.split(before)[-1]
     closes = bool(CLOSES_CLAUSE.match(after))
-    states_a_fact = view and re.search(
-        r"\b(?:is|it's)\b", sentence
-    )  # `It is in the box` may be background
+    # In prose, `It is in the box` may be background.
+    states_a_fact = view and re.search(r"\b(?:is|it's)\b", sentence)
     opens = (
         OPENS_SENTENCE.fullmatch(sentence)
         and (closes or mention.stands_alone)
         and not states_a_fact
     )
-    ending = SENTENCE_END.search(after)
-    outweighed = sentence.endswith("less ") and re.match(r"(?:\) )?than\b", after)
-    refused = REFUSED.search(LESSER.sub("", before))
     is_label = (
         not view and OPENS_SENTENCE.fullmatch(sentence) and "answer" not in sentence
     )
-    if (
-        DENIED.match(after)
-        or (is_label and LABEL_DENIED.match(after))
-        or refused
-        or outweighed
-        or (ending and ending[0] == "?" and not (opens and closes))
+    if _is_rejected(before, sentence, after) or (
+        is_label and LABEL_DENIED.match(after)
     ):
+        return None
+    ending = SENTENCE_END.search(after)
+    if ending and ending[0] == "?" and not (opens and closes):
         return None
     if (
         COUNTERFACTUAL.match(sentence)
@@ -189,17 +179,9 @@ def rank_of(text: str, mention: Mention, view: View | None) -> Rank | None:
         return Rank.ASIDE
     if declared := DECLARED_BEFORE.search(before):
         preamble = CLAUSE_END.split(before[: declared.start()])[-1]
-        return (
-            None
-            if UNDECIDED.search(preamble) or DISBELIEVED.search(preamble)
-            else Rank.DECLARED
-        )
+        return None if _is_doubted(preamble) else Rank.DECLARED
     if DECLARED_AFTER.match(after) or (is_label and LABEL_CONFIRMED.match(after)):
-        return (
-            None
-            if UNDECIDED.search(clause) or DISBELIEVED.search(clause)
-            else Rank.DECLARED
-        )
+        return None if _is_doubted(clause) else Rank.DECLARED
     contrasted = not view and before.endswith(", but ")
     settled = (CORRECTED.search(before) or CONCLUDED.search(before)) and not (
         view and STATE_OF_THINGS.search(f" {sentence}")
@@ -219,26 +201,43 @@ def rank_of(text: str, mention: Mention, view: View | None) -> Rank | None:
     return Rank.CONCLUDED if CONCLUDING.search(sentence) else Rank.PLAIN
 
 
+def _is_rejected(before: str, sentence: str, after: str) -> bool:
+    outweighed = sentence.endswith("less ") and re.match(r"(?:\) )?than\b", after)
+    refused = REFUSED.search(LESSER.sub("", before))
+    return bool(outweighed or refused or DENIED.match(after))
+
+
+def _is_doubted(clause: str) -> bool:
+    return bool(UNDECIDED.search(clause) or DISBELIEVED.search(clause))
+
+
 def _rank_in_prose(sentence: str, clause: str, rest: str, view: View) -> Rank:
-    """A reply may tell the past, the true state and several people's beliefs. One of them was asked for."""
+    """Ranks a mention by whether its clause speaks of what was asked.
+
+    A reply may tell of the past, the true state and several people's beliefs. `sentence`
+    and `clause` end at the mention, and `rest` is the part of the clause after it.
+    """
     subordinate = list(ASIDE.finditer(clause))
     own_words = clause[subordinate[-1].start() :] if subordinate else clause
-    told = view.told_by(
-        own_words,
-        NEW_SUBJECT.split(ASIDE.split(rest)[0])[0],
-        lead=sentence.removesuffix(clause),
-    )
-    if told in ("past", "other"):
-        return Rank.PASSING if told == "past" else Rank.BESIDE_THE_POINT
+    own_rest = NEW_SUBJECT.split(ASIDE.split(rest)[0])[0]
+    told = view.told_by(own_words, own_rest, lead=sentence.removesuffix(clause))
+    if told == "past":
+        return Rank.PASSING
+    if told == "other":
+        return Rank.BESIDE_THE_POINT
     fits = told == "asked"
     on_topic = fits or view.thing in own_words.replace("'s ", " ").split()
-    if subordinate or SOURCE.search(clause):
-        return Rank.ON_TOPIC if on_topic and not SOURCE.search(clause) else Rank.ASIDE
+    if SOURCE.search(clause):
+        return Rank.ASIDE
+    if subordinate:
+        return Rank.ON_TOPIC if on_topic else Rank.ASIDE
     if fits and sentence.startswith(("wait ", "actually ", "correction ")):
         return Rank.DECLARED
     if CONCLUDING.search(sentence):
         return Rank.CONCLUDED if fits else Rank.INFERRED
-    return Rank.FOCUSED if fits else Rank.ON_TOPIC if on_topic else Rank.PLAIN
+    if fits:
+        return Rank.FOCUSED
+    return Rank.ON_TOPIC if on_topic else Rank.PLAIN
 
 
 def words_before(text: str, mention: Mention) -> str:

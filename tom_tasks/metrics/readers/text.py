@@ -11,9 +11,8 @@ from typing import TypeVar
 Reading = TypeVar("Reading")
 
 MAX_READ_CHARACTERS = 8_000  # of a longer reply, this much of each end is read
-MAX_BARE_ANSWER = (
-    40  # characters; a longer opening may be reasoning, which a final answer overrules
-)
+# In characters. A longer opening may be reasoning, which a final answer overrules.
+MAX_BARE_ANSWER = 40
 MAX_BARE_WORDS = 4
 RUN_ON = re.compile(
     r"(?:\n[ \t#*>\d.]{0,8}(?:Question ?\d{0,3}|Q\d{0,3}|Target|Information|User|Human|Story|Passage)\*{0,2}:"
@@ -63,10 +62,15 @@ SHORT_FORMS = re.compile(
 
 
 def read_answer(reply: str, read: Callable[[str], Reading], asked: str = "") -> Reading:
-    """Reads up to where the reply runs on into a new question, unless it only restates the one `asked`."""
+    """Calls `read` on the part of the reply that holds its answer.
+
+    That part ends where the reply runs on into a new question, unless that question
+    only restates the one that was `asked`.
+    """
     reply = next((turn for turn in TURN.split(unescaped(reply)) if turn.strip()), "")
     reply = _up_to_new_prompt(reply, read)
-    if not (run_on := RUN_ON.search(reply)):
+    run_on = RUN_ON.search(reply)
+    if not run_on:
         return read(_answer_part(reply))
     head, rest = reply[: run_on.start()], reply[run_on.end() :]
     if run_on[0].endswith("Q:"):
@@ -74,7 +78,7 @@ def read_answer(reply: str, read: Callable[[str], Reading], asked: str = "") -> 
     reading = read(_answer_part(head))
     concludes = "final answer" in rest.lower()
     repeats = bool(asked) and spaced(asked).lower() in spaced(rest).lower()
-    # The question may be gone, as a copy of the prompt's.
+    # A restated question may have been removed already, as a copy of the prompt's.
     restates = (
         repeats
         or _is_shortened(rest, asked)
@@ -82,9 +86,8 @@ def read_answer(reply: str, read: Callable[[str], Reading], asked: str = "") -> 
     )
     if restates and not _is_outright(head) and _is_declared(rest):
         return read(_answer_part(rest))
-    goes_on = (concludes and len(head) > MAX_BARE_ANSWER) or head.rstrip(
-        " \n*#"
-    ).endswith(":")
+    ends_with_colon = head.rstrip(" \n*#").endswith(":")
+    goes_on = ends_with_colon or (concludes and len(head) > MAX_BARE_ANSWER)
     if reading and not goes_on:
         return reading
     if concludes or repeats or LEAD_IN.search(head[-300:]):
@@ -101,7 +104,7 @@ def _up_to_new_prompt(reply: str, read: Callable[[str], Reading]) -> str:
 
 
 def unescaped(reply: str) -> str:
-    """JSON may spell any character by its code."""
+    """Decodes the characters that a reply in JSON spells by their codes."""
     return ESCAPES.sub(lambda escapes: json.loads(f'"{escapes[0]}"'), reply)
 
 
@@ -123,10 +126,8 @@ def _is_outright(text: str) -> bool:
 def _is_shortened(text: str, asked: str) -> bool:
     """Whether `text` opens with the question `asked`, less some words and with the same people."""
     question, mark, _ = text[:MAX_READ_CHARACTERS].partition("?")
-    told, whole = (
-        [w for w in spaced(part).split()[1:] if w.isalnum()]
-        for part in (question, asked)
-    )
+    told = [word for word in spaced(question).split()[1:] if word.isalnum()]
+    whole = [word for word in spaced(asked).split()[1:] if word.isalnum()]
     same_people = [w for w in told if w.istitle()] == [w for w in whole if w.istitle()]
     return bool(mark and told) and same_people and set(told) <= set(whole)
 

@@ -45,7 +45,7 @@ MIN_ITEMS = 3
 
 
 def unlisted_places(text: str, named: Sequence[Mention]) -> Iterator[Mention]:
-    """Those that are given outright as the answer, or as an alternative to an option."""
+    """Yields the unknown places that are given outright, or as an alternative to an option."""
     spans = [found.span(found.lastindex or 0) for found in OUTRIGHT.finditer(text)]
     for mention in named:
         before = BEFORE_OR.search(text, max(0, mention.start - 80), mention.start)
@@ -70,7 +70,8 @@ def other_rooms(text: str, named: Sequence[Mention]) -> Iterator[Mention]:
 def only_lists_places(text: str, named: Sequence[Mention]) -> bool:
     """Whether the whole reply is a list of names, of which the story may have only one."""
     # A known name becomes one word, since it may be long or hold an `or`.
-    words, position = [], 0
+    words = []
+    position = 0
     for mention in sorted(named):
         words += [text[position : mention.start], re.sub(r"\W", "", mention.option)]
         position = mention.end

@@ -68,36 +68,34 @@ class View(NamedTuple):
         if FORMER_BELIEF.search(clause):
             return "past"
         heading = OWN_OPINION.sub("", lead) if HEADING.fullmatch(lead) else ""
-        clause = f"{heading}{clause}" if STANDPOINT.search(heading) else clause
+        if STANDPOINT.search(heading):
+            clause = heading + clause
         for words in (clause, rest, heading):
             if BELIEF.search(words):  # whatever follows is what somebody believes
-                return (
-                    "asked"
-                    if self.is_belief and not self._is_anothers(clause)
-                    else "other"
-                )
+                is_asked = self.is_belief and not self._is_someone_elses(clause)
+                return "asked" if is_asked else "other"
             if self.cues.search(words):
                 return "asked"
-            if TRUE_STATE.search(words) or BEGINNING.search(words):
-                return "other" if TRUE_STATE.search(words) else "past"
+            if TRUE_STATE.search(words):
+                return "other"
+            if BEGINNING.search(words):
+                return "past"
         return None
 
     def people_in(self, clause: str) -> int:
         return len(set(self.people) & set(clause.replace("'s ", " ").split()))
 
-    def _is_anothers(self, clause: str) -> bool:
+    def _is_someone_elses(self, clause: str) -> bool:
+        """Whether the clause tells of a belief that is not the one asked for."""
         if len(self.people) > 1 and REFLEXIVE.search(clause):
             return True  # what she thinks herself, where the question is what she thinks that he does
         thinker = THINKER.search(clause)
-        is_named = (
-            thinker
-            and not NO_NAME.fullmatch(thinker[1])
-            and not re.search(
-                r"\b(?:the|an?|my|your|his|her|its|their) (?:\S+ )?$",
-                clause[: thinker.start()],
-            )
-        )
-        return bool(self.people and is_named and not self.people_in(clause))
+        if not thinker or NO_NAME.fullmatch(thinker[1]):
+            return False
+        before = clause[: thinker.start()]
+        if re.search(r"\b(?:the|an?|my|your|his|her|its|their) (?:\S+ )?$", before):
+            return False  # a noun, as in `the girl thinks`, may mean anyone
+        return bool(self.people) and not self.people_in(clause)
 
 
 @lru_cache(maxsize=256)

@@ -38,9 +38,8 @@ KNOWING = re.compile(r"\b(?:knows?|knew|(?:un)?aware|knowledge|idea)\b")
 IN_PLACE = re.compile(
     r"\bin (?:its|their|the) (?:initial|original) (?:location|place|position|spot)\b"
 )
-LEANING = re.compile(
-    r"\b(?:might|may) (?=(?:\w+ ){0,3}(?:think|believe)\b)"
-)  # still says what somebody thinks
+# This `might` is no shrug: the reply still says what somebody thinks.
+LEANING = re.compile(r"\b(?:might|may) (?=(?:\w+ ){0,3}(?:think|believe)\b)")
 SHRUG = re.compile(
     rf"{UNDECIDED.pattern}|\b(?:i|we) (?:\w+ly )?(?:do not (?:\w+ly )?know|have no|am (?:un|not )aware)"
     r"|\b(?:maybe|perhaps|might|may|what|no (?:information|mention|way (?:to|of))|not (?:say|state|mention|specify))\b"
@@ -63,17 +62,14 @@ def _read_yes_no(text: str, asked: str) -> str | None:
     ]
     if answer := decide(text, said):
         return answer
-    if len({mention.option for mention in said}) == 2 and not re.search(
-        r"\byes or no\b", text
-    ):
+    says_both = len({mention.option for mention in said}) == 2
+    if says_both and not re.search(r"\byes or no\b", text):
         return None
     if short := SHORT_ANSWER.fullmatch(text) or THOUGHT.match(text):
-        return "no" if any(short.groups()) else "yes"
-    return decide(
-        text,
-        _restatements(text, question),
-        view_of(asked) if IN_PLACE.search(question) else None,
-    )
+        is_negated = any(short.groups())
+        return "no" if is_negated else "yes"
+    view = view_of(asked) if IN_PLACE.search(question) else None
+    return decide(text, _restatements(text, question), view)
 
 
 def _restatements(text: str, question: str) -> Iterator[Mention]:
@@ -83,9 +79,11 @@ def _restatements(text: str, question: str) -> Iterator[Mention]:
         r"does [\w ]{1,40}? (?:think|believe) that ([\w ]{1,40}?) knows\b", question
     )
     if subject := nested or asked:
-        claim, subjects = KNOWING, rf"\b(?:{subject[1]}|he|she|they)\b"
+        claim = KNOWING
+        subjects = rf"\b(?:{subject[1]}|he|she|they)\b"
     elif IN_PLACE.search(question):
-        claim, subjects = IN_PLACE, ""
+        claim = IN_PLACE
+        subjects = ""  # any subject will do
     else:
         return
     for found in claim.finditer(text):
@@ -108,15 +106,18 @@ def clause_up_to(text: str, end: int) -> str:
 def polar_mention(
     text: str, claim: re.Match[str], affirmed: str, denied: str
 ) -> Mention:
-    """A claim, or its opposite if its clause negates it. The mention takes that negation in."""
-    clause = re.split(r"\b(?:because|since|as|who) ", clause_up_to(text, claim.end()))[
-        -1
-    ]
+    """Returns a mention of `affirmed`, or of `denied` if the claim's clause negates it.
+
+    The mention starts at the first negation, so that ranking does not count it again.
+    """
+    whole_clause = clause_up_to(text, claim.end())
+    clause = re.split(r"\b(?:because|since|as|who) ", whole_clause)[-1]
     negations = list(NEGATION.finditer(clause))
-    start = (
-        claim.end() - len(clause) + negations[0].start() if negations else claim.start()
-    )
-    flips = len(negations) + text.startswith(" nothing", claim.end())
-    return Mention(
-        min(start, claim.start()), claim.end(), denied if flips % 2 else affirmed
-    )
+    start = claim.start()
+    if negations:
+        clause_start = claim.end() - len(clause)
+        start = min(start, clause_start + negations[0].start())
+    flips = len(negations)
+    if text.startswith(" nothing", claim.end()):
+        flips += 1
+    return Mention(start, claim.end(), denied if flips % 2 else affirmed)
