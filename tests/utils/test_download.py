@@ -16,7 +16,7 @@ import pytest
 
 from tom_tasks import cli
 from tom_tasks.errors import DataError
-from tom_tasks.utils import download, files
+from tom_tasks.utils import archives, download, files
 from tom_tasks.utils.files import find_file
 from tom_tasks.utils.releases import DataFile
 
@@ -53,6 +53,10 @@ class Handler(BaseHTTPRequestHandler):
             return self.end_headers()
         if not self.path.endswith(("tales.json", ".gz")):
             return self.send_error(404)
+        if self.server.retry_after:
+            self.send_response(429)
+            self.send_header("Retry-After", self.server.retry_after.pop())
+            return self.end_headers()
         if self.server.statuses:
             return self.send_error(self.server.statuses.pop(0))
         self.server.downloads += 1
@@ -69,10 +73,19 @@ def server():
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as running:
         running.content, running.cut_at, running.downloads, running.statuses = CONTENT, None, 0, []
         running.drops = 0
+        running.retry_after = []
         running.url = f"http://127.0.0.1:{running.server_port}"
         threading.Thread(target=running.serve_forever, args=(0.01,), daemon=True).start()
         yield running
         running.shutdown()
+
+
+@pytest.fixture(autouse=True)
+def waits(monkeypatch):
+    """The seconds that the download would have waited before each further try."""
+    seconds = []
+    monkeypatch.setattr(download._save.retry, "sleep", seconds.append)
+    return seconds
 
 
 @pytest.fixture
@@ -121,8 +134,8 @@ def test_only_the_needed_member_is_unpacked(server, tmp_path):
 
 
 def test_things_past_the_size_limit_are_refused(server, file, tmp_path, monkeypatch):
-    monkeypatch.setattr(files, "MAX_BYTES", 100_000)
-    monkeypatch.setattr(download, "MAX_BYTES", 100_000)
+    for module in (archives, download, files):
+        monkeypatch.setattr(module, "MAX_BYTES", 100_000)
     with pytest.raises(DataError, match="the server sent over"):
         find_file(file, None)
     packed = file._replace(url=f"{server.url}/t.tar.gz", archive_sha256="0")
@@ -193,8 +206,7 @@ def test_an_exported_task_downloads_once_and_checks_what_it_got(name, server, tm
 
 
 @pytest.mark.parametrize(("statuses", "succeeds"), [([429, 503], True), ([404], False), ([500] * 9, False)])
-def test_a_busy_server_is_asked_again(server, file, statuses, succeeds, monkeypatch):
-    monkeypatch.setattr("urllib3.Retry.sleep", lambda *_: None)
+def test_a_busy_server_is_asked_again(server, file, statuses, succeeds):
     server.statuses = list(statuses)
     if succeeds:
         assert find_file(file, None).content == CONTENT
@@ -203,8 +215,7 @@ def test_a_busy_server_is_asked_again(server, file, statuses, succeeds, monkeypa
             find_file(file, None)
 
 
-def test_a_drop_in_mid_file_and_a_busy_server_behind_a_redirect_are_retried(server, monkeypatch):
-    monkeypatch.setattr("urllib3.Retry.sleep", lambda *_: None)
+def test_a_drop_in_mid_file_and_a_busy_server_behind_a_redirect_are_retried(server):
     server.statuses, server.drops = [503], 2
     moved = DataFile("tales/tales.json", sha256(CONTENT), {}, url=f"{server.url}/moved/tales.json")
     assert find_file(moved, None).content == CONTENT
@@ -220,3 +231,25 @@ def test_the_cache_follows_the_umask(file, mask, tmp_path):
         os.umask(earlier)
     modes = {(path.is_dir(), path.stat().st_mode & 0o777) for path in (tmp_path / "cache").rglob("*")}
     assert modes == {(True, 0o777 & ~mask), (False, 0o666 & ~mask)}
+
+
+def test_a_busy_server_gets_four_more_tries_ever_further_apart(server, file, waits):
+    server.statuses = [503] * 9
+    with pytest.raises(DataError, match="503"):
+        find_file(file, None)
+    assert waits == [0.5, 1, 2, 4]
+    assert len(server.statuses) == 4
+
+
+def test_a_server_may_say_how_long_to_wait(server, file, waits):
+    server.retry_after = ["7"]
+    assert find_file(file, None).content == CONTENT
+    assert waits == [7]
+
+
+def test_a_server_that_is_gone_is_not_asked_again(server, file, waits):
+    server.shutdown()
+    server.server_close()
+    with pytest.raises(DataError, match="download failed"):
+        find_file(file, None)
+    assert waits == []

@@ -1,34 +1,27 @@
-"""Finds a benchmark's file (the user's folder, the cache, the network) and reads its bytes."""
+"""Finds a benchmark's file, in the user's folder, in the cache or on the network, and reads its bytes."""
 
-import gzip
 import hashlib
-import io
-import itertools
-import tarfile
-import zipfile
-import zlib
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 from tom_tasks.errors import DataError
+from tom_tasks.utils.archives import read_member
 from tom_tasks.utils.download import cached_path, download
-from tom_tasks.utils.releases import MAX_BYTES, DataFile
+from tom_tasks.utils.releases import MAX_BYTES, TOO_LARGE, DataFile
 
 SAMPLE = "sample"
-MAX_ARCHIVE_MEMBERS = 1000
-TOO_LARGE = f"is over the limit of {MAX_BYTES >> 20} MB, so it cannot be this benchmark's data"
-# What is often found under a data file's name, by its first bytes.
-IMPOSTORS = {
+# These are often found under a data file's name. Their first bytes give them away.
+OTHER_KINDS_OF_FILE = {
     b"PAR1": "a Parquet file, as the Hub's converted copies are, and not the format that its name says",
     b"version https://git-lfs": "a Git LFS pointer and not the data, which `git lfs pull` fetches",
 }
-# zipfile raises a RuntimeError for a password, or a compression that it lacks.
-UNREADABLE = (OSError, EOFError, RuntimeError, tarfile.TarError, zipfile.BadZipFile, zlib.error, DataError)
 
 Origin = Literal["release", "local", "sample"]
 
 
 class FoundFile(NamedTuple):
+    """If the file came out of an archive, `path` is the archive's, and the rest describes the file itself."""
+
     path: Path
     content: bytes
     sha256: str
@@ -36,10 +29,12 @@ class FoundFile(NamedTuple):
 
 
 def way_out(file: DataFile) -> str:
+    """The advice that ends an error about a damaged file."""
     return f"Mend the file, or replace it with the release: {file.source}"
 
 
 def local_path(file: DataFile, data: str | None) -> Path | None:
+    """Looks for the file, or its archive, in the folder that `data` names or in the bundled sample."""
     if data is None:
         return None
     root = file.sample if data == SAMPLE else Path(data).expanduser()
@@ -51,23 +46,35 @@ def local_path(file: DataFile, data: str | None) -> Path | None:
             f"{file.path} ({file.source}), or `sample`, or unset it to download the release."
         )
     names = [file.name, file.downloaded_name] if file.archive_sha256 else [file.name]
-    places = (folder / name for folder in (root / file.folder, root) for name in names)
-    return next((path for path in places if path.exists() or path.is_symlink()), None)
+    for folder in (root / file.folder, root):
+        for name in names:
+            path = folder / name
+            # A dead link counts as found, so that the user hears of it and does not get the release instead.
+            if path.exists() or path.is_symlink():
+                return path
+    return None
 
 
 def find_file(file: DataFile, data: str | None) -> FoundFile:
+    """Reads the file from the first place that has it: the folder `data`, the cache, or the network."""
     local = local_path(file, data)
     path = local or cached_path(file) or download(file)
     try:
-        content = _read(path)
-        is_release = local is None or _sha256(content) == file.archive_sha256
-        if path.name != file.name:
-            content = (_unzip if path.suffix == ".zip" else _unpack)(content, file.name)
-    except UNREADABLE as error:
+        stored = _read(path)
+        is_archive = path.name != file.name
+        content = read_member(stored, file.name, is_zip=path.suffix == ".zip") if is_archive else stored
+    except (OSError, DataError) as error:
         raise DataError(f"{path} cannot be read: {error}. {way_out(file)}") from error
+
     sha256 = _sha256(content)
-    origin: Origin = "release" if is_release or sha256 == file.sha256 else "local"
-    return FoundFile(path, content, sha256, "sample" if data == SAMPLE else origin)
+    origin: Origin
+    if data == SAMPLE:
+        origin = "sample"
+    elif local is None or sha256 == file.sha256 or _sha256(stored) == file.archive_sha256:
+        origin = "release"
+    else:
+        origin = "local"
+    return FoundFile(path, content, sha256, origin)
 
 
 def _sha256(content: bytes) -> str:
@@ -80,32 +87,7 @@ def _read(path: Path) -> bytes:
     if path.stat().st_size > MAX_BYTES:
         raise DataError(f"it {TOO_LARGE}")
     content = path.read_bytes()
-    for opening, what in IMPOSTORS.items():
-        if content.startswith(opening):
-            raise DataError(f"it is {what}")
+    for first_bytes, kind in OTHER_KINDS_OF_FILE.items():
+        if content.startswith(first_bytes):
+            raise DataError(f"it is {kind}")
     return content
-
-
-def _unpack(archive: bytes, name: str) -> bytes:
-    """One member, in memory: nothing that an archive names is ever written to disk."""
-    unpacked = gzip.GzipFile(fileobj=io.BytesIO(archive)).read(MAX_BYTES + 1)
-    if len(unpacked) > MAX_BYTES:
-        raise DataError(f"unpacked, it {TOO_LARGE}")
-    with tarfile.open(fileobj=io.BytesIO(unpacked), mode="r:") as tar:
-        for member in itertools.islice(tar, MAX_ARCHIVE_MEMBERS):
-            if member.isfile() and PurePosixPath(member.name).name == name:
-                if member.size > MAX_BYTES:
-                    raise DataError(f"its {name} {TOO_LARGE}")
-                if stream := tar.extractfile(member):
-                    return stream.read()
-    raise DataError(f"it holds no {name}")
-
-
-def _unzip(archive: bytes, name: str) -> bytes:
-    with zipfile.ZipFile(io.BytesIO(archive)) as zipped:
-        for member in zipped.infolist():
-            if PurePosixPath(member.filename).name == name:
-                if member.file_size > MAX_BYTES:
-                    raise DataError(f"its {name} {TOO_LARGE}")
-                return zipped.open(member).read(MAX_BYTES)
-    raise DataError(f"it holds no {name}")

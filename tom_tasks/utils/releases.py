@@ -1,25 +1,37 @@
 """How a benchmark's released files are pinned and laid out."""
 
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 from urllib.parse import unquote
 
-MAX_BYTES = 256 * 2**20  # eight times the largest release
+from tom_tasks.utils.columns import Column
+
+MAX_BYTES = 256 * 2**20  # This is eight times the largest release.
+TOO_LARGE = f"is over the limit of {MAX_BYTES >> 20} MB, so it cannot be this benchmark's data"
 
 
 class DataFile(NamedTuple):
-    path: str  # folder/name, as under TOM_TASKS_DATA
+    """One file of a benchmark's release. It comes either from `url` or from `hub_repo` at `hub_revision`."""
+
+    path: str
+    """Its place under TOM_TASKS_DATA, as folder/name."""
     sha256: str
-    columns: Any  # what a record holds; see columns.py
+    columns: Column
+    """What one record holds."""
     format: Literal["json", "json_by_id", "csv", "headerless_csv", "lines"] = "json"
-    unique: str = ""  # a column in which no value repeats
+    unique: str = ""
+    """A column in which no value may repeat."""
     url: str = ""
-    archive_sha256: str = ""  # set if `url` is a .tar.gz or .zip archive that holds the file
+    archive_sha256: str = ""
+    """The archive's checksum, if `url` is a .tar.gz or .zip archive that holds the file."""
     hub_repo: str = ""
     hub_revision: str = ""
-    sha256_is_certain: bool = True  # False where only a third party vouches for it
-    sample: Path | None = None  # the folder that TOM_TASKS_DATA=sample stands for
-    inside: str = ""  # the key under which a JSON object holds the records
+    sha256_is_certain: bool = True
+    """False if only a third party vouches for `sha256`. A download is then not held to it."""
+    sample: Path | None = None
+    """The folder that TOM_TASKS_DATA=sample stands for."""
+    inside: str = ""
+    """The key under which the records stand, if the file wraps them in a JSON object."""
 
     @property
     def folder(self) -> str:
@@ -35,5 +47,7 @@ class DataFile(NamedTuple):
 
     @property
     def source(self) -> str:
-        hub = f"https://huggingface.co/datasets/{self.hub_repo}/resolve/{self.hub_revision}/{self.name}"
-        return self.url or hub
+        """The address at which a user can get the file by hand."""
+        if self.url:
+            return self.url
+        return f"https://huggingface.co/datasets/{self.hub_repo}/resolve/{self.hub_revision}/{self.name}"

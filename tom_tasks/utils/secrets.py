@@ -5,13 +5,18 @@ from collections.abc import Mapping
 from typing import Any
 
 CREDENTIAL = re.compile(r"(?i)key|token$|secret|passw|auth|header|credential|^user$")
-SCHEMAS = ("response_format", "logit_bias")  # their inner names are the user's fields and tokens
+# The names inside these arguments are the user's own fields and tokens, which may well be called "key".
+SCHEMAS = ("response_format", "logit_bias")
 
 
 def without_secrets(arguments: Mapping[str, Any]) -> dict[str, Any]:
-    """Generation arguments, less those that are named like a credential, at any depth."""
-    return {
-        name: without_secrets(value) if isinstance(value, Mapping) and name not in SCHEMAS else value
-        for name, value in arguments.items()
-        if isinstance(value, bool) or not CREDENTIAL.search(str(name))
-    }
+    """Returns the arguments without those that are named like a credential, at any depth."""
+    kept = {}
+    for name, value in arguments.items():
+        # A switch such as add_bos_token holds no secret, whatever its name.
+        if CREDENTIAL.search(str(name)) and not isinstance(value, bool):
+            continue
+        if isinstance(value, Mapping) and name not in SCHEMAS:
+            value = without_secrets(value)
+        kept[name] = value
+    return kept

@@ -10,10 +10,11 @@ UNFINISHED = ".part"
 
 
 def write_whole(path: Path, content: bytes) -> None:
-    if path.exists() and not path.is_file():  # such as /dev/stdout, which must not be replaced
+    """Writes beside the file and then renames, so that a failure leaves an older file as it was."""
+    if path.exists() and not path.is_file():  # A device such as /dev/stdout must not be replaced.
         path.write_bytes(content)
         return
-    target = path.resolve()  # a link stays a link
+    target = path.resolve()  # Replacing a link's target lets the link stay a link.
     unfinished = target.with_name(f".{uuid.uuid4().hex}{UNFINISHED}")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
