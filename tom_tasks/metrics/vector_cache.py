@@ -1,12 +1,19 @@
-"""Embeddings on disk: a file for each text, so that ranks and runs share them without a lock."""
+"""Keeps embeddings on disk, for ranks, runs and users to share.
+
+Each text has a file of its own. Unlike a database, that needs no lock, which a cluster's network disk may lack,
+and it can be read by users who may not write to it.
+"""
 
 import hashlib
 import logging
-import uuid
-from contextlib import suppress
+import os
+from collections.abc import Callable
 from pathlib import Path
+from typing import IO
 
 import numpy as np
+from cachelib import FileSystemCache
+from cachelib.serializers import FileSystemSerializer
 from numpy.typing import NDArray
 
 from tom_tasks.utils.download import CACHE_VARIABLE, cache_folder
@@ -15,44 +22,86 @@ logger = logging.getLogger(__name__)
 
 Vector = NDArray[np.float32]
 CHECKSUM_BYTES = 32
-_unwritable: set[Path] = set()
+_unwritable_folders: set[Path] = set()  # The user has been warned about these.
+
+
+class _RawBytes(FileSystemSerializer):
+    """Takes the place of pickle, with which anyone who shares the cache could run code in our process."""
+
+    def dump(self, value: object, f: IO[bytes], *_: object, **__: object) -> None:
+        assert isinstance(value, bytes)
+        f.write(value)
+
+    def load(self, f: IO[bytes], *_: object, **__: object) -> bytes:
+        return f.read()
+
+
+class _ByteStore(FileSystemCache):
+    serializer = _RawBytes()
+
+    def _run_safely(self, fn: Callable[..., object], *args: object, **kwargs: object) -> object:
+        """Tries once. cachelib would spend over ten seconds on each file that it lacks a permission for."""
+        return fn(*args, **kwargs)
 
 
 class VectorCache:
-    """A file holds a SHA-256 of its key and vector, then the vector as little-endian float32."""
+    """One embedder's vectors. An entry is a SHA-256 checksum, then the vector as little-endian float32."""
 
     def __init__(self, embedder: str) -> None:
-        """`embedder` must tell apart any two that could embed a text differently."""
-        self._folder = cache_folder() / "embeddings" / "v1" / _key(embedder)[:24]
+        """`embedder` must tell apart any two models that could embed a text differently."""
+        self._embedder_key = _key(embedder)[:24]
+        self._folder = cache_folder() / "embeddings" / "v2" / self._embedder_key
+        self._v1_folder = cache_folder() / "embeddings" / "v1" / self._embedder_key
 
     def get(self, text: str) -> Vector | None:
-        """None if it is missing or damaged."""
-        try:
-            stored = (self._folder / _key(text)).read_bytes()
-        except OSError:
-            return None
-        checksum, numbers = stored[:CHECKSUM_BYTES], stored[CHECKSUM_BYTES:]
-        return np.frombuffer(numbers, "<f4") if checksum == self._checksum(text, numbers) else None
+        """Returns None if the entry is missing or damaged."""
+        for read in (self._read, self._read_v1):
+            entry = read(_key(text))
+            checksum, numbers = entry[:CHECKSUM_BYTES], entry[CHECKSUM_BYTES:]
+            if checksum == self._checksum(text, numbers):
+                return np.frombuffer(numbers, "<f4")
+        return None
 
     def put(self, text: str, vector: Vector) -> None:
-        if self._folder in _unwritable:
+        """Stores the vector. A cache that cannot be written only costs time, so it gets one warning."""
+        if self._folder in _unwritable_folders:
             return
-        numbers, unfinished = vector.astype("<f4").tobytes(), self._folder / f"{uuid.uuid4().hex}.part"
+        numbers = vector.astype("<f4").tobytes()
         try:
-            self._folder.mkdir(parents=True, exist_ok=True)
-            unfinished.write_bytes(self._checksum(text, numbers) + numbers)
-            unfinished.replace(self._folder / _key(text))
+            self._write(_key(text), self._checksum(text, numbers) + numbers)
         except OSError as error:
-            _unwritable.add(self._folder)
+            _unwritable_folders.add(self._folder)
             logger.warning(
                 f"Embeddings cannot be kept ({error}), so the next run will compute them again. "
                 f"Name a folder that you can write to in {CACHE_VARIABLE}."
             )
-            with suppress(OSError):
-                unfinished.unlink()
+
+    def _read(self, key: str) -> bytes:
+        if not os.access(self._folder, os.X_OK):  # It is not there yet, or is another user's alone.
+            return b""
+        return self._store().get(key) or b""
+
+    def _read_v1(self, key: str) -> bytes:
+        """Format 1 held the same entries, each in a plain file named by its key."""
+        try:
+            return (self._v1_folder / key).read_bytes()
+        except OSError:
+            return b""
+
+    def _write(self, key: str, entry: bytes) -> None:
+        self._folder.mkdir(parents=True, exist_ok=True)
+        if not (os.access(self._folder, os.W_OK) and self._store().set(key, entry)):
+            raise OSError(f"{self._folder} cannot be written")
+
+    def _store(self) -> FileSystemCache:
+        # cachelib would make its files private. They take the folder's permissions, which follow the umask.
+        mode = self._folder.stat().st_mode & 0o666
+        # The two zeros say that no entry is ever evicted, and that none expires.
+        return _ByteStore(str(self._folder), threshold=0, default_timeout=0, mode=mode)
 
     def _checksum(self, text: str, numbers: bytes) -> bytes:
-        return hashlib.sha256(f"{self._folder.name}/{_key(text)}".encode() + numbers).digest()
+        """It covers the keys too, so that a file copied under another name counts as damaged."""
+        return hashlib.sha256(f"{self._embedder_key}/{_key(text)}".encode() + numbers).digest()
 
 
 def _key(text: str) -> str:
