@@ -1,7 +1,8 @@
-"""`tom-tasks report`."""
+"""`tom-tasks report`, which turns stored runs into tables."""
 
 import argparse
 import sys
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from tom_tasks.errors import TomTasksError, unknown_name
@@ -16,12 +17,15 @@ from tom_tasks.utils.writing import write_whole
 
 
 def name_list(text: str) -> list[str]:
-    if names := [name.strip() for name in text.split(",") if name.strip()]:
-        return names
-    raise argparse.ArgumentTypeError("give one name or more, joined by commas")
+    """Parses an argument such as `a,b`."""
+    names = [name.strip() for name in text.split(",") if name.strip()]
+    if not names:
+        raise argparse.ArgumentTypeError("give one name or more, joined by commas")
+    return names
 
 
 def add_scoring_arguments(parser: argparse.ArgumentParser) -> None:
+    """Adds the flags that say how stored replies are scored again. `compare` takes them too."""
     parser.add_argument(
         "--reading",
         choices=READINGS,
@@ -56,33 +60,51 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_scoring_arguments(parser)
 
 
-def _tables(args: argparse.Namespace) -> tuple[list[Table], list[Run]]:
-    runs = load_runs(args.runs, args.embedder, args.tasks, args.reading)
-    runs.sort(key=lambda run: (args.tasks.index(run.task) if args.tasks else 0, run.base_task))
-    rename(runs, args.rename)
-    label_runs(runs)
-    known = {name for run in runs for name in run.aggregates()}
-    for name in (name for name in args.metrics if name not in known):
-        raise unknown_name("--metrics, in these runs", "metric", name, known)
-    return [summary_table(runs, args.metrics)] if args.summary else build_tables(runs, args.metrics), runs
-
-
 def run(args: argparse.Namespace) -> None:
     if args.width < MIN_PAGE_WIDTH:
         raise TomTasksError(f"--width is in points, and must be at least {MIN_PAGE_WIDTH}.")
-    if args.format == "html":
+    # Loading the runs takes time, so a missing package is reported first.
+    write = _writer(args.format, args.width)
+    runs = _chosen_runs(args)
+    _check_metrics(args.metrics, runs)
+    tables = [summary_table(runs, args.metrics)] if args.summary else build_tables(runs, args.metrics)
+    content = write(tables, runs).encode(errors="replace")
+    if args.output:
+        write_whole(args.output, content)
+    else:
+        sys.stdout.buffer.write(content)  # The report is UTF-8, whatever encoding the terminal claims.
+
+
+def _writer(format_name: str, width: int) -> Callable[[Sequence[Table], Sequence[Run]], str]:
+    """Returns the function that turns the tables and their runs into text of this format."""
+    if format_name == "html":
         try:
             from tom_tasks.report.html import as_html
         except ModuleNotFoundError as error:
             raise TomTasksError(
                 f"The HTML report needs {error.name}. Install the `report` extra: pip install '.[report]'"
             ) from error
-    tables, runs = _tables(args)
-    if args.format in ("html", "latex"):
-        text = as_html(tables, runs) if args.format == "html" else as_latex(tables, args.width)
+        return as_html
+    if format_name == "latex":
+        return lambda tables, _runs: as_latex(tables, width)
+    as_text = {"markdown": as_markdown, "csv": as_csv, "json": as_json}[format_name]
+    return lambda tables, _runs: as_text(tables)
+
+
+def _chosen_runs(args: argparse.Namespace) -> list[Run]:
+    """Loads the runs, in the order and under the names that the user asked for."""
+    runs = load_runs(args.runs, args.embedder, args.tasks, args.reading)
+    if args.tasks:
+        runs.sort(key=lambda run: args.tasks.index(run.task))
     else:
-        text = {"markdown": as_markdown, "csv": as_csv, "json": as_json}[args.format](tables)
-    if args.output:
-        write_whole(args.output, text.encode(errors="replace"))
-    else:
-        sys.stdout.buffer.write(text.encode(errors="replace"))  # UTF-8, whatever the terminal claims
+        runs.sort(key=lambda run: run.base_task)
+    rename(runs, args.rename)
+    label_runs(runs)
+    return runs
+
+
+def _check_metrics(metrics: Sequence[str], runs: Sequence[Run]) -> None:
+    known = {name for run in runs for name in run.aggregates()}
+    for name in metrics:
+        if name not in known:
+            raise unknown_name("--metrics, in these runs", "metric", name, known)

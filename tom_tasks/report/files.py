@@ -4,43 +4,29 @@ import gzip
 import os
 import re
 from collections.abc import Iterator, Sequence
+from io import BufferedIOBase
 from pathlib import Path
-from typing import Any
 
 from tom_tasks.errors import TomTasksError
 
-# macOS leaves a `._` twin beside each file on a foreign disk.
+# This matches results_DATE.json, but not the `._` twin that macOS leaves beside each file on a foreign disk.
 DATED = re.compile(r"^(?!\._).*_(\d{4}-\d\d-\d\dT[\d.-]+)\.json(?:\.gz)?$")
 BOTH_FLAGS = "Run lm_eval with --output_path DIR and --log_samples."
 
 
 def results_files(paths: Sequence[Path]) -> list[Path]:
-    """Each once, under a name that shows its date. A link's target may have none, as in the Hub's cache."""
-    found: dict[Path, Path] = {}
+    """Returns each results file once, under a name that shows its date.
+
+    That name may be a link's, since a link's target may have no date, as in the Hub's cache.
+    """
+    by_target: dict[Path, Path] = {}
     for path in paths:
-        if not path.exists():
-            raise TomTasksError(f"{path} does not exist. {BOTH_FLAGS}")
-        if path.is_dir():
-            files = sorted(_walk(path))
-        elif not (files := [name for name in (path, path.resolve()) if DATED.match(name.name)]):
-            raise TomTasksError(
-                f"{path} is not an lm-eval results file. Name results_DATE.json, or its folder."
-            )
+        files = _results_at(path)
         for file in files:
-            if not (file.suffix == ".gz" and file.with_suffix("") in files):
-                found.setdefault(file.resolve(), file.absolute())
-    return list(found.values())
-
-
-def _walk(folder: Path) -> Iterator[Path]:
-    seen = set()
-    for root, folders, names in os.walk(folder, followlinks=True):
-        if (real := Path(root).resolve()) in seen:  # a link may lead back
-            folders.clear()
-            continue
-        seen.add(real)
-        folders.sort()
-        yield from (Path(root, name) for name in names if DATED.match(name))
+            has_unpacked_twin = file.suffix == ".gz" and file.with_suffix("") in files
+            if not has_unpacked_twin:
+                by_target.setdefault(file.resolve(), file.absolute())
+    return list(by_target.values())
 
 
 def date_of(results: Path) -> str:
@@ -52,12 +38,40 @@ def samples_name(results: Path, task: str) -> str:
 
 
 def samples_file(results: Path, task: str) -> Path | None:
+    """Looks for the task's samples beside the results file and, if that is a link, beside its target."""
     name = samples_name(results, task)
-    places = (
-        home.with_name(name + ending) for home in (results, results.resolve()) for ending in ("", ".gz")
-    )
-    return next((path for path in places if path.is_file()), None)
+    for folder in (results.parent, results.resolve().parent):
+        for path in (folder / name, folder / f"{name}.gz"):
+            if path.is_file():
+                return path
+    return None
 
 
-def opened(path: Path) -> Any:
+def opened(path: Path) -> BufferedIOBase:
+    """Opens a file for reading bytes, whether or not it is gzipped."""
     return gzip.open(path) if path.suffix == ".gz" else path.open("rb")
+
+
+def _results_at(path: Path) -> list[Path]:
+    if not path.exists():
+        raise TomTasksError(f"{path} does not exist. {BOTH_FLAGS}")
+    if path.is_dir():
+        return sorted(_results_under(path))
+    for file in (path, path.resolve()):
+        if DATED.match(file.name):
+            return [file]
+    raise TomTasksError(f"{path} is not an lm-eval results file. Name results_DATE.json, or its folder.")
+
+
+def _results_under(folder: Path) -> Iterator[Path]:
+    visited = set()
+    for root, subfolders, names in os.walk(folder, followlinks=True):
+        real_root = Path(root).resolve()
+        if real_root in visited:  # A link has led back to it, so go no deeper.
+            subfolders.clear()
+            continue
+        visited.add(real_root)
+        subfolders.sort()  # Of two links to one folder, the same one then wins on every machine.
+        for name in names:
+            if DATED.match(name):
+                yield Path(root, name)

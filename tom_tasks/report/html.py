@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from jinja2 import Environment, FileSystemLoader
 
 from tom_tasks.metrics.question import story_of
+from tom_tasks.metrics.statistics import Judgement
 from tom_tasks.report import figures
 from tom_tasks.report.runs import Run
 from tom_tasks.report.tables import Table
@@ -15,56 +15,78 @@ MAX_REPLY_CHARACTERS = 4000
 
 
 def as_html(tables: Sequence[Table], runs: Sequence[Run]) -> str:
+    """Returns a page with the tables, their plots, and a searchable list of the wrong answers."""
+    sections = []
+    for table in tables:
+        task_runs = [run for run in runs if run.base_task == table.task]
+        sections.append((table, _pictures(table, task_runs)))
+    stories, answers = _wrong_answers(runs)
     templates = Environment(loader=FileSystemLoader(Path(__file__).parent), autoescape=True)
-    sections = [
-        (table, _pictures(table, [run for run in runs if run.base_task == table.task])) for table in tables
-    ]
-    return templates.get_template("report.html.jinja").render(
-        sections=sections, runs=runs, **_wrong_answers(runs)
-    )
+    template = templates.get_template("report.html.jinja")
+    return template.render(sections=sections, runs=runs, stories=stories, answers=answers)
 
 
 def _pictures(table: Table, runs: Sequence[Run]) -> dict[str, str]:
+    """Returns the data URLs of a table's plots, by their descriptions."""
     if table.is_breakdown:
-        return {"Heat map of constructs": figures.heat_map(table)} if table.title == "by construct" else {}
+        if table.title == "by construct":
+            return {"Heat map of constructs": figures.heat_map(table)}
+        return {}
     pictures = {"Scores against baselines and humans": figures.scores(table)}
-    if runs and table.title != "control task" and (curve := figures.checkpoints(table, runs)):
-        pictures["Curve over checkpoints"] = curve
+    if table.title != "control task":
+        curve = figures.checkpoints(table, runs)
+        if curve:
+            pictures["Curve over checkpoints"] = curve
     return pictures
 
 
-def _wrong_answers(runs: Sequence[Run]) -> dict[str, Any]:
-    """Answers that either reading finds wrong. Each story is stored once."""
-    stories: dict[str, int] = {}
-    answers = []
-    for number, run in enumerate(runs):
+def _wrong_answers(runs: Sequence[Run]) -> tuple[list[str], list[dict[str, object]]]:
+    """Returns the stories, and the answers that either reading finds wrong.
+
+    An answer names its story by an index, so that the page holds each story once.
+    """
+    story_indices: dict[str, int] = {}
+    answers: list[dict[str, object]] = []
+    for run_index, run in enumerate(runs):
         for question, response, judgement in zip(run.questions, run.responses, run.judgements, strict=True):
-            ours = judgement.get("right")
-            own = judgement.get("right_authors", ours)
-            if False not in (own, ours):
+            right = judgement.get("right")
+            right_authors = judgement.get("right_authors", right)
+            if False not in (right, right_authors):  # None means that a reading gives no verdict.
                 continue
-            reply = "(scored by likelihood)" if isinstance(response, list) else response
-            reply = (
-                reply if isinstance(reply, str) else "\n".join(f"{n}: {r}" for n, r in enumerate(reply, 1))
-            )
+            authors_field = "read_authors" if "read_authors" in judgement else "read"
+            _, story_end = question["story_span"]
             answers.append(
                 {
-                    "run": number,
+                    "run": run_index,
                     "id": question["question_id"],
-                    "story": stories.setdefault(story_of(question), len(stories)),
-                    "question": question["prompt"][question["story_span"][1] :].strip(),
+                    "story": story_indices.setdefault(story_of(question), len(story_indices)),
+                    "question": question["prompt"][story_end:].strip(),
                     "target": question["target"],
-                    "reply": reply[:MAX_REPLY_CHARACTERS] + " […]" * (len(reply) > MAX_REPLY_CHARACTERS),
-                    "own": _reading(
-                        judgement, "read_authors" if "read_authors" in judgement else "read", own
-                    ),
-                    "ours": _reading(judgement, "read", ours),
+                    "reply": _reply_text(response),
+                    "authors": _reading(judgement, authors_field, right_authors),
+                    "ours": _reading(judgement, "read", right),
                     "disputed": bool(judgement.get("disputed")),
                 }
             )
-    return {"stories": list(stories), "answers": answers}
+    return list(story_indices), answers
 
 
-def _reading(judgement: dict[str, Any], field: str, right: bool | None) -> str:
-    read = (judgement[field] or "nothing") if field in judgement else "by embedding"
-    return f"{read} ({'right' if right else 'wrong'})"
+def _reply_text(response: str | tuple[str, ...] | list[float]) -> str:
+    """A response is one reply, the replies to a question that was asked several times, or likelihoods."""
+    if isinstance(response, list):
+        return "(scored by likelihood)"
+    if isinstance(response, str):
+        text = response
+    else:
+        text = "\n".join(f"{number}: {reply}" for number, reply in enumerate(response, 1))
+    if len(text) > MAX_REPLY_CHARACTERS:
+        return f"{text[:MAX_REPLY_CHARACTERS]} […]"
+    return text
+
+
+def _reading(judgement: Judgement, field: str, is_right: bool | None) -> str:
+    verdict = "right" if is_right else "wrong"
+    if field not in judgement:
+        return f"by embedding ({verdict})"
+    read = judgement[field] or "nothing"
+    return f"{read} ({verdict})"

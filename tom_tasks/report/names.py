@@ -2,84 +2,131 @@
 
 import re
 from collections.abc import Collection, Sequence
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from tom_tasks.errors import TomTasksError, unknown_name
+from tom_tasks.metrics.scorer import Scorer
 from tom_tasks.metrics.settings import REWORDED, SETTINGS
+from tom_tasks.metrics.signature import Provenance
 
-if TYPE_CHECKING:
-    from tom_tasks.report.runs import Run
+
+class NamedRun(Protocol):
+    """What this module uses of `runs.Run`. That module labels its runs with this one, so cannot be imported."""
+
+    model: str
+    name: str
+    label: str
+    date: str
+    filter: str
+    settings: dict[str, str]
+    provenance: Provenance
+    scorer: Scorer
+
+    @property
+    def base_task(self) -> str: ...
 
 
 def natural_order(name: str) -> list[str | int]:
-    """checkpoint-500 before checkpoint-1000."""
-    return [int(part) if at % 2 else part for at, part in enumerate(re.split(r"([0-9]{1,18})", name))]
+    """A sort key that puts checkpoint-500 before checkpoint-1000."""
+    parts = re.split(r"([0-9]{1,18})", name)  # Text and numbers take turns, and text comes first.
+    return [int(part) if index % 2 == 1 else part for index, part in enumerate(parts)]
 
 
-def plain_label(run: "Run") -> str:
-    method = run.provenance.method + (" in one call" if run.scorer.method == "cot" else "")
-    return (
-        run.name + f" + {method}" * (method != "direct") + f" (filter: {run.filter})" * (run.filter != "none")
-    )
+def plain_label(run: NamedRun) -> str:
+    """The model's name, with its method and filter if it has any."""
+    method = run.provenance.method
+    if run.scorer.method == "cot":
+        method += " in one call"
+    label = run.name
+    if method != "direct":
+        label += f" + {method}"
+    if run.filter != "none":
+        label += f" (filter: {run.filter})"
+    return label
 
 
-def label_runs(runs: Sequence["Run"]) -> None:
-    """The model's name, and as much more as it takes to tell the runs of one table apart."""
-    for alike in _twins(runs):
-        keys = _telling(alike)
-        _set_labels(alike, [[f"{key}: {run.settings[key]}" for key in keys] for run in alike])
+def label_runs(runs: Sequence[NamedRun]) -> None:
+    """Labels each run with its model, and as many settings as it takes to tell the runs of one task apart."""
+    for namesakes in _group_namesakes(runs):
+        keys = _distinguishing_settings(namesakes)
+        details = [[f"{key}: {run.settings[key]}" for key in keys] for run in namesakes]
+        _set_labels(namesakes, details)
 
 
-def label_across_tasks(runs: Sequence["Run"]) -> None:
-    """For a table of several tasks, where a model's runs under the same settings share a row."""
-    keys: dict[str, dict[str, None]] = {}
-    for alike in _twins(runs):
-        keys.setdefault(plain_label(alike[0]), {}).update(dict.fromkeys(_telling(alike)))
-    for alike in _twins(runs):
-        _set_labels(alike, [_unusual(run, keys[plain_label(run)]) for run in alike])
+def label_across_tasks(runs: Sequence[NamedRun]) -> None:
+    """Labels runs for a table of several tasks, where a model's runs under the same settings share a row."""
+    groups = _group_namesakes(runs)
+    keys_by_label: dict[str, list[str]] = {}
+    for namesakes in groups:
+        keys = keys_by_label.setdefault(plain_label(namesakes[0]), [])
+        for key in _distinguishing_settings(namesakes):
+            if key not in keys:
+                keys.append(key)
+    for namesakes in groups:
+        keys = keys_by_label[plain_label(namesakes[0])]
+        _set_labels(namesakes, [_unusual_settings(run, keys) for run in namesakes])
 
 
-def _unusual(run: "Run", keys: Collection[str]) -> list[str]:
-    """Standard values differ from task to task, so they are left unsaid."""
-    usual = {s.name for key, s in SETTINGS.items() if key not in run.provenance.settings}
-    told = [f"{key}: {run.settings[key]}" for key in keys if key not in usual]
-    return [text for text in told if not text.startswith("prompts") or text.endswith(REWORDED)]
+def rename(runs: Sequence[NamedRun], renamings: Sequence[str]) -> None:
+    """Applies each OLD=NEW, where OLD is a model, or a model at one revision."""
+    known = {run.model for run in runs} | {run.name for run in runs}
+    new_names = dict(_old_and_new(renaming, known) for renaming in renamings)
+    for run in runs:
+        if run.name in new_names:
+            run.name = new_names[run.name]
+        elif run.model in new_names:
+            run.name = new_names[run.model] + run.name.removeprefix(run.model)
 
 
-def _twins(runs: Sequence["Run"]) -> list[list["Run"]]:
-    groups: dict[tuple[str, str], list[Run]] = {}
+def _old_and_new(renaming: str, known: Collection[str]) -> tuple[str, str]:
+    """Either name may hold `=` itself, as a sweep's folders do, so OLD is the longest start that is known."""
+    longest_old, separator, shortest_new = renaming.rpartition("=")
+    if not separator or not shortest_new.strip():
+        raise TomTasksError(f"--rename takes OLD=NEW, and got {renaming!r}.")
+    fitting = [name for name in known if renaming.startswith(f"{name}=")]
+    if not fitting:
+        raise unknown_name("--rename", "model", longest_old, known)
+    old = max(fitting, key=len)
+    return old, renaming.removeprefix(f"{old}=").strip()
+
+
+def _group_namesakes(runs: Sequence[NamedRun]) -> list[list[NamedRun]]:
+    """Groups the runs that would stand in one table under one plain label."""
+    groups: dict[tuple[str, str], list[NamedRun]] = {}
     for run in runs:
         groups.setdefault((run.base_task, plain_label(run)), []).append(run)
     return list(groups.values())
 
 
-def _telling(alike: list["Run"]) -> list[str]:
-    """The settings that tell these runs apart. One that adds nothing to those before it is left out."""
-    keys: list[str] = []
+def _distinguishing_settings(runs: list[NamedRun]) -> list[str]:
+    """Returns the settings that tell these runs apart, without any that adds nothing to those before it."""
 
-    def distinct(*more: str) -> int:
-        return len({tuple(run.settings[key] for key in (*keys, *more)) for run in alike})
+    def count_distinct(keys: list[str]) -> int:
+        return len({tuple(run.settings[key] for key in keys) for run in runs})
 
-    for key in sorted(alike[0].settings, key=lambda key: key == "prompts"):
-        keys += [key] * (distinct(key) > distinct())
-    return keys
-
-
-def _set_labels(alike: list["Run"], details: list[list[str]]) -> None:
-    for run, told_by in zip(alike, details, strict=True):
-        extra = [*told_by, run.date] if details.count(told_by) > 1 else told_by
-        run.label = plain_label(run) + (f" ({', '.join(extra)})" if extra else "")
+    chosen: list[str] = []
+    # The hash of the prompts says least to a reader, so it is tried last.
+    for key in sorted(runs[0].settings, key=lambda key: key == "prompts"):
+        if count_distinct([*chosen, key]) > count_distinct(chosen):
+            chosen.append(key)
+    return chosen
 
 
-def rename(runs: Sequence["Run"], renamings: Sequence[str]) -> None:
-    """OLD is a model, or a model at one revision. It may hold `=` itself, as a sweep's folders do."""
-    known, new_names = {name for run in runs for name in (run.model, run.name)}, {}
-    for text in renamings:
-        splits = [(text[: at.start()], text[at.end() :].strip()) for at in re.finditer("=", text)]
-        if not splits or not splits[-1][1]:
-            raise TomTasksError(f"--rename takes OLD=NEW, and got {text!r}.")
-        if not (fitting := [split for split in splits if split[0] in known]):
-            raise unknown_name("--rename", "model", splits[-1][0], known)
-        new_names[fitting[-1][0]] = fitting[-1][1]
-    for run in runs:
-        run.name = new_names.get(run.name) or new_names.get(run.model, run.model) + run.name[len(run.model) :]
+def _unusual_settings(run: NamedRun, keys: Collection[str]) -> list[str]:
+    """Standard values and the hash of the prompts differ from task to task, so they are left unsaid."""
+    standard = {setting.name for key, setting in SETTINGS.items() if key not in run.provenance.settings}
+    details = []
+    for key in keys:
+        has_standard_prompts = key == "prompts" and not run.settings[key].endswith(REWORDED)
+        if key not in standard and not has_standard_prompts:
+            details.append(f"{key}: {run.settings[key]}")
+    return details
+
+
+def _set_labels(runs: list[NamedRun], details_of_runs: list[list[str]]) -> None:
+    for run, details in zip(runs, details_of_runs, strict=True):
+        if details_of_runs.count(details) > 1:  # Only the date tells repeats of a run apart.
+            details = [*details, run.date]
+        run.label = plain_label(run)
+        if details:
+            run.label += f" ({', '.join(details)})"

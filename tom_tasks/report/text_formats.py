@@ -4,46 +4,70 @@ import csv
 import io
 import json
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from tom_tasks.report.markdown import markdown_grid, markdown_text, one_line
-from tom_tasks.report.tables import SUMMARY, Table
+from tom_tasks.report.tables import SUMMARY, Cell, Row, Table
 
 REPORT_FORMAT = 1
+CSV_HEADER = [
+    "task",
+    "table",
+    "model",
+    "kind",
+    "flags",
+    "metric",
+    "value",
+    "stderr",
+    "low",
+    "high",
+    "mark",
+    "source",
+]
 
 
 def as_markdown(tables: Sequence[Table]) -> str:
     blocks = []
     for table in tables:
-        keys = table.flag_keys() if table.task == SUMMARY else {}
-        blocks += [f"### {markdown_text(f'{table.task}: {table.title}')}", markdown_grid(table.grid(keys))]
-        blocks += map(markdown_text, [*table.footnotes(keys), *table.notes])
+        # A summary's rows gather the flags of many tasks, so there the flags become footnotes.
+        flag_keys = table.flag_keys() if table.task == SUMMARY else {}
+        title = markdown_text(f"{table.task}: {table.title}")
+        blocks.append(f"### {title}")
+        blocks.append(markdown_grid(table.grid(flag_keys)))
+        for note in [*table.footnotes(flag_keys), *table.notes]:
+            blocks.append(markdown_text(note))
     return "\n\n".join(blocks) + "\n"
 
 
 def as_csv(tables: Sequence[Table]) -> str:
-    """One score a line, as a fraction."""
+    """Gives each score a line, on which it stands as a fraction."""
     output = io.StringIO()
     writer = csv.writer(output, lineterminator="\n")
-    writer.writerow("task table model kind flags metric value stderr low high mark source".split())  # noqa: SIM905
+    writer.writerow(CSV_HEADER)
     for table in tables:
         for row in table.rows:
-            for name in (name for name in table.columns if name in row.cells):
-                cell = row.cells[name]
-                texts = [table.task, table.title, row.name, row.kind, "; ".join(row.flags), name]
-                numbers = [cell.value, cell.stderr, *(cell.interval or (None, None))]
+            for metric, cell in _shown_cells(table, row).items():
+                texts = [table.task, table.title, row.name, row.kind, "; ".join(row.flags), metric]
+                low, high = cell.interval or (None, None)
+                numbers = [cell.value, cell.stderr, low, high]
                 writer.writerow([*map(_no_formula, texts), *numbers, cell.mark, _no_formula(row.source)])
     return output.getvalue()
 
 
+def as_json(tables: Sequence[Table]) -> str:
+    records = []
+    for table in tables:
+        rows = [replace(row, cells=_shown_cells(table, row)) for row in table.rows]
+        records.append(asdict(replace(table, rows=rows)))
+    return json.dumps({"format": REPORT_FORMAT, "tables": records}, indent=1, allow_nan=False) + "\n"
+
+
+def _shown_cells(table: Table, row: Row) -> dict[str, Cell]:
+    """Several tables may share a row, so it can hold cells that are not in this one's columns."""
+    return {metric: row.cells[metric] for metric in table.columns if metric in row.cells}
+
+
 def _no_formula(text: str) -> str:
+    """A leading apostrophe keeps a spreadsheet from running the text as a formula."""
     text = one_line(text)
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
-
-
-def as_json(tables: Sequence[Table]) -> str:
-    records = [asdict(table) for table in tables]
-    for record in records:
-        for row in record["rows"]:
-            row["cells"] = {name: row["cells"][name] for name in record["columns"] if name in row["cells"]}
-    return json.dumps({"format": REPORT_FORMAT, "tables": records}, indent=1, allow_nan=False) + "\n"
