@@ -3,6 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
 
 from tom_tasks.errors import TomTasksError
 from tom_tasks.replay import batch
@@ -10,73 +11,132 @@ from tom_tasks.replay.reply_files import Reply
 from tom_tasks.replay.requests import Request
 
 logger = logging.getLogger(__name__)
-NAMED_AT_MOST, CAUSES_AT_MOST = 10, 5
+MAX_NAMES_SHOWN = 10
+MAX_CAUSES_SHOWN = 5
+
+
+@dataclass
+class SortedReplies:
+    """The replies, sorted by what can be done with them."""
+
+    usable: dict[str, Reply] = field(default_factory=dict)
+    """The reply to each request, by the request's id."""
+    failures: dict[str, str] = field(default_factory=dict)
+    """Why a request failed, by its id. A retry may have given it a usable reply as well."""
+    unknown: list[str] = field(default_factory=list)
+    other_fingerprint: list[str] = field(default_factory=list)
+    conflicting: list[str] = field(default_factory=list)
+    beyond_limit: int = 0
 
 
 def match(
     task: str, requests: Sequence[Request], replies: Iterable[Reply], unasked: Collection[str], partial: str
 ) -> dict[str, Reply]:
-    """By request, for the questions that have all their replies.
+    """Returns the replies by their requests' ids, for the questions that have all their replies.
 
-    `unasked`: the ids of questions beyond the limit. `partial`: how to allow gaps, or empty if they are allowed.
+    `unasked` holds the ids of the questions beyond the limit. `partial` names the flag with which the user could
+    allow missing replies, and is empty if they are allowed already.
     """
-    by_id = {name: request for request in requests for name in (request.id, batch.stem(request.id))}
-    beyond = {name for question in unasked for name in (question, batch.stem(question))}
-    found: dict[str, Reply] = {}
-    failures: dict[str, str] = {}
-    unknown, stale, twice, skipped = [], [], [], 0
-    for reply in replies:
-        name, fingerprint = reply.id, reply.fingerprint
-        if reply.from_batch and name not in by_id and name not in beyond:
-            name, _, fingerprint = name.rpartition("-")
-        if (request := by_id.get(name)) is None:
-            skipped += name in beyond
-            unknown += [reply.id] * (name not in beyond)
-        elif fingerprint not in ("", request.fingerprint):
-            stale.append(request.id)
-        elif reply.text is None:
-            failures[request.id] = reply.failure  # a retry may follow
-        elif (first := found.setdefault(request.id, reply)).text != reply.text:
-            twice.append(f"{request.id} ({first.where}, and {reply.where})")
-    missing = [request.id for request in requests if request.id not in found]
-    causes = Counter(failures[name] for name in missing if name in failures)
-    why = "".join(
-        f" For {count}: {cause.rstrip('.')}." for cause, count in causes.most_common(CAUSES_AT_MOST)
-    )
-    models = sorted({reply.model for reply in found.values() if reply.model})
-    problems = [
-        (unknown, f"not among the questions of {task}", "Check the task, its data and its options"),
-        (stale, "written for other prompts or settings", "Give the task and the flags that `prompts` got"),
-        (twice, "given two different replies", "Keep one of each"),
-    ]
-    if len(models) > 1:
-        problems.append((models, "different models gave them", "Score each model's replies by themselves"))
+    found = _sort_replies(requests, replies, unasked)
+    missing = [request.id for request in requests if request.id not in found.usable]
+    causes = _describe_causes(missing, found.failures)
+
+    problems = _problems_with_replies(task, found)
     if partial:
-        retry = f"Mend that and send them again, then add the new file; or score the rest with {partial}"
-        problems.append(
-            ([name for name in missing if name in failures], "failed, or null", f"{why.strip()} {retry}")
-        )
-    if partial and not stale:
-        never_sent = [name for name in missing if name not in failures]
-        problems.append((never_sent, "missing", f"Send them again, or score the rest with {partial}"))
-    if told := [f"{len(ids)} {what}: {_some(ids)}. {way_out}." for ids, what, way_out in problems if ids]:
-        raise TomTasksError(
-            "\n  ".join([f"Of the replies to {len(requests)} requests, nothing was scored.", *told])
-        )
-    if skipped:
-        logger.warning(f"{task}: leaving out {skipped} replies to questions beyond the limit.")
+        problems += _problems_with_gaps(missing, found, causes, partial)
+    if problems:
+        opening = f"Of the replies to {len(requests)} requests, nothing was scored."
+        raise TomTasksError("\n  ".join([opening, *problems]))
+
+    if found.beyond_limit:
+        logger.warning(f"{task}: leaving out {found.beyond_limit} replies to questions beyond the limit.")
     if missing:
         logger.warning(
-            f"{task}: {len(missing)} of {len(requests)} replies are missing or failed: {_some(missing)}.{why}"
+            f"{task}: {len(missing)} of {len(requests)} replies are missing or failed: "
+            f"{_first_few(missing)}.{causes}"
         )
-    lacking = {request.question for request in requests if request.id not in found}
-    if not (
-        whole := {request.id: found[request.id] for request in requests if request.question not in lacking}
-    ):
-        raise TomTasksError(f"No question of {task} has its reply, so there is nothing to score.{why}")
-    return whole
+    incomplete = {request.question for request in requests if request.id not in found.usable}
+    scorable = [request for request in requests if request.question not in incomplete]
+    if not scorable:
+        raise TomTasksError(f"No question of {task} has its reply, so there is nothing to score.{causes}")
+    return {request.id: found.usable[request.id] for request in scorable}
 
 
-def _some(ids: list[str]) -> str:
-    rest = len(ids) - NAMED_AT_MOST
-    return ", ".join(f"{name!s:.300}" for name in ids[:NAMED_AT_MOST]) + f" and {rest} more" * (rest > 0)
+def _sort_replies(
+    requests: Sequence[Request], replies: Iterable[Reply], unasked: Collection[str]
+) -> SortedReplies:
+    # A reply names its request by the id itself, or by the form of it that a batch file allows.
+    by_name = {}
+    for asked in requests:
+        by_name[asked.id] = asked
+        by_name[batch.stem(asked.id)] = asked
+    unasked_names = {*unasked, *map(batch.stem, unasked)}
+
+    found = SortedReplies()
+    for reply in replies:
+        name, fingerprint = reply.id, reply.fingerprint
+        if reply.from_batch and name not in by_name and name not in unasked_names:
+            name, _, fingerprint = name.rpartition("-")  # Our own batch files end each id in the fingerprint.
+        request = by_name.get(name)
+        if request is None:
+            if name in unasked_names:
+                found.beyond_limit += 1
+            else:
+                found.unknown.append(reply.id)
+        elif fingerprint and fingerprint != request.fingerprint:
+            found.other_fingerprint.append(request.id)
+        elif reply.text is None:
+            found.failures[request.id] = reply.failure
+        elif request.id not in found.usable:
+            found.usable[request.id] = reply
+        elif reply.text != found.usable[request.id].text:
+            found.conflicting.append(f"{request.id} ({found.usable[request.id].where}, and {reply.where})")
+    return found
+
+
+def _problems_with_replies(task: str, found: SortedReplies) -> list[str]:
+    problems = []
+    if found.unknown:
+        way_out = "Check the task, its data and its options"
+        problems.append(_problem(found.unknown, f"not among the questions of {task}", way_out))
+    if found.other_fingerprint:
+        way_out = "Give the task and the flags that `prompts` got"
+        problems.append(_problem(found.other_fingerprint, "written for other prompts or settings", way_out))
+    if found.conflicting:
+        problems.append(_problem(found.conflicting, "given two different replies", "Keep one of each"))
+    models = sorted({reply.model for reply in found.usable.values() if reply.model})
+    if len(models) > 1:
+        way_out = "Score each model's replies by themselves"
+        problems.append(_problem(models, "different models gave them", way_out))
+    return problems
+
+
+def _problems_with_gaps(missing: list[str], found: SortedReplies, causes: str, flag: str) -> list[str]:
+    problems = []
+    failed = [name for name in missing if name in found.failures]
+    if failed:
+        retry = f"Mend that and send them again, then add the new file; or score the rest with {flag}"
+        problems.append(_problem(failed, "failed, or null", f"{causes.strip()} {retry}"))
+    never_sent = [name for name in missing if name not in found.failures]
+    # Replies with another fingerprint leave gaps too, but sending them again would not mend that.
+    if never_sent and not found.other_fingerprint:
+        problems.append(_problem(never_sent, "missing", f"Send them again, or score the rest with {flag}"))
+    return problems
+
+
+def _problem(names: list[str], what: str, way_out: str) -> str:
+    return f"{len(names)} {what}: {_first_few(names)}. {way_out}."
+
+
+def _describe_causes(missing: list[str], failures: dict[str, str]) -> str:
+    """Gives a sentence for each of the commonest causes of failure, with a space before it."""
+    counts = Counter(failures[name] for name in missing if name in failures)
+    commonest = counts.most_common(MAX_CAUSES_SHOWN)
+    return "".join(f" For {count}: {cause.rstrip('.')}." for cause, count in commonest)
+
+
+def _first_few(names: list[str]) -> str:
+    shown = ", ".join(f"{name!s:.300}" for name in names[:MAX_NAMES_SHOWN])
+    if len(names) > MAX_NAMES_SHOWN:
+        return f"{shown} and {len(names) - MAX_NAMES_SHOWN} more"
+    return shown
