@@ -57,6 +57,11 @@ def test_a_damaged_row_is_named_by_its_line(last_row):
         replies_in(f'Title\nquestion_id,reply\nq,"a\nb"\n{last_row}')
 
 
+def test_a_stray_line_is_quoted():
+    with pytest.raises(DataError, match=r"line 4: .*The row starts with '```'"):
+        replies_in("```csv\nquestion_id,reply\nq,a\n```\n")
+
+
 def test_a_damaged_first_record_is_not_taken_for_a_title():
     with pytest.raises(DataError, match="expected rows of the columns x, y, z"):
         list(csv_rows("a;b\nd;e;f\n", list("xyz"), False, "file"))

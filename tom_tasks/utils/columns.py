@@ -90,9 +90,19 @@ def _checked_list(value: object, columns: list[Column], where: str, key: str) ->
 
 
 def _checked_label(value: object, labels: tuple[str, ...]) -> str:
-    """Allows for a spreadsheet's spellings, such as TRUE for true and 2.0 for 2."""
-    spelling = str(value).strip().lower().removesuffix(".0")
+    """Allows for a spreadsheet's spellings, such as TRUE for true, and 2.0 or 2E+00 for 2."""
+    spelling = str(value).strip().lower()
     for label in labels:
         if label.lower() == spelling:
             return label
+    for label in labels:
+        if _is_same_number(label, spelling):
+            return label
     raise ValueError(f"one of {', '.join(labels)}")
+
+
+def _is_same_number(first: str, second: str) -> bool:
+    try:
+        return float(first) == float(second)
+    except ValueError:
+        return False

@@ -50,7 +50,10 @@ def json_rows(text: str, source: str, inside: str = "") -> Iterator[Row]:
     try:
         values = _json_values(text)
     except (json.JSONDecodeError, jsonlines.InvalidLineError) as error:
-        raise DataError(f"{source}, line {error.lineno}: not valid JSON; it may be cut short") from error
+        line = text.split("\n", error.lineno)[error.lineno - 1]
+        raise DataError(
+            f"{source}, line {error.lineno}: not valid JSON; it may be cut short. The line ends in {line[-40:]!r}"
+        ) from error
     except (RecursionError, ValueError) as error:
         raise DataError(f"{source}: not usable JSON ({error})") from error
     if inside and len(values) == 1 and isinstance(values[0], dict) and inside in values[0]:

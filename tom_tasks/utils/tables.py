@@ -51,7 +51,10 @@ def csv_rows(
             has_extra_cells = any(cells[len(columns) :])
             lacks_cells = any(columns[len(cells) :])
             if has_extra_cells or lacks_cells:
-                raise DataError(f"{where}: {len(cells)} cells in {len(columns)} columns; it may be cut short")
+                raise DataError(
+                    f"{where}: {len(cells)} cells in {len(columns)} columns; it may be cut short. "
+                    f"The row starts with {cells[0]!r:.40}"
+                )
             yield where, dict(zip(columns, cells, strict=False))
     except csv.Error as error:
         raise DataError(
