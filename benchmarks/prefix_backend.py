@@ -68,6 +68,7 @@ class Run:
 
 def load_workload(options: argparse.Namespace) -> Workload:
     task = task_manager().load([options.task])["tasks"][options.task]
+    task.use_no_model()
     task.build_all_requests(limit=options.limit, rank=0, world_size=1)
     kind = task.instances[0].request_type
     requests = []

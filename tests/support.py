@@ -4,6 +4,7 @@ import hashlib
 import json
 import shutil
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import lm_eval
@@ -13,7 +14,7 @@ from lm_eval.loggers import EvaluationTracker
 from lm_eval.tasks import TaskManager
 
 from tom_tasks import include_path
-from tom_tasks.metrics.statistics import estimates
+from tom_tasks.metrics.scoring import score
 from tom_tasks.registry import benchmarks
 from tom_tasks.report.baselines import baselines
 
@@ -156,14 +157,13 @@ def load_task(name, data="sample", **metadata):
 
 def scored(task, responses, questions=None, reading="robust"):
     """The scores of these responses, without a run."""
-    judgements = map(task.scorer.judge, questions or task.questions, responses)
-    return estimates(task.scorer.aggregates(reading), (task.scorer.items(j, reading) for j in judgements))
+    return score(replace(task.rules, reading=reading), questions or task.questions, list(responses)).scores()
 
 
 def shown_baselines(name):
     """The report's baseline rows on the real data, as it rounds them."""
     task = load_task(name, SHARED / "data")
-    found = baselines(task.benchmark, task.scorer, task.questions, "robust")
+    found = baselines(task.benchmark, task.rules, task.questions)
     return {policy: {metric: round(100 * x, 1) for metric, x in row.items()} for policy, row in found.items()}
 
 

@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import io
 import logging
 import sys
 from collections.abc import Sequence
@@ -38,6 +39,8 @@ COMMANDS = {
 def main(arguments: Sequence[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
     args = _parser(chosen=arguments[0] if arguments else "").parse_args(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # lm-eval's table has arrows, which an ASCII terminal lacks
+        sys.stdout.reconfigure(errors="replace")
     logging.basicConfig(format="%(levelname)s: %(message)s")
     try:
         args.run(args)

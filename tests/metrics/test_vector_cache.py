@@ -4,7 +4,6 @@ import os
 import pickle
 import subprocess
 import sys
-import time
 
 import numpy as np
 import pytest
@@ -74,9 +73,10 @@ def test_a_lacking_permission_is_not_waited_out(monkeypatch, caplog):
         raise PermissionError("Operation not permitted")
 
     monkeypatch.setattr(os, "chmod", refuse)
-    start = time.monotonic()
+    waits = []
+    monkeypatch.setattr("cachelib.file.sleep", waits.append)
     VectorCache("one").put("text", VECTOR)
-    assert time.monotonic() - start < 5
+    assert waits == []
     assert "Embeddings cannot be kept" in caplog.text
 
 

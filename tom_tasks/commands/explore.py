@@ -1,11 +1,12 @@
-"""`tom-tasks explore`: its arguments. Importing this is cheap."""
+"""`tom-tasks explore`."""
 
 import argparse
 from pathlib import Path
 
+from tom_tasks.commands.model_flags import add_model_arguments, model_spec
+from tom_tasks.explore.run import explore
 from tom_tasks.explore.search.plan import BUDGET_PER_STORY
 from tom_tasks.explore.stories import settings
-from tom_tasks.harness.models import add_model_arguments
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -90,6 +91,5 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from tom_tasks.explore.run import explore
-
+    args.spec = model_spec(args) if args.model else None
     explore(args)

@@ -5,9 +5,9 @@ import json
 from pathlib import Path
 from typing import Any
 
+from tom_tasks.commands.model_flags import key_values
 from tom_tasks.errors import TomTasksError
 from tom_tasks.harness.catalog import load_task
-from tom_tasks.harness.models import key_values
 from tom_tasks.harness.task import TomTask
 from tom_tasks.replay import batch
 from tom_tasks.replay.requests import FEWSHOT_SEED, Request, configure, requests_of, require_replies

@@ -8,11 +8,11 @@ from lm_eval.loggers import EvaluationTracker
 from lm_eval.tasks import TaskManager
 from lm_eval.utils import make_table
 
+from tom_tasks.commands.model_flags import add_evaluation_arguments, key_values, model_spec
 from tom_tasks.errors import TomTasksError
 from tom_tasks.harness import internals
 from tom_tasks.harness.asker import Asker
 from tom_tasks.harness.catalog import task_manager
-from tom_tasks.harness.models import add_evaluation_arguments, key_values, model_spec
 from tom_tasks.harness.saving import require_place_for_results, save_results
 from tom_tasks.harness.task import TomTask
 from tom_tasks.methods.two_calls import FITTING_TASKS, METHODS, make_first_calls

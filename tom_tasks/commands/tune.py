@@ -7,11 +7,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from tom_tasks.commands.model_flags import add_evaluation_arguments, key_values, model_spec
 from tom_tasks.errors import TomTasksError
 from tom_tasks.harness.asker import Asker
 from tom_tasks.harness.catalog import load_task
 from tom_tasks.harness.demos import Demos, read_demos
-from tom_tasks.harness.models import add_evaluation_arguments, key_values, model_spec
 from tom_tasks.harness.saving import require_writable
 from tom_tasks.harness.task import TomTask
 from tom_tasks.methods import tuning

@@ -26,7 +26,6 @@ from tom_tasks.explore.stories.rows import Row, story_rows
 from tom_tasks.explore.stories.sampler import check_feasible
 from tom_tasks.explore.stories.settings import Setting
 from tom_tasks.explore.stories.trials import Trial, draw_trials
-from tom_tasks.harness.models import model_spec
 from tom_tasks.metrics.diagnosis import diagnose
 from tom_tasks.utils.formats import parse
 from tom_tasks.yaml.exploretom.pack import FILE, utils
@@ -40,6 +39,7 @@ _STORY_FILES = {
 
 
 def explore(args: argparse.Namespace) -> None:
+    """Takes the command's arguments, with its model's flags gathered in `spec`."""
     check_arguments(args)
     if args.transfer_from:
         _transfer(args)
@@ -68,10 +68,8 @@ def _search(args: argparse.Namespace) -> None:
     started = time.perf_counter()
     trials = _trials(args)
     budget = budget_of(args)
-    contest.allowance(trials, budget)  # refuses too small a budget before anything slow is imported
-    importing = time.perf_counter()
+    contest.allowance(trials, budget)  # refuses too small a budget before the model loads
     model = model_record(args)
-    started += time.perf_counter() - importing  # the reported time leaves out these imports
     method = method_plan(args.output_path, args.search)
     folder = Folder(args.output_path, {**_story_plan(args), **method, "budget": budget, **model})
     with _examining(folder, args, budget) as examiner:
@@ -146,7 +144,7 @@ def _trials(args: argparse.Namespace) -> list[Trial]:
 @contextmanager
 def _examining(folder: Folder, args: argparse.Namespace, most_questions: int) -> Iterator[Examiner]:
     with folder.claimed(), tqdm(total=most_questions, desc="Questions", unit="q") as bar:
-        yield Examiner(model_spec(args), folder, args.checkpoint_every, bar.update)
+        yield Examiner(args.spec, folder, args.checkpoint_every, bar.update)
 
 
 def _marked_rows(stories: Sequence[Marked]) -> list[Row]:

@@ -46,6 +46,10 @@ class Scorer:
     in_tom_score: Callable[[Mapping[str, Any]], bool] = lambda _: True
     """Whether a question counts towards `tom_score`, by its kind and labels."""
 
+    def __deepcopy__(self, memo: object) -> "Scorer":
+        """lm-eval copies a task's configuration, and an installed scorer is known by its identity."""
+        return self
+
     @cached_property
     def definition(self) -> Definition:
         return read_definition(self.task)

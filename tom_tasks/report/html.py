@@ -6,6 +6,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader
 
 from tom_tasks.metrics.question import story_of
+from tom_tasks.metrics.replies import Response
 from tom_tasks.metrics.statistics import Judgement
 from tom_tasks.report import figures
 from tom_tasks.report.runs import Run
@@ -71,7 +72,7 @@ def _wrong_answers(runs: Sequence[Run]) -> tuple[list[str], list[dict[str, objec
     return list(story_indices), answers
 
 
-def _reply_text(response: str | tuple[str, ...] | list[float]) -> str:
+def _reply_text(response: Response) -> str:
     """A response is one reply, the replies to a question that was asked several times, or likelihoods."""
     if isinstance(response, list):
         return "(scored by likelihood)"

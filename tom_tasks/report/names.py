@@ -2,28 +2,10 @@
 
 import re
 from collections.abc import Collection, Sequence
-from typing import Protocol
 
 from tom_tasks.errors import TomTasksError, unknown_name
-from tom_tasks.metrics.scorer import Scorer
 from tom_tasks.metrics.settings import REWORDED, SETTINGS
-from tom_tasks.metrics.signature import Provenance
-
-
-class NamedRun(Protocol):
-    """What this module uses of `runs.Run`. That module labels its runs with this one, so cannot be imported."""
-
-    model: str
-    name: str
-    label: str
-    date: str
-    filter: str
-    settings: dict[str, str]
-    provenance: Provenance
-    scorer: Scorer
-
-    @property
-    def base_task(self) -> str: ...
+from tom_tasks.report.runs import Run
 
 
 def natural_order(name: str) -> list[str | int]:
@@ -32,7 +14,7 @@ def natural_order(name: str) -> list[str | int]:
     return [int(part) if index % 2 == 1 else part for index, part in enumerate(parts)]
 
 
-def plain_label(run: NamedRun) -> str:
+def plain_label(run: Run) -> str:
     """The model's name, with its method and filter if it has any."""
     method = run.provenance.method
     if run.scorer.method == "cot":
@@ -45,7 +27,7 @@ def plain_label(run: NamedRun) -> str:
     return label
 
 
-def label_runs(runs: Sequence[NamedRun]) -> None:
+def label_runs(runs: Sequence[Run]) -> None:
     """Labels each run with its model, and as many settings as it takes to tell the runs of one task apart."""
     for namesakes in _group_namesakes(runs):
         keys = _distinguishing_settings(namesakes)
@@ -53,7 +35,7 @@ def label_runs(runs: Sequence[NamedRun]) -> None:
         _set_labels(namesakes, details)
 
 
-def label_across_tasks(runs: Sequence[NamedRun]) -> None:
+def label_across_tasks(runs: Sequence[Run]) -> None:
     """Labels runs for a table of several tasks, where a model's runs under the same settings share a row."""
     groups = _group_namesakes(runs)
     keys_by_label: dict[str, list[str]] = {}
@@ -67,7 +49,7 @@ def label_across_tasks(runs: Sequence[NamedRun]) -> None:
         _set_labels(namesakes, [_unusual_settings(run, keys) for run in namesakes])
 
 
-def rename(runs: Sequence[NamedRun], renamings: Sequence[str]) -> None:
+def rename(runs: Sequence[Run], renamings: Sequence[str]) -> None:
     """Applies each OLD=NEW, where OLD is a model, or a model at one revision."""
     known = {run.model for run in runs} | {run.name for run in runs}
     new_names = dict(_old_and_new(renaming, known) for renaming in renamings)
@@ -90,15 +72,15 @@ def _old_and_new(renaming: str, known: Collection[str]) -> tuple[str, str]:
     return old, renaming.removeprefix(f"{old}=").strip()
 
 
-def _group_namesakes(runs: Sequence[NamedRun]) -> list[list[NamedRun]]:
+def _group_namesakes(runs: Sequence[Run]) -> list[list[Run]]:
     """Groups the runs that would stand in one table under one plain label."""
-    groups: dict[tuple[str, str], list[NamedRun]] = {}
+    groups: dict[tuple[str, str], list[Run]] = {}
     for run in runs:
         groups.setdefault((run.base_task, plain_label(run)), []).append(run)
     return list(groups.values())
 
 
-def _distinguishing_settings(runs: list[NamedRun]) -> list[str]:
+def _distinguishing_settings(runs: list[Run]) -> list[str]:
     """Returns the settings that tell these runs apart, without any that adds nothing to those before it."""
 
     def count_distinct(keys: list[str]) -> int:
@@ -112,7 +94,7 @@ def _distinguishing_settings(runs: list[NamedRun]) -> list[str]:
     return chosen
 
 
-def _unusual_settings(run: NamedRun, keys: Collection[str]) -> list[str]:
+def _unusual_settings(run: Run, keys: Collection[str]) -> list[str]:
     """Standard values and the hash of the prompts differ from task to task, so they are left unsaid."""
     standard = {setting.name for key, setting in SETTINGS.items() if key not in run.provenance.settings}
     details = []
@@ -123,7 +105,7 @@ def _unusual_settings(run: NamedRun, keys: Collection[str]) -> list[str]:
     return details
 
 
-def _set_labels(runs: list[NamedRun], details_of_runs: list[list[str]]) -> None:
+def _set_labels(runs: list[Run], details_of_runs: list[list[str]]) -> None:
     for run, details in zip(runs, details_of_runs, strict=True):
         if details_of_runs.count(details) > 1:  # Only the date tells repeats of a run apart.
             details = [*details, run.date]

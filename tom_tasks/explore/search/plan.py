@@ -4,7 +4,7 @@ import argparse
 from typing import Any
 
 from tom_tasks.errors import TomTasksError
-from tom_tasks.harness.models import model_spec
+from tom_tasks.harness.models import ModelSpec
 from tom_tasks.utils.secrets import without_secrets
 
 BUDGET_PER_STORY = 1000
@@ -15,7 +15,7 @@ _MODEL_FLAGS = (
 
 
 def model_record(args: argparse.Namespace) -> dict[str, Any]:
-    spec = model_spec(args)
+    spec: ModelSpec = args.spec
     return {
         **spec.identity(),
         "model_settings": spec.settings(),

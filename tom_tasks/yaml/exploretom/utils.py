@@ -112,7 +112,7 @@ def make_doc(row: dict, story: str, number: int) -> dict:
         "labels": {
             "order": order,
             "interesting": flagged and order != "factual",
-            "story_type": row.get("param=story_type") or "",
+            "story_type": (row.get("param=story_type") or "").strip().lower(),
         },
         "extra": {"other_places": places["container" if kind == "room" else "room"]},
     }
