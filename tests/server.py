@@ -6,7 +6,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from tom_tasks.harness import courier
+from tom_tasks.harness import sender
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -32,7 +32,7 @@ class Handler(BaseHTTPRequestHandler):
 def server(monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "none")
     monkeypatch.setenv("ANTHROPIC_API_KEY", "none")
-    monkeypatch.setattr(courier, "RETRY_SECONDS", (0, 0))
+    monkeypatch.setattr(sender, "RETRY_SECONDS", (0, 0))
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as running:
         running.bodies, running.content = [], lambda _: "a"
         running.logprobs = {"token_logprobs": [-1.0], "top_logprobs": [{"a": -1.0}]}  # it ignores `echo`

@@ -10,7 +10,7 @@ from transformers import AutoTokenizer, GPT2Config, GPT2LMHeadModel
 from tests.support import ScriptedLM, evaluate, our_warnings, scores, task_manager
 from tom_tasks.cli import main
 from tom_tasks.errors import TomTasksError
-from tom_tasks.metrics import instruments
+from tom_tasks.metrics import helper_models
 
 TOKENIZER = "distilbert/distilgpt2"
 COMPLETIONS = {"model": TOKENIZER, "tokenizer_backend": "huggingface"}
@@ -202,7 +202,7 @@ def test_the_trust_flag_reaches_tiny_toms_tokenizer(named_by, monkeypatch):
     def load(checkpoint):
         return AutoTokenizer.from_pretrained(TOKENIZER) if checkpoint.trust_remote_code else 1 / 0
 
-    monkeypatch.setattr(instruments, "load_tokenizer", load)
+    monkeypatch.setattr(helper_models, "load_tokenizer", load)
     monkeypatch.setattr(datasets.config, "HF_DATASETS_TRUST_REMOTE_CODE", None, raising=False)
     for trusted in (False, True):
         EvaluatorConfig(trust_remote_code=trusted)._set_trust_remote_code()

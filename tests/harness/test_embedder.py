@@ -10,8 +10,7 @@ from sentence_transformers import SentenceTransformer
 
 from tests.support import EMBEDDER, ScriptedLM, evaluate, log_run, our_warnings, scores
 from tom_tasks.cli import main
-from tom_tasks.harness.measurer import Measurer
-from tom_tasks.metrics import embedder, instruments
+from tom_tasks.metrics import embedder, helper_models
 from tom_tasks.metrics.vector_cache import VectorCache
 from tom_tasks.utils.download import cache_folder
 from tom_tasks.yaml.fantom.pack import NEED_EMBEDDER
@@ -30,7 +29,7 @@ def talker():
 
 
 def new_process():
-    instruments.load_embedder(EMBEDDER, "cpu")._remembered.clear()
+    helper_models.load_embedder(EMBEDDER, "cpu")._remembered.clear()
 
 
 def entries():
@@ -65,7 +64,9 @@ def test_a_second_run_embeds_only_the_replies(batches, capsys):
     first = evaluate("fantom_short", talker())
     texts = [text for batch in batches for text in batch]
     replies = [text for text in texts if text.startswith("As for")]
-    lengths = [len(instruments.load_embedder(EMBEDDER, "cpu").model.tokenizer.encode(text)) for text in texts]
+    lengths = [
+        len(helper_models.load_embedder(EMBEDDER, "cpu").model.tokenizer.encode(text)) for text in texts
+    ]
     assert len(texts) == len(set(texts)) == len(replies) + len(entries())
     assert lengths == sorted(lengths, reverse=True)
     assert "Embedding answers" in capsys.readouterr().err
@@ -132,7 +133,7 @@ def test_a_cache_that_cannot_be_written_warns_once(caplog):
 
 def test_its_memory_is_bounded(batches, monkeypatch):
     monkeypatch.setattr(embedder, "MOST_REMEMBERED", 2)
-    loaded = instruments.load_embedder(EMBEDDER, "cpu")
+    loaded = helper_models.load_embedder(EMBEDDER, "cpu")
     for texts in (["one"], ["two"], ["three"], ["one", "three"]):
         loaded.encode(texts)
     assert batches == [["one"], ["two"], ["three"], ["one"]]

@@ -20,7 +20,7 @@ BENCHMARKS = benchmarks()
 
 
 def main_task(benchmark, data="sample"):
-    return load_task(BENCHMARKS[benchmark].exported[0], data)
+    return load_task(BENCHMARKS[benchmark].main_task, data)
 
 
 def other_layout(text):

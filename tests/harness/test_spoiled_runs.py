@@ -75,7 +75,7 @@ def test_a_template_with_a_switch_reasons_unless_it_closes_the_block_itself(endi
     )
     model.tokenizer.chat_template = "{% set enable_thinking = true %}{{ messages[0].content }}" + ending
     task = load_task("mmtom_qa")
-    task.meet(model, model.apply_chat_template)
+    task.fit_to_model(model, model.apply_chat_template)
     assert task.config.generation_kwargs["max_gen_toks"] == budget
 
 

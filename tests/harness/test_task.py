@@ -19,7 +19,7 @@ from tests.support import (
 )
 from tom_tasks import __version__
 from tom_tasks.errors import TomTasksError
-from tom_tasks.metrics import instruments
+from tom_tasks.metrics import helper_models
 
 GENERATIVE = [*SHEETS, "opentom_cot", "mmtom_qa_cot"]
 LIKELIHOOD = [
@@ -132,7 +132,7 @@ def test_a_missing_embedder_is_reported_before_inference_and_its_metrics_left_ou
 
 def test_predict_only_scores_nothing_and_loads_no_embedder(monkeypatch):
     loads = []
-    monkeypatch.setattr(instruments, "load_embedder", lambda *asked: loads.append(asked))
+    monkeypatch.setattr(helper_models, "load_embedder", lambda *asked: loads.append(asked))
     results = evaluate("fantom_short", predict_only=True)
     assert list(scores(results, "fantom_short")) == ["bypass"]
     assert "right" not in results["samples"]["fantom_short"][0]["judgement"]

@@ -29,7 +29,7 @@ def build_fantom(rows, context):
 
 @cache
 def sample(name):
-    return load_task(MODULES[name].BENCHMARK.exported[0]).questions
+    return load_task(MODULES[name].BENCHMARK.main_task).questions
 
 
 def judge(name, kind, reply, **changes):

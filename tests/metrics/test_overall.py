@@ -3,7 +3,6 @@
 import math
 
 import pytest
-from tom_tasks.metrics.overall import AboveFloor
 
 from tests.support import (
     SHARED,
@@ -17,6 +16,7 @@ from tests.support import (
     task_manager,
 )
 from tom_tasks.errors import TomTasksError
+from tom_tasks.metrics.metric import AboveFloor
 from tom_tasks.metrics.statistics import estimates, paired_difference
 from tom_tasks.report.baselines import baselines
 from tom_tasks.report.loading import load_runs

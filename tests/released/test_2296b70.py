@@ -49,7 +49,7 @@ def test_a_stored_runs_plain_names_now_hold_what_its_robust_ones_did(stored):
 
 def test_a_stored_run_gets_todays_floor_and_says_that_it_was_scored_again(stored):
     (run,) = load_runs([stored / "runs"], tasks=["tomi"])
-    assert run.scorer.floor == load_task("tomi").provenance.floor > run.provenance.floor
+    assert run.rules.floor == load_task("tomi").provenance.floor > run.provenance.floor
     assert "run at version 1.0, scored again by the rules of 2.0" in flags_of(run)
 
 

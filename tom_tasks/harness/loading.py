@@ -154,7 +154,7 @@ def _warn_of_copied_code(config: dict[str, Any], benchmark: Benchmark) -> None:
     if is_copy and folder.resolve() != benchmark.folder.resolve() and is_ours(config.get("process_results")):
         logger.warning(
             f"{config['task']}: {folder} is a copy, and its YAML names the installed code, so edits to its Python "
-            "files have no effect. To use them, name your own hooks in its _pack_yaml."
+            "files have no effect. To change the rules, edit a folder from `tom-tasks export`."
         )
 
 
