@@ -17,6 +17,9 @@ from tom_tasks import include_path
 from tom_tasks.metrics.scoring import score
 from tom_tasks.registry import benchmarks
 from tom_tasks.report.baselines import baselines
+from tom_tasks.utils.download import cache_folder, cached_path
+from tom_tasks.utils.files import find_file
+from tom_tasks.utils.writing import write_whole
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
@@ -30,7 +33,24 @@ SAMPLE_FOLDER = Path(_samples.name)
 for benchmark in benchmarks().values():
     shutil.copytree(benchmark.folder / "sample", SAMPLE_FOLDER / benchmark.name)
 
-needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="no benchmark data in ../shared")
+needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="its replies may not be published")
+
+_fetched = tempfile.TemporaryDirectory()
+_USERS_CACHE = str(cache_folder())  # each test gets an empty one
+
+
+def real_data(task):
+    """A folder with the released files of a task's benchmark. The test is skipped if they are not at hand."""
+    if (SHARED / "data").is_dir():
+        return SHARED / "data"
+    (benchmark,) = (benchmark for benchmark in benchmarks().values() if task in benchmark.definitions)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TOM_TASKS_CACHE", _USERS_CACHE)
+        for file in benchmark.files:
+            if not cached_path(file):
+                pytest.skip(f"run `tom-tasks data {benchmark.name} --fetch` first")
+            write_whole(Path(_fetched.name, file.path), find_file(file, None).content)
+    return Path(_fetched.name)
 
 
 class ScriptedLM(LM):
@@ -162,7 +182,7 @@ def scored(task, responses, questions=None, reading="robust"):
 
 def shown_baselines(name):
     """The report's baseline rows on the real data, as it rounds them."""
-    task = load_task(name, SHARED / "data")
+    task = load_task(name, real_data(name))
     found = baselines(task.benchmark, task.rules, task.questions)
     return {policy: {metric: round(100 * x, 1) for metric, x in row.items()} for policy, row in found.items()}
 

@@ -40,7 +40,9 @@ DOCUMENTED = {
     "lm_eval.tasks.TaskManager",
     "lm_eval.utils.make_table",
 }
-MODULES = {".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts): path for path in PACKAGE.rglob("*.py")}
+MODULES = {
+    ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts): path for path in PACKAGE.rglob("*.py")
+}
 
 
 def imports_of(module):

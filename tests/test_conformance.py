@@ -12,6 +12,7 @@ from tests.support import (
     load_task,
     log_run,
     needs_shared,
+    real_data,
     scored,
     scores,
     sheet_model,
@@ -20,11 +21,11 @@ from tom_tasks.metrics.question import story_of
 from tom_tasks.report.loading import load_runs
 from tom_tasks.yaml.fantom import analyses as fantom_analyses
 
-pytestmark = needs_shared
 FIRST = ("fantom", "opentom", "mmtom_qa", "exploretom")
 MORE = [name for name in SHEETS if not name.startswith(FIRST)]
 
 
+@needs_shared
 @pytest.mark.parametrize("task", SHEETS)
 def test_sheet_gets_its_expected_scores(task, tmp_path):
     sheet = conformance_sheet(task)
@@ -55,7 +56,7 @@ def check_fantoms_analyses(run, expected):
 
 
 def real_task(name):
-    task = load_task(name, SHARED / "data")
+    task = load_task(name, real_data(name))
     return task.scorer, task.questions
 
 
@@ -95,7 +96,7 @@ def test_an_echo_of_the_prompt_or_its_options_is_no_answer(task):
 def test_opentoms_gold_places_are_right_as_the_release_spells_them():
     scorer, questions = real_task("opentom")
     files = {
-        order: json.loads((SHARED / f"data/opentom/location_fg_{name}_new.json").read_text())
+        order: json.loads((real_data("opentom") / f"opentom/location_fg_{name}_new.json").read_text())
         for order, name in (("1st", "fo"), ("2nd", "so"))
     }
     for question in (q for q in questions if q["kind"] == "loc_fine"):
@@ -105,13 +106,13 @@ def test_opentoms_gold_places_are_right_as_the_release_spells_them():
 
 @pytest.mark.parametrize("task", ["fantom_short_mc", "fantom_full_mc", "opentom_mc", "mmtom_qa_mc"])
 def test_a_slight_preference_for_gold_gets_full_marks(task):
-    found = scores(evaluate(task, data=SHARED / "data", log_samples=False), task)
+    found = scores(evaluate(task, data=real_data(task), log_samples=False), task)
     assert found.pop("gold_prob") < 0.6
     assert found == pytest.approx(dict.fromkeys(found, 1.0))
 
 
 def test_no_echoed_exploretom_question_is_an_answer():
-    task = load_task("exploretom", SHARED / "data")
+    task = load_task("exploretom", real_data("exploretom"))
     found = scored(task, [question["ask"] for question in task.questions])
     assert round(found["acc_substring"].value, 3) == 0.614
     assert found["unanswered"].value == 1

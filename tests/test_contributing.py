@@ -5,21 +5,24 @@ import re
 import shlex
 import subprocess
 import sys
+from importlib.metadata import EntryPoint
 from pathlib import Path
 
 import pytest
 
+from tom_tasks import registry
 from tom_tasks.cli import COMMANDS, main
 
 GUIDE = (Path(__file__).parents[1] / "CONTRIBUTING.md").read_text()
 
 
-def test_a_benchmark_from_outside_gets_error_bars_a_report_and_an_export(tmp_path):
+def test_a_benchmark_from_outside_gets_error_bars_and_a_report(tmp_path):
     for name, content in re.findall(r"```\w+\n# (\S+)\n(.*?)```", GUIDE, re.S):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(content)
     # What `pip install` would make of pyproject.toml.
-    points = (tmp_path / "pyproject.toml").read_text().replace("project.entry-points.", "").replace('"', "")
+    entry = re.search(r'\[project.entry-points."(.+)"\]\n(.+)', (tmp_path / "pyproject.toml").read_text())
+    points = f"[{entry[1]}]\n{entry[2]}\n".replace('"', "")
     (tmp_path / "toy_tom-1.dist-info").mkdir()
     (tmp_path / "toy_tom-1.dist-info/entry_points.txt").write_text(points)
     (tmp_path / "toy_tom-1.dist-info/METADATA").write_text("Name: toy_tom\nVersion: 1\n")
@@ -33,20 +36,21 @@ def test_a_benchmark_from_outside_gets_error_bars_a_report_and_an_export(tmp_pat
         assert done.returncode == 0, done.stderr[-3000:]
         return done.stdout.replace(" ", "")
 
-    evaluation, report, export = re.search(r"```bash\n(.*?)```", GUIDE, re.S)[1].splitlines()
+    _, evaluation, report = re.search(r"```bash\n(pip install.*?)```", GUIDE, re.S)[1].splitlines()
     table = shell(evaluation.replace("--tasks toy", "--tasks toy,mmtom_qa_mc"))
     assert re.search(r"\|unanswered\|↓\|1(\.0+)?\|±\|0(\.0+)?\|", table)  # the dummy model answers nothing
     assert re.search(r"\|mmtom_qa_mc\|1\|none\|0\|acc\|↑\|0\.\d+\|±\|0\.\d+\|", table)
     toy = shell(report).partition("###toy")[2]
     assert "|0.0†[0.0," in toy
     assert "|Random[baseline]|50.0|" in toy
-    assert "|Majority[baseline]|60.0|" in toy  # 3 of 5, so the first row was kept
-    shell(export)
-    assert "tom_tasks" not in (tmp_path / "upstream/toy/toy.yaml").read_text()
-    stock = shell(
-        "lm_eval --tasks upstream/toy --model dummy", TOM_TASKS_DISCOVERY="0", TOM_TASKS_DATA="toy_tom/sample"
-    )
-    assert "|toy|1|none|0|acc|" in stock
+    assert "|Majority[baseline]|60.0|" in toy
+
+
+def test_a_benchmark_that_cannot_be_loaded_is_named_and_leaves_ours_alone(monkeypatch, caplog):
+    broken = EntryPoint("old", "no_such_package:BENCHMARK", registry.ENTRY_POINTS)
+    monkeypatch.setattr(registry, "entry_points", lambda group: [broken])
+    assert list(registry.benchmarks.__wrapped__().values()) == list(registry.OURS)
+    assert "no_such_package:BENCHMARK is left out" in caplog.text
 
 
 @pytest.mark.parametrize("command", COMMANDS)

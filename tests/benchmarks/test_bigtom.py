@@ -5,7 +5,6 @@ from tests.support import (
     ScriptedLM,
     evaluate,
     load_task,
-    needs_shared,
     scored,
     scores,
     shown_baselines,
@@ -69,7 +68,6 @@ def test_a_header_is_named(tmp_path):
         load_task("bigtom", tmp_path)
 
 
-@needs_shared
 def test_baselines():
     found = shown_baselines("bigtom")
     assert [found[name]["acc_tb_and_fb"] for name in ("Always b)", "Random", "Always aware")] == [52, 25, 0]

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.support import SAMPLE_FOLDER, SHARED, load_task, needs_shared, scored, shown_baselines
+from tests.support import SAMPLE_FOLDER, load_task, real_data, scored, shown_baselines
 from tom_tasks.errors import DataError
 
 ROWS = json.loads((SAMPLE_FOLDER / "hitom/Hi-ToM_data.json").read_text())["data"]
@@ -60,16 +60,14 @@ def test_a_bad_row_is_named(rows, message, tmp_path):
         from_rows(rows, tmp_path)
 
 
-@needs_shared
 def test_the_releases_known_faults():
-    keys = [(q["choices"][q["gold"]], q["labels"]) for q in load_task("hitom", SHARED / "data").questions]
+    keys = [(q["choices"][q["gold"]], q["labels"]) for q in load_task("hitom", real_data("hitom")).questions]
     assert [sum(gold != labels[key] for gold, labels in keys) for key in ("vp_label", "corrected")] == [
         138,
         17,
     ]
 
 
-@needs_shared
 def test_baselines():
     found = shown_baselines("hitom")
     assert [found[name]["acc"] for name in ("Random", "True place", "First place")] == [6.7, 49.3, 44.8]

@@ -5,11 +5,10 @@ import pytest
 import tom_tasks
 from tests.support import (
     SAMPLE_FOLDER,
-    SHARED,
     ScriptedLM,
     evaluate,
     load_task,
-    needs_shared,
+    real_data,
     scored,
     scores,
     shown_baselines,
@@ -126,9 +125,8 @@ def test_a_bad_row_is_named_with_its_file(old, new, message, tmp_path):
         changed(tmp_path, old, new)
 
 
-@needs_shared
 def test_five_empty_replies_get_chance_by_the_authors_rule_and_nothing_by_ours():
-    task = load_task("tombench", SHARED / "data")
+    task = load_task("tombench", real_data("tombench"))
     assert len({question["story_id"] for question in task.questions}) == 1159
     assert len({q["story_id"] for q in task.questions if "moral_emotions" in q["question_id"]}) == 20
     found = scored(task, [("",) * 5] * 2860)
@@ -136,7 +134,6 @@ def test_five_empty_replies_get_chance_by_the_authors_rule_and_nothing_by_ours()
     assert (found["acc_task_avg"].value, found["unanswered"].value) == (0, 1)
 
 
-@needs_shared
 @pytest.mark.parametrize(("task", "longest"), [("tombench", 29.3), ("tombench_zh", 32.2)])
 def test_baselines(task, longest):
     found = shown_baselines(task)

@@ -3,7 +3,7 @@ import zipfile
 
 import pytest
 
-from tests.support import SAMPLE_FOLDER, SHARED, load_task, needs_shared, scored, shown_baselines
+from tests.support import SAMPLE_FOLDER, load_task, real_data, scored, shown_baselines
 from tom_tasks.errors import DataError
 from tom_tasks.yaml.tomi import utils
 
@@ -73,9 +73,8 @@ def test_a_damaged_original_is_named(name, change, message, tmp_path):
         load_task("tomi_2019", tmp_path)
 
 
-@needs_shared
 def test_flawless_reasoning_on_the_original_and_its_known_faults():
-    task = load_task("tomi_2019", SHARED / "data")
+    task = load_task("tomi_2019", real_data("tomi_2019"))
     assert task.provenance.data_origin == "release"
     assert sum(q["labels"]["corrected"] != q["target"] for q in task.questions) == 464
     found = scored(task, [q["labels"]["corrected"] for q in task.questions], reading="robust")
@@ -86,7 +85,6 @@ def test_flawless_reasoning_on_the_original_and_its_known_faults():
     ]
 
 
-@needs_shared
 def test_baselines():
     found = shown_baselines("tomi")
     assert [found["First place"]["acc"], found["First place"]["acc_fb"], found["Destination"]["acc"]] == [

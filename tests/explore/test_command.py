@@ -19,7 +19,7 @@ from tom_tasks.errors import TomTasksError
 from tom_tasks.explore.search import learned
 from tom_tasks.explore.stories import matched
 from tom_tasks.explore.stories.export import STORIES_FILE
-from tom_tasks.yaml.exploretom.utils import make_docs
+from tom_tasks.yaml.exploretom.pack import generated_questions
 
 SHAPE = "--story_type tomi+asymmetric fantom-private --people 3 --moves 3 --stories 4"
 SEARCH = f"{SHAPE} --budget 600 --model guesser --checkpoint_every 50"
@@ -228,7 +228,7 @@ def test_balanced_chat_files_have_each_answer_equally_often_in_every_story(tmp_p
         tmp_path, "--people 3 --moves 3 --stories 12 --chat_jsonl --balanced --validation_share 0"
     )
     assert len((folder / "train.jsonl").read_text().splitlines()) == len(rows_of(folder))
-    documents = make_docs(rows_of(folder))
+    documents = generated_questions(rows_of(folder))
     for story in map(str, range(12)):
         asked = [doc for doc in documents if doc["story_id"] == story]
         beliefs = [doc for doc in asked if doc["labels"]["interesting"]]

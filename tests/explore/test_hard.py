@@ -18,7 +18,7 @@ from tests.support import evaluate, scores
 from tom_tasks.explore import hard
 from tom_tasks.explore.fresh import fresh_quiz, fresh_rows
 from tom_tasks.yaml.exploretom import baselines
-from tom_tasks.yaml.exploretom.utils import make_docs
+from tom_tasks.yaml.exploretom.pack import generated_questions
 from tom_tasks.yaml.exploretom.world.actions import Carry, Change, Fact, Put
 from tom_tasks.yaml.exploretom.world.shortcuts import Shortcuts
 from tom_tasks.yaml.exploretom.world.story import Story
@@ -32,7 +32,7 @@ PARTIAL = {
 
 
 def interesting(rows):
-    return [doc for doc in make_docs(rows) if doc["labels"]["interesting"]]
+    return [doc for doc in generated_questions(rows) if doc["labels"]["interesting"]]
 
 
 def accuracy(documents, rule):
@@ -95,7 +95,7 @@ def test_a_seed_gives_the_same_stories_everywhere():
 
 
 def test_more_stories_extend_a_seed_and_another_seed_shares_nothing():
-    few, more, other = (make_docs(hard.hard_rows(seed, n)) for seed, n in ((1, 2), (1, 3), (2, 2)))
+    few, more, other = (generated_questions(hard.hard_rows(seed, n)) for seed, n in ((1, 2), (1, 3), (2, 2)))
     assert more[: len(few)] == few
     for field in ("question_id", "prompt"):
         assert not {doc[field] for doc in few} & {doc[field] for doc in other}
@@ -104,7 +104,7 @@ def test_more_stories_extend_a_seed_and_another_seed_shares_nothing():
 def test_both_tasks_ask_the_same_questions_and_score_gold_as_right():
     tasks = ["exploretom_hard", "exploretom_hard_mc"]
     results = evaluate(tasks, metadata={"tom_seed": 4, "tom_stories": 3}, log_samples=True)
-    expected = {doc["question_id"] for doc in make_docs(hard.hard_rows(4, 3))}
+    expected = {doc["question_id"] for doc in generated_questions(hard.hard_rows(4, 3))}
     for task in tasks:
         assert {sample["doc"]["question_id"] for sample in results["samples"][task]} == expected
         assert scores(results, task)["acc_interesting"] == scores(results, task)["tom_score"] == 1

@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 
 from benchmarks.labels.replay import replay
-from tests.support import SHARED, needs_shared
+from tests.support import real_data
 from tom_tasks.explore.fresh import fresh_rows
 from tom_tasks.explore.stories import vocabulary
 from tom_tasks.explore.stories.export import STORIES_FILE
@@ -18,11 +18,10 @@ from tom_tasks.yaml.exploretom.world.story import Story
 
 @pytest.fixture(scope="module")
 def release():
-    with (SHARED / "data" / STORIES_FILE).open(newline="", encoding="utf-8") as file:
+    with (real_data("exploretom") / STORIES_FILE).open(newline="", encoding="utf-8") as file:
         return list(csv.DictReader(file))
 
 
-@needs_shared
 def test_the_release_disagrees_only_where_the_docs_say(release):
     replayed = list(replay(release))
     assert len(release) - len(replayed) == 1327 == sum("<state_update>" in r["qprop=params"] for r in release)
@@ -38,7 +37,6 @@ def test_the_release_disagrees_only_where_the_docs_say(release):
     assert flagged_otherwise == {"484": 1, "542": 1, "543": 3}
 
 
-@needs_shared
 def test_our_wording_and_our_count_of_moves_are_the_releases(release):
     for text, count in {(row["story_structure"], row["param=num_moves"]) for row in release}:
         actions = parsing.parse(text, "object")
@@ -47,7 +45,6 @@ def test_our_wording_and_our_count_of_moves_are_the_releases(release):
         assert topics + sum(isinstance(action, Put | Carry | Change) for action in actions) == int(count)
 
 
-@needs_shared
 def test_our_columns_are_the_releases_and_our_words_are_not(release):
     assert list(fresh_rows(0, 1)[0]) == [*release[0], "format_version"]
     stories = {row["story_structure"] for row in release}

@@ -5,8 +5,8 @@ import pytest
 from tom_tasks.explore.stories import settings, vocabulary
 from tom_tasks.explore.stories.rows import story_rows
 from tom_tasks.explore.stories.trials import draw_trials
-from tom_tasks.yaml.exploretom.pack import GENERATED
-from tom_tasks.yaml.exploretom.utils import make_docs, places_in
+from tom_tasks.yaml.exploretom.pack import GENERATED, generated_questions
+from tom_tasks.yaml.exploretom.utils import places_in
 
 SIGNS = {
     "put": "which is also located",
@@ -43,7 +43,7 @@ def test_the_text_has_the_requested_shape(quizzes):
 
 def test_the_tasks_reader_finds_the_same_candidates_and_accepts_every_answer(quizzes):
     for quiz in quizzes:
-        documents = make_docs(story_rows(quiz, 0, 1))
+        documents = generated_questions(story_rows(quiz, 0, 1))
         assert len({document["ask"] for document in documents}) == len(quiz.questions) > 0
         for question, document in zip(quiz.questions, documents, strict=True):
             assert list(question.candidates) == document["choices"]

@@ -22,6 +22,7 @@ from tests.support import (
     conformance_sheet,
     evaluate,
     guesser,
+    load_task,
     log_run,
     needs_shared,
     scores,
@@ -120,20 +121,35 @@ def test_exported_tinytom_equals_ours(exported, tmp_path):
     assert theirs == {name: ours[name] for name in ("acc", "acc_norm", "acc_token_norm")}
 
 
-def test_the_folders_are_short_copies_that_need_nothing_of_ours(exported):
-    limits = {"exploretom": 150, "fantom": 400, "mmtom_qa": 150, "opentom": 300, "tinytom": 150}
+def test_the_folders_are_whole_files_that_need_nothing_of_ours(exported):
     assert sorted(path.name for path in exported.iterdir()) == sorted(benchmarks())
+    sources = {path.read_bytes() for path in Path(include_path()).parent.rglob("*") if path.is_file()}
+    files = [path for path in exported.rglob("*") if path.is_file() and path.suffix != ".pyc"]
+    assert [path for path in files if path.read_bytes() not in sources] == []
+    assert [path for path in files if "tom_tasks" in path.read_text()] == []
     for path in exported.glob("*/utils.py"):
-        assert path.read_bytes() == Path(include_path(), path.parent.name, "utils.py").read_bytes()
-        assert len(path.read_text().splitlines()) <= limits.get(path.parent.name, 350)
         imports = [n for n in ast.parse(path.read_text()).body if isinstance(n, ast.Import | ast.ImportFrom)]
         packages = {ast.unparse(node).split()[1].partition(".")[0] for node in imports}
-        assert packages - sys.stdlib_module_names <= {"datasets", "huggingface_hub", "numpy"}
-        readme = path.with_name("README.md").read_text()
-        assert "Checklist" in readme
-        assert not any(ours in readme for ours in ("_authors` |", "_mc", "<!--", "../"))
-    texts = [path.read_text() for path in exported.rglob("*") if path.is_file() and path.suffix != ".pyc"]
-    assert not [text for text in texts if "tom_tasks" in text or "tag:" in text]
+        assert packages - sys.stdlib_module_names <= {"datasets", "huggingface_hub"}
+
+
+def test_a_metric_that_cannot_be_computed_is_an_error(exported):
+    with pytest.raises(ValueError, match="no question counts towards it"):
+        evaluate("mmtom_qa", include=exported, limit=1)
+
+
+@pytest.mark.parametrize(
+    ("task", "metadata", "error"),
+    [
+        ("tinytom", {}, ValueError),
+        ("fantom_short", {"tom_embedder": "./no/such/embedder"}, (OSError, ValueError)),
+    ],
+)
+def test_a_missing_helper_model_is_an_error_before_inference(exported, task, metadata, error):
+    model = ScriptedLM()
+    with pytest.raises(error, match=r"tom_tokenizer|no/such/embedder"):
+        evaluate(task, model, include=exported, metadata=metadata)
+    assert model.requests == []
 
 
 @pytest.mark.parametrize("command", [["check"], ["format", "--check"]])
@@ -145,8 +161,12 @@ def test_the_folders_pass_upstreams_ruff(exported, command):
 
 def test_report_reads_exported_runs_as_it_reads_ours(exported, tmp_path, capsys):
     tasks = [path.stem for path in exported.glob("*/*.yaml")]
-    log_run(tmp_path / "ours", tasks, guesser(0.8))
-    live = log_run(tmp_path / "theirs", tasks, guesser(0.8), include=exported, num_fewshot=2)
+    model = guesser(0.8)
+    packs = log_run(tmp_path / "ours", tasks, model)
+    replies = {(r.task_name, r.args[0]): model.reply(r) for r in model.requests if r.task_name != "tinytom"}
+    likelihoods = {r.args: model.likelihood(r) for r in model.requests if r.task_name == "tinytom"}
+    same = ScriptedLM(lambda r: replies[r.task_name, r.args[0]], lambda r: likelihoods[r.args])
+    live = log_run(tmp_path / "theirs", tasks, same, include=exported, num_fewshot=2)
     assert {config["num_fewshot"] for config in live["configs"].values()} == {0}
     assert not any("signature" in config["metadata"] for config in live["configs"].values())
     ours, theirs = (
@@ -154,6 +174,11 @@ def test_report_reads_exported_runs_as_it_reads_ours(exported, tmp_path, capsys)
         for side in ("ours", "theirs")
     )
     assert theirs == ours
+    for task in tasks:  # as each README says
+        headline = load_task(task).scorer.headline
+        assert scores(live, task)[headline] == pytest.approx(
+            scores(packs, task).get(f"{headline}_authors", ours[task][headline].value)
+        )
     for task in tasks:
         assert scores(live, task) == pytest.approx(
             {name: theirs[task][name].value for name in scores(live, task)}
@@ -165,7 +190,7 @@ def test_report_reads_exported_runs_as_it_reads_ours(exported, tmp_path, capsys)
 
 @pytest.mark.parametrize("chat", [False, True])
 def test_exported_tasks_send_our_requests(exported, chat):
-    flags = {"apply_chat_template": chat, "system_instruction": "Be brief.", "limit": 3}
+    flags = {"apply_chat_template": chat, "system_instruction": "Be brief.", "limit": 3, "predict_only": True}
     ours, theirs = ScriptedLM(), ScriptedLM()
     tasks = [task for task in SHEETS if not task.startswith("fantom")]
     evaluate(tasks, ours, **flags)

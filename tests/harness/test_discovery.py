@@ -6,7 +6,7 @@ import sys
 from types import SimpleNamespace
 
 from tom_tasks import include_path
-from tom_tasks.harness import catalog, discovery
+from tom_tasks.harness import discovery
 
 
 def python(code, cwd, **environment):
@@ -46,12 +46,13 @@ def test_the_off_switch(tmp_path):
     assert python(code, tmp_path, TOM_TASKS_DISCOVERY="0") == ["False"]
 
 
-def manager_module(**attributes):
+def manager_module():
     class TaskManager:
         def __init__(self, verbosity=None, include_path=None, include_defaults=True):
-            self.indexed, self.task_index = include_path, catalog.task_manager().task_index
+            self.indexed = include_path
+            self.all_tags = []
 
-    return SimpleNamespace(TaskManager=TaskManager, **attributes)
+    return SimpleNamespace(TaskManager=TaskManager)
 
 
 def test_our_folder_is_indexed_once():
@@ -59,12 +60,6 @@ def test_our_folder_is_indexed_once():
     discovery.add_tasks(module)
     assert module.TaskManager(None, "mine").indexed == [os.path.realpath(include_path()), "mine"]
     assert module.TaskManager(include_path=include_path()).indexed == include_path()
-
-
-def test_it_stands_down_where_lm_eval_reads_entry_points():
-    module = manager_module(discover_plugin_task_paths=list)
-    discovery.add_tasks(module)
-    assert module.TaskManager().indexed is None
 
 
 def test_a_changed_lm_eval_gets_advice_and_no_exception(capsys):

@@ -10,10 +10,11 @@ from sentence_transformers import SentenceTransformer
 
 from tests.support import EMBEDDER, ScriptedLM, evaluate, log_run, our_warnings, scores
 from tom_tasks.cli import main
+from tom_tasks.harness.helper_runner import HelperRunner
 from tom_tasks.metrics import embedder, helper_models
 from tom_tasks.metrics.vector_cache import VectorCache
 from tom_tasks.utils.download import cache_folder
-from tom_tasks.yaml.fantom.pack import NEED_EMBEDDER
+from tom_tasks.yaml.fantom import pack as fantom
 
 VECTOR = np.arange(4, dtype=np.float32)
 
@@ -168,7 +169,7 @@ def test_the_run_outlives_it_and_report_finishes_the_job(
     whole = evaluate(tasks, talker())
     for task in tasks:
         assert scores(stopped, task) == {
-            m: v for m, v in scores(whole, task).items() if m not in NEED_EMBEDDER
+            m: v for m, v in scores(whole, task).items() if m not in fantom.EMBEDDER.metrics
         }
         assert "embedder:none" in stopped["configs"][task]["metadata"]["signature"]
     table = tmp_path / "table.json"
@@ -181,13 +182,14 @@ def test_the_run_outlives_it_and_report_finishes_the_job(
 
 
 def test_one_ranks_failure_leaves_the_scores_out_for_all(monkeypatch, caplog):
-    measurement = Measurer.measurement
+    measure = HelperRunner.measure
 
-    def on_half(self, question, response):
-        return measurement(self, question, response) if question["question_id"].endswith("0") else None
+    def on_half(self, questions, *arguments):
+        measured = zip(questions, measure(self, questions, *arguments), strict=True)
+        return [value if question["question_id"].endswith("0") else None for question, value in measured]
 
-    monkeypatch.setattr(Measurer, "measurement", on_half)
+    monkeypatch.setattr(HelperRunner, "measure", on_half)
     found = scores(evaluate("fantom_short"), "fantom_short")
     assert found["all"] == 1.0
-    assert not set(found) & set(NEED_EMBEDDER)
+    assert not set(found) & set(fantom.EMBEDDER.metrics)
     assert "stopped in another process" in caplog.text

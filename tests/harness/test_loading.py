@@ -118,9 +118,7 @@ def test_a_bad_field_is_named_with_its_row(benchmark_name, old, new, message, tm
 @pytest.mark.parametrize(("context", "space"), [("She looks", " "), ("She looks ", ""), ("She looks ", " ")])
 def test_tinytom_accepts_every_form_that_its_file_may_have(label, context, space):
     row = {"ctx": context, "endings": [space + word for word in ("up", "down", "in", "out")], "label": label}
-    (question,) = tinytom.utils.load(read=lambda *_: parse(json.dumps(row).encode(), tinytom.FILE, "file"))[
-        "test"
-    ]
+    (question,) = tinytom.load(lambda file: parse(json.dumps(row).encode(), file, "file"))["test"]
     assert (question["prompt"], question["choices"][question["gold"]]) == ("She looks", "in")
 
 
@@ -175,15 +173,16 @@ def test_a_fine_location_gold_must_be_one_of_its_places(gold, place):
         "observer": "B",
     }
 
-    def read(name, _):
+    def read(file):
+        name = file.name
         asked = [{"question": "Where?", "answer": gold}] * ("fg_fo" in name)
         return {"1": {"narrative": "Once.", "plot_info": plot} if "meta" in name else asked}
 
     if place is None:
         with pytest.raises(ValueError, match=r"field 'answer': expected one of \['tub'"):
-            opentom.utils.load(read=read)
+            opentom.load(read)
     else:
-        assert opentom.utils.load(read=read)["test"][0]["gold"] == place
+        assert opentom.load(read)["test"][0]["gold"] == place
 
 
 def test_tinytoms_metadata_may_be_saved_as_a_string(tmp_path):

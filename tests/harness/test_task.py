@@ -45,11 +45,8 @@ def test_gold_answers_get_every_score_in_full_with_an_error_bar(task):
 @pytest.mark.parametrize("task", task_manager().all_subtasks)
 def test_every_task_has_its_scorers_metrics_and_version(task):
     loaded = load_task(task, tom_stories=1)
-    assert (
-        [entry["metric"] for entry in loaded.config.metric_list]
-        == list(loaded.scorer.listed)
-        == list(loaded.halves)
-    )
+    assert [entry["metric"] for entry in loaded.config.metric_list] == list(loaded.rules.metrics())
+    assert loaded.benchmark.scorer_of(task) is loaded.scorer
     assert (loaded.provenance.version, loaded.provenance.changed) == (loaded.scorer.version, [])
 
 
@@ -140,7 +137,7 @@ def test_predict_only_scores_nothing_and_loads_no_embedder(monkeypatch):
 
 
 def test_tinytom_without_a_tokenizer_says_how_to_name_one(caplog):
-    assert list(scores(evaluate("tinytom"), "tinytom")) == ["acc", "acc_norm", "tom_score", "gold_prob"]
+    assert list(scores(evaluate("tinytom"), "tinytom")) == ["acc", "acc_norm", "gold_prob", "tom_score"]
     assert "tom_tokenizer" in caplog.text
     named = evaluate("tinytom", metadata={"tom_tokenizer": REAL_MODEL})
     assert all(isinstance(value, float) for value in scores(named, "tinytom").values())
@@ -168,3 +165,10 @@ def test_no_reply_crashes_scoring(reply):
 def test_a_bad_option_stops_the_run(metadata, message):
     with pytest.raises(TomTasksError, match=message):
         evaluate("tinytom", metadata=metadata)
+
+
+def test_it_says_when_it_cannot_find_the_model(caplog):
+    evaluate("tomi", limit=1)
+    assert "the model cannot be found" not in caplog.text
+    load_task("tomi").build_all_requests(limit=1)
+    assert "the model cannot be found" in caplog.text

@@ -6,21 +6,31 @@ from dataclasses import fields
 import pytest
 from lm_eval.config.task import TaskConfig
 
-from tests.support import ScriptedLM, evaluate, guesser, log_run, scores, task_manager
+from tests.support import (
+    REAL_MODEL,
+    SAMPLE_FOLDER,
+    ScriptedLM,
+    evaluate,
+    guesser,
+    log_run,
+    scores,
+    task_manager,
+)
 from tom_tasks import include_path
 from tom_tasks.cli import main
 from tom_tasks.errors import TomTasksError
+from tom_tasks.registry import benchmarks
 from tom_tasks.report.loading import load_runs
 
 HOOKS = """
 import datasets
-from tom_tasks.yaml.mmtom_qa import utils
+from tom_tasks.yaml.mmtom_qa import pack
 def length(doc, results): return {"length": len(results[0]), "acc": 0.25}
 def longest(items): return max(items) + 100
 def answerability(docs): return docs.filter(lambda doc: doc["kind"].startswith("answerability"))
 def main_task(docs): return docs.filter(lambda doc: doc["labels"]["scenario"] == "main")
 def only_prompts(docs): return docs.select_columns(["prompt"])
-def first_three(**metadata): return {"test": utils.load(**metadata)["test"].select(range(3))}
+def first_three(**metadata): return {"test": pack.load(**metadata)["test"].select(range(3))}
 def foreign(**metadata): return {"test": datasets.Dataset.from_list([{"text": "Hi"}])}
 """
 FILTERS = """filter_list:
@@ -122,12 +132,23 @@ def test_metadata_needs_no_version(mine):
     assert "|version:3.0|" in mine("metadata: {note: mine}")["configs"]["mine"]["metadata"]["signature"]
 
 
-def test_a_copied_utils_py_is_ours_until_it_is_edited(tmp_path):
-    shutil.copytree(include_path(), tmp_path, dirs_exist_ok=True)
-    assert scores(evaluate("mmtom_qa", include=tmp_path), "mmtom_qa")["acc"] == 1
-    utils = tmp_path / "mmtom_qa/utils.py"
-    utils.write_text(utils.read_text().replace('read == doc["target"]', 'read != doc["target"]'))
-    assert scores(evaluate("mmtom_qa", include=tmp_path), "mmtom_qa")["acc"] == 0
+@pytest.mark.parametrize("benchmark", benchmarks().values(), ids=benchmarks())
+def test_a_copied_folder_with_a_comment_in_utils_py_scores_as_the_original(benchmark, tmp_path, caplog):
+    copy = shutil.copytree(benchmark.folder, tmp_path / "copy")
+    with (copy / "utils.py").open("a") as utils:
+        utils.write("# A comment.\n")
+    task = benchmark.main_task
+    original, copied = (
+        evaluate(
+            task, guesser(0.7), data=SAMPLE_FOLDER, include=folder, metadata={"tom_tokenizer": REAL_MODEL}
+        )
+        for folder in (None, copy)
+    )
+    metadata, copied_metadata = (results["configs"][task]["metadata"] for results in (original, copied))
+    assert copied_metadata["config_source"].startswith(str(copy))
+    assert copied["results"] == original["results"]
+    assert copied_metadata["signature"] == metadata["signature"]
+    assert caplog.text.count("edits to its Python files have no effect") == 1
 
 
 def prompt(model):
@@ -209,18 +230,6 @@ def test_the_other_two_keys_and_that_none_is_left(mine, tmp_path):
 def test_a_key_that_one_task_cannot_honour(mine, base, keys):
     with pytest.raises(TomTasksError, match=r"(doc_to_text|aggregation) cannot be honoured"):
         mine(keys, base=base)
-
-
-def test_stock_lm_eval_gets_the_published_scores_from_our_yaml_without_our_class(mine):
-    from lm_eval.tasks._yaml_loader import load_yaml
-
-    config = load_yaml(f"{include_path()}/opentom/opentom.yaml")
-    del config["class"]
-    stock = scores(evaluate([config], guesser(0.7), include=include_path()), "opentom")
-    assert len(stock) == 9
-    assert stock == pytest.approx(
-        {name: scores(evaluate("opentom", guesser(0.7)), "opentom")[name] for name in stock}
-    )
 
 
 def test_a_users_group_averages_our_scores_and_errors(tmp_path):

@@ -9,11 +9,10 @@ import pytest
 from tests.support import (
     REAL_MODEL,
     SAMPLE_FOLDER,
-    SHARED,
     ScriptedLM,
     chance,
     evaluate,
-    needs_shared,
+    real_data,
     scores,
 )
 from tom_tasks.methods.bipalm.actions import parse_actions
@@ -156,11 +155,10 @@ def test_requests_ignore_answer_and_type_and_an_unparsed_question_is_wrong(tmp_p
     assert [s["judgement"]["right"] for s in results["samples"][TASK] if s["unanswered"]] == [False]
 
 
-@needs_shared
 def test_a_rational_policy_solves_the_real_questions_and_a_random_one_does_not():
-    solved = scores(evaluate(TASK, ScriptedLM(likelihood=rational), SHARED / "data", log_samples=False), TASK)
+    solved = scores(evaluate(TASK, ScriptedLM(likelihood=rational), real_data(TASK), log_samples=False), TASK)
     random_policy = ScriptedLM(likelihood=lambda request: -chance(request.args))
-    guessed = scores(evaluate(TASK, random_policy, SHARED / "data", log_samples=False), TASK)
+    guessed = scores(evaluate(TASK, random_policy, real_data(TASK), log_samples=False), TASK)
     print(f"rational: {solved}\nrandom: {guessed}\nrequests: {len(random_policy.requests)}")
     assert solved.pop("unanswered") <= 0.02
     assert solved["acc"] >= 0.95

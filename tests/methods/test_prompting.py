@@ -5,7 +5,14 @@ import re
 
 import pytest
 
-from tests.support import EMBEDDER, SHARED, ScriptedLM, evaluate, needs_shared, scores, task_manager
+from tests.support import (
+    EMBEDDER,
+    ScriptedLM,
+    evaluate,
+    real_data,
+    scores,
+    task_manager,
+)
 from tom_tasks.cli import main
 from tom_tasks.errors import TomTasksError
 from tom_tasks.harness.models import ModelSpec
@@ -134,10 +141,9 @@ def tune(path, data, *flags):
     return main(list(map(str, command)))
 
 
-@pytest.mark.parametrize(
-    "data", ["sample", pytest.param(SHARED / "data", marks=needs_shared)], ids=["sample", "real"]
-)
-def test_tune_finds_a_planted_example_and_leaks_no_story(data, loaded, tmp_path, capsys):
+@pytest.mark.parametrize("source", ["sample", "real"])
+def test_tune_finds_a_planted_example_and_leaks_no_story(source, loaded, tmp_path, capsys):
+    data = real_data("opentom") if source == "real" else "sample"
     asked = {q["prompt"]: q for q in questions("opentom_cot", data) if q["kind"] == "attitude"}
 
     def last_question(request):
@@ -220,7 +226,7 @@ def test_tune_says_when_no_trace_is_right_and_keeps_an_existing_file(loaded, tmp
         ("opentom_cot", {"examples": {"attitude": [{"reply": "x"}]}}, "question_id"),
     ],
 )
-def test_a_format_1_demos_file_is_checked_as_task_names_are_matched(task, changes, message, tmp_path, caplog):
+def test_a_format_1_demos_file_is_checked_as_the_task_loads(task, changes, message, tmp_path, caplog):
     demos = {
         "format": 1,
         "task": "opentom_cot",
@@ -229,12 +235,12 @@ def test_a_format_1_demos_file_is_checked_as_task_names_are_matched(task, change
         "examples": {"attitude": [{"question_id": "opentom/101/attitude/0", "reply": "negative"}]},
     }
     (tmp_path / "demos.json").write_text(json.dumps(demos | changes))
-    manager = task_manager(tom_demos=str(tmp_path / "demos.json"))  # the start-up hook does the rest
+    manager = task_manager(tom_demos=str(tmp_path / "demos.json"))
     if message:
         with pytest.raises(TomTasksError, match=message):
-            manager.match_tasks([task])
+            manager.load([task])
     else:
-        assert manager.match_tasks([task]) == [task]
+        assert list(manager.load([task])["tasks"]) == [task]
         assert "leaving out 2 of 6 stories" in caplog.text
 
 
@@ -327,3 +333,22 @@ def test_a_killed_tune_resumes_from_any_stage(loaded, tmp_path, capsys):
         assert flags[0].read_text() == (tmp_path / "whole.json").read_text()
         assert capsys.readouterr().out.splitlines()[-1] == gain
     assert tune(*flags, "--seed", 1) == 1
+
+
+@pytest.mark.parametrize("command", ["run", "tune"])
+def test_a_stop_keeps_the_replies_that_were_paid_for(command, loaded, tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr("tom_tasks.harness.sender.RETRY_SECONDS", (0, 0))
+
+    def start(*flags):
+        if command == "run":
+            return run("cot", "mmtom_qa", "--model_args", "pretrained=m", *flags)
+        return tune(tmp_path / "demos.json", "sample", "--model_args", "pretrained=m", *flags)
+
+    # The model fails from its second request on.
+    loaded.scripts = {"hf": lambda _: "Pass" if len(loaded[0].requests) <= 1 else None}
+    assert start() == 1
+    (paid, *_), cache = loaded[0].prompts, re.search(r"--use_cache (\S+) reuses", capsys.readouterr().err)[1]
+    loaded.scripts = {"hf": lambda _: "Pass"}
+    assert start("--use_cache", cache) == 0
+    assert loaded[1].prompts
+    assert paid not in loaded[1].prompts

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from tests.support import SAMPLE_FOLDER, chance, load_task, scored
 from tom_tasks.metrics.replies import answer_text
+from tom_tasks.metrics.scoring import Rules
 from tom_tasks.metrics.statistics import estimates
 from tom_tasks.yaml.exploretom import pack as exploretom
 from tom_tasks.yaml.fantom import pack as fantom
@@ -24,7 +25,7 @@ def fantom_rows():
 
 
 def build_fantom(rows, context):
-    return fantom.utils.load(context, read=lambda *_: rows)["test"].to_list()
+    return fantom.load(context, read=lambda *_: rows)["test"].to_list()
 
 
 @cache
@@ -131,6 +132,7 @@ def test_document_order_changes_no_score(name, seed):
         scorer.judge(q, q["target"][: 99 if chance(seed, q["prompt"]) < 0.8 else 9], chance(q["ask"]) - 0.3)
         for q in sample(name)
     ]
-    items = list(map(scorer.items, judgements))
+    rules = Rules(scorer, floor=0.5)
+    items = list(map(rules.items, judgements))
     shuffled = random.Random(seed).sample(items, len(items))
-    assert estimates(scorer.aggregates(), shuffled) == estimates(scorer.aggregates(), items)
+    assert estimates(rules.metrics(), shuffled) == estimates(rules.metrics(), items)

@@ -5,12 +5,11 @@ import math
 import pytest
 
 from tests.support import (
-    SHARED,
     ScriptedLM,
     evaluate,
     load_task,
     log_run,
-    needs_shared,
+    real_data,
     scored,
     scores,
     task_manager,
@@ -49,37 +48,35 @@ def test_globs_and_a_group_beside_another_task_still_run():
     assert len(manager.load(["theory_of_mind", "tinytom"])["tasks"]) == 4
 
 
-@needs_shared
 def test_no_constant_reply_beats_the_floor_on_the_real_data():
-    tasks = [load_task(name, SHARED / "data") for name in ("fantom_short", "opentom", "mmtom_qa")]
+    tasks = [load_task(name, real_data(name)) for name in ("fantom_short", "opentom", "mmtom_qa")]
     for task in tasks:
         questions = task.questions
         for reply in ("", "yes", "No.", "(a)", "b", "neutral, equally full"):
             assert scored(task, [reply] * len(questions), questions)["tom_score"].value < 0.01
 
 
-@needs_shared
 def test_the_floor_is_the_best_of_the_reports_baselines_for_each_kind():
-    task = load_task("mmtom_qa", SHARED / "data")
-    guessed = baselines(task.benchmark, task.scorer, task.questions, "robust")
+    task = load_task("mmtom_qa", real_data("mmtom_qa"))
+    guessed = baselines(task.benchmark, task.rules, task.questions)
     best = [max(found.get(name, 0) for found in guessed.values()) for name in ("acc_belief", "acc_goal")]
     assert best[0] == pytest.approx(2 / 3)
     assert task.provenance.floor == pytest.approx(sum(best) / 2)
 
 
-@needs_shared
 @pytest.mark.parametrize("name", ["tomi", "tomi_mc", "hitom", "hitom_mc", "bigtom", "tombench", "exploretom"])
 def test_no_baseline_behind_the_reports_dagger_beats_the_floor(name):
-    task = load_task(name, SHARED / "data")
-    guessed = baselines(task.benchmark, task.scorer, task.questions, "robust")
-    trivial = {policy: found for policy, found in guessed.items() if policy not in task.benchmark.not_trivial}
+    task = load_task(name, real_data(name))
+    guessed = baselines(task.benchmark, task.rules, task.questions)
+    not_trivial = {baseline.name for baseline in task.benchmark.baselines if not baseline.is_trivial}
+    trivial = {name: found for name, found in guessed.items() if name not in not_trivial}
     assert len(trivial) > 2
     assert max(found.get("acc", 0) for found in trivial.values()) <= task.provenance.floor + 1e-9
 
 
 def test_always_naming_the_true_place_earns_no_tom_score():
     task = load_task("hitom")
-    true_place = task.benchmark.policy_functions()["True place"]
+    (true_place,) = (b.answer for b in task.benchmark.baselines if b.name == "True place")
     found = scored(task, [question["choices"][true_place(question)] for question in task.questions])
     assert found["acc"].value > 0.2
     assert found["tom_score"].value < 1e-9
@@ -133,7 +130,7 @@ def test_gold_prob_uses_the_numbers_that_pick_the_winner():
 
 
 def test_intervals_reach_below_zero():
-    metric = AboveFloor(0.6)
+    metric = AboveFloor(floor=0.6)
     rows = [
         [{"question_id": at, "story_id": at, "x": metric.item(at < right)} for at in range(20)]
         for right in (2, 20)
@@ -144,7 +141,9 @@ def test_intervals_reach_below_zero():
     gain = paired_difference(metric, "x", *rows)
     assert 1 < gain.interval[0] < gain.gain < gain.interval[1] <= 2.5
     assert (
-        estimates({"x": AboveFloor(1)}, [row | {"x": AboveFloor(1).item(True)} for row in rows[0]])["x"].value
+        estimates(
+            {"x": AboveFloor(floor=1)}, [row | {"x": AboveFloor(floor=1).item(True)} for row in rows[0]]
+        )["x"].value
         == 0
     )
 

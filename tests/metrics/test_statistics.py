@@ -4,11 +4,13 @@ import numpy as np
 import pytest
 from sklearn.metrics import f1_score
 
-from tom_tasks.metrics.statistics import MEAN, by_story, estimate, paired_difference
-from tom_tasks.yaml.fantom.utils import set_share, weighted_f1
-from tom_tasks.yaml.opentom.utils import CLASSES, MacroF1
+from tom_tasks.metrics.metric import MEAN
+from tom_tasks.metrics.statistics import by_story, estimate, paired_difference
+from tom_tasks.yaml.fantom import metrics as fantom
+from tom_tasks.yaml.opentom.metrics import MacroF1
+from tom_tasks.yaml.opentom.utils import CLASSES
 
-SHARE, ACCURACY, WEIGHTED_F1 = (set_share, "set"), (MEAN, "right"), (weighted_f1, "pair")
+SHARE, ACCURACY, WEIGHTED_F1 = (fantom.SET_SHARE, "set"), (MEAN, "right"), (fantom.WEIGHTED_F1, "pair")
 
 
 def conversations(generator, ease, sets=4, questions=3):
@@ -97,16 +99,16 @@ def test_one_story_has_no_error_bar_and_none_has_no_score():
 def test_f1_equals_scikit_learns(seed):
     generator = np.random.default_rng(seed)
     for labels, metric, prefix, theirs in (
-        (["yes", "no"], weighted_f1, [], lambda _: {"average": "weighted"}),
+        (["yes", "no"], fantom.WEIGHTED_F1, [], lambda _: {"average": "weighted"}),
         (
             CLASSES["attitude"],
-            MacroF1([[("attitude", "")]]),
+            MacroF1((("attitude", ""),), counts_predicted_labels=True),
             ["attitude", ""],
             lambda _: {"average": "macro"},
         ),
         (
             CLASSES["attitude"],
-            MacroF1([[("attitude", "")]], True),
+            MacroF1((("attitude", ""),)),
             ["attitude", ""],
             lambda gold: {"average": "macro", "labels": sorted(set(gold))},
         ),
@@ -117,4 +119,6 @@ def test_f1_equals_scikit_learns(seed):
             {"story_id": at % 2, "question_id": at, "item": item} for at, item in enumerate(items)
         )
         expected = pytest.approx(f1_score(gold, read, **theirs(gold)))
-        assert [estimate(metric, "item", stories).value, metric(items)] == [expected] * 2
+        assert [estimate(metric, "item", stories).value, metric.score(np.array(metric.tally(items)))] == [
+            expected
+        ] * 2

@@ -1,6 +1,7 @@
 """What version 0.1.0 stored. make_2296b70.py made the archive."""
 
 import json
+import shutil
 
 import pytest
 
@@ -12,8 +13,9 @@ from tests.released.support import (
     results_in,
     unpacked,
 )
-from tests.support import REAL_MODEL, evaluate, guesser, load_task, log_run, scores
+from tests.support import REAL_MODEL, SAMPLE_FOLDER, evaluate, guesser, load_task, log_run, scores
 from tom_tasks.cli import main
+from tom_tasks.replay.requests import FEWSHOT_SEED, configure, requests_of
 from tom_tasks.report.loading import load_runs
 from tom_tasks.report.marks import flags_of
 
@@ -88,3 +90,26 @@ def test_stored_demos_give_the_same_questions_and_scores(stored):
     assert [sample["doc"] for sample in results["samples"]["opentom_cot"]] == load_runs([stored / "tuned"])[
         0
     ].questions
+
+
+@pytest.mark.parametrize("gen_kwargs", [{}, {"max_gen_toks": 500}], ids=["its budget", "a given budget"])
+def test_replies_to_few_shot_prompts_on_a_repeated_story_are_scored(gen_kwargs, tmp_path, capsys):
+    """Version 0.1.0 drew a question's examples by its `group`, and had a budget of 32 tokens."""
+    data = shutil.copytree(SAMPLE_FOLDER / "tombench", tmp_path / "data/tombench").parent
+    shutil.copy(data / "tombench/Hidden Emotions.jsonl", data / "tombench/Moral Emotions.jsonl")
+
+    def requests(story_field, budget):
+        task = load_task("tombench", data)
+        configure(task, 1, gen_kwargs or budget, FEWSHOT_SEED)
+        task.sampler.story_field = story_field
+        return requests_of(task, None, None)
+
+    former, current = requests("group", {"max_gen_toks": 32}), requests("story_id", {})
+    assert [request.messages for request in former] != [request.messages for request in current]
+    flags = ["--num_fewshot=1", f"--metadata={json.dumps({'tom_data': str(data)})}"]
+    flags += [f"--gen_kwargs={json.dumps(gen_kwargs)}"]
+    for asked in (former, current):
+        rows = [{"question_id": r.id, "fingerprint": r.fingerprint, "reply": "[[A]]"} for r in asked]
+        (tmp_path / "replies.json").write_text(json.dumps(rows))
+        assert main(["score", "tombench", str(tmp_path / "replies.json"), *flags]) == 0
+        assert ("|budget:32|" in capsys.readouterr().out) == (asked is former and not gen_kwargs)

@@ -1,4 +1,4 @@
-"""What the first release stored, and YAML written for it. make_74ccb19.py made the archive."""
+"""What the first release stored. make_74ccb19.py made the archive."""
 
 import json
 import shutil
@@ -19,8 +19,10 @@ from tests.support import REAL_MODEL, evaluate, guesser, load_task, scores
 from tom_tasks import include_path
 from tom_tasks.cli import main
 from tom_tasks.errors import TomTasksError
+from tom_tasks.metrics.signature import Provenance
 from tom_tasks.report.loading import load_runs
 from tom_tasks.report.marks import flags_of
+from tom_tasks.report.older_runs import scorer_name
 
 METADATA = {"tom_stories": 3, "tom_tokenizer": REAL_MODEL}
 CORRECTED = "mmtom_qa_bipalm"  # its requests have changed
@@ -68,26 +70,18 @@ def test_the_report_says_where_a_corrected_rule_applies(stored, capsys):
     assert "run at version 1.0, scored again by the rules of 3.0" in capsys.readouterr().out
 
 
-@pytest.mark.parametrize("whose", ["today's", "a copy of the release's", "the release's, including today's"])
-def test_yaml_gives_the_same_scores_documents_and_judgements(stored, whose, tmp_path):
-    if whose != "today's":
-        shutil.copytree(stored / "yaml", tmp_path, dirs_exist_ok=True)
-    for path in tmp_path.glob("*/*yaml"):  # the changelog's upgrade step
-        path.write_text("".join(line for line in path.read_text().splitlines(True) if "_robust" not in line))
-    for path in tmp_path.glob("*/*.yaml") if "including" in whose else ():
-        folder = Path(include_path(), path.parent.name)
-        path.write_text(path.read_text().replace("include: ", f"include: {folder}/"))
+def test_todays_tasks_give_the_same_scores_documents_and_judgements(stored):
     released = results_in(stored / "runs")
-    results = evaluate(list(released["results"]), guesser(0.8), metadata=METADATA | AUTHORS, include=tmp_path)
+    results = evaluate(list(released["results"]), guesser(0.8), metadata=METADATA | AUTHORS)
     del released["results"][CORRECTED], released["configs"][CORRECTED]
     assert "|version:3.0|" in results["configs"][CORRECTED]["metadata"]["signature"]
     assert_same_scores(results, released)
     for task, config in released["configs"].items():
         now, then = results["configs"][task]["metadata"], config["metadata"]
-        assert (str(tmp_path) in now["config_source"]) == (whose != "today's")
         assert now["provenance"]["version"] == load_task(task, tom_stories=1).scorer.version
+        assert now["provenance"]["scorer"] == scorer_name(Provenance(**then["provenance"]))
         assert "reworded" not in now["signature"]
-        for field in ("scorer", "method", "data_sha256", "embedder", "tokenizer"):
+        for field in ("method", "data_sha256", "embedder", "tokenizer"):
             assert now["provenance"][field] == then["provenance"][field]
         lines = next((stored / "runs").rglob(f"samples_{task}_2*")).read_text().splitlines()
         for old, new in zip(map(json.loads, lines), results["samples"][task], strict=True):
@@ -98,21 +92,9 @@ def test_yaml_gives_the_same_scores_documents_and_judgements(stored, whose, tmp_
 
 
 def test_every_released_yaml_path_can_still_be_included(stored):
-    paths = [path.relative_to(stored / "yaml") for path in (stored / "yaml").rglob("*yaml")]
-    assert len(paths) > 25
+    paths = [path.relative_to(stored / "yaml") for path in (stored / "yaml").rglob("*.yaml")]
+    assert len(paths) > 12
     assert [path for path in paths if not Path(include_path(), path).is_file()] == []
-
-
-def test_a_variant_that_a_user_built_from_the_released_keys(tmp_path):
-    (tmp_path / "mine.yaml").write_text(
-        f"include: {include_path()}/exploretom_fresh/exploretom_fresh_mc.yaml\ntask: mine\nmethod: my-way\n"
-        "files: !function tom_tasks.questions.exploretom.FILES\n"
-        "questions: !function tom_tasks.questions.exploretom.build\n"
-    )
-    results = evaluate("mine", include=tmp_path)
-    assert scores(results, "mine")["acc"] == 1
-    assert results["samples"]["mine"][0]["doc"]["prompt"].endswith("Short Answer.\nAnswer:")
-    assert "|method:my-way|" in results["configs"]["mine"]["metadata"]["signature"]
 
 
 def test_a_limit_and_examples_give_the_same_prompts_and_scores(stored):
@@ -181,7 +163,7 @@ def test_parts_that_a_predict_only_run_stored_as_reprs_are_not_scored(stored, tm
         load_runs([tmp_path])
 
 
-def test_an_exported_run_that_names_no_instrument_opens_without_its_scores(stored, tmp_path):
+def test_an_exported_run_that_names_no_helper_model_opens_without_its_scores(stored, tmp_path):
     path = next(shutil.copytree(stored / "runs", tmp_path / "runs").rglob("results_*"))
     results, tasks = json.loads(path.read_text()), ("fantom_short", "tinytom")
     results["configs"] = {task: results["configs"][task] | {"metadata": {}} for task in tasks}

@@ -4,7 +4,15 @@ import json
 
 import pytest
 
-from tests.support import REAL_MODEL, SHARED, ScriptedLM, chance, load_task, log_run, needs_shared, scores
+from tests.support import (
+    REAL_MODEL,
+    ScriptedLM,
+    chance,
+    load_task,
+    log_run,
+    real_data,
+    scores,
+)
 from tom_tasks import include_path
 
 FORMATS = ["markdown", "latex", "csv", "json", "html"]
@@ -33,7 +41,7 @@ def opentom(tmp_path_factory):
             model,
             name,
             **flags,
-            data=SHARED / "data",
+            data=real_data("opentom_long"),
             apply_chat_template=True,
         )
         for name, model, flags in (
@@ -52,7 +60,6 @@ def opentom(tmp_path_factory):
     return folder
 
 
-@needs_shared
 @pytest.mark.parametrize("summary", [[], ["--summary"]], ids=["tables", "summary"])
 @pytest.mark.parametrize("style", FORMATS)
 def test_unfinished_replies_are_marked_and_a_sound_run_is_not(opentom, report, style, summary):
@@ -62,7 +69,6 @@ def test_unfinished_replies_are_marked_and_a_sound_run_is_not(opentom, report, s
         assert trace not in sound.partition("<script>")[0]
 
 
-@needs_shared
 def test_a_damaged_run_is_not_set_in_bold(opentom, report):
     assert flags(report, opentom)["sound"] == []
     lines = report(opentom, "--summary", "--format", "latex", "--reading", "authors").splitlines()

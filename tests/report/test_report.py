@@ -8,11 +8,11 @@ import pytest
 
 from tests.support import (
     EMBEDDER,
-    SHARED,
     ScriptedLM,
     guesser,
+    load_task,
     log_run,
-    needs_shared,
+    real_data,
     scores,
     task_manager,
 )
@@ -213,10 +213,9 @@ def test_a_list_that_errs_both_ways_and_shares_over_parts(tmp_path):
     assert {score.value for score in fantom_analyses.shares_over("conversation", cut).values()} == {None}
 
 
-@needs_shared
 def test_baselines_match_the_published_ones():
-    tasks = task_manager(SHARED / "data").load(["opentom", "mmtom_qa"])["tasks"]
-    opentom, mmtom = (baselines(t.benchmark, t.scorer, t.questions, "robust") for t in tasks.values())
+    tasks = {name: load_task(name, real_data(name)) for name in ("opentom", "mmtom_qa")}
+    opentom, mmtom = (baselines(t.benchmark, t.rules, t.questions) for t in tasks.values())
     names = ["loc_coarse_1st", "loc_coarse_2nd", "multihop_1st", "multihop_2nd", "attitude"]
     assert [round(opentom["Majority"][name], 3) for name in names] == [0.416, 0.381, 0.182, 0.219, 0.174]
     assert round(mmtom["Affirmative"]["acc_belief"], 3) == 0.667

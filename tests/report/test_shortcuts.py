@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support import SHARED, ScriptedLM, load_task, log_run, needs_shared
+from tests.support import ScriptedLM, load_task, log_run, real_data
 from tom_tasks.report.baselines import method_baselines
 from tom_tasks.report.loading import load_runs
 from tom_tasks.report.tables import NO_BETTER, scored_rows
@@ -73,7 +73,7 @@ def test_only_inverse_planning_is_held_against_its_baseline(tmp_path):
     log_run(tmp_path, "mmtom_qa")
     assert "BIP-ALM with no model" not in rows_by_name(tmp_path)
     task = load_task("mmtom_qa_bipalm")
-    (script,) = task.scorer.stand_ins.values()
+    (script,) = (baseline.answer for baseline in task.benchmark.baselines if baseline.method)
     log_run(
         tmp_path, "mmtom_qa_bipalm", ScriptedLM(likelihood=lambda request: script(request.doc)[request.idx])
     )
@@ -83,8 +83,7 @@ def test_only_inverse_planning_is_held_against_its_baseline(tmp_path):
     assert [row.cells["acc_belief"].mark for row in (direct, planned)] == ["", NO_BETTER]
 
 
-@needs_shared
 def test_inverse_planning_with_no_model_on_the_real_questions():
-    task = load_task("mmtom_qa_bipalm", SHARED / "data")
-    (found,) = method_baselines(task.benchmark, task.scorer, task.questions, "robust").values()
+    task = load_task("mmtom_qa_bipalm", real_data("mmtom_qa_bipalm"))
+    (found,) = method_baselines(task.benchmark, task.rules, task.questions).values()
     assert found["acc"] == pytest.approx(524 / 600)

@@ -176,7 +176,7 @@ print(find_file(file._replace(sha256="hearsay", sha256_is_certain=False), None).
 
 def test_the_data_command_shows_fetches_and_verifies(server, file, monkeypatch, capsys):
     monkeypatch.setattr(
-        "tom_tasks.metrics.benchmark.benchmarks", lambda: {"tales": SimpleNamespace(files=[file], scorers=[])}
+        "tom_tasks.registry.benchmarks", lambda: {"tales": SimpleNamespace(files=[file], scorers=[])}
     )
     assert [cli.main(["data"]), cli.main(["data", "--verify"]), server.downloads] == [0, 1, 0]
     assert "missing" in capsys.readouterr().out
@@ -185,17 +185,18 @@ def test_the_data_command_shows_fetches_and_verifies(server, file, monkeypatch, 
     assert cli.main(["data", "fables"]) == 1
 
 
-@pytest.mark.parametrize("name", ["fantom", "mmtom_qa", "opentom"])
+@pytest.mark.parametrize("name", ["fantom", "mmtom_qa", "opentom", "tomi", "hitom", "bigtom", "tombench"])
 def test_an_exported_task_downloads_once_and_checks_what_it_got(name, server, tmp_path, monkeypatch):
     utils = importlib.import_module(f"tom_tasks.yaml.{name}.utils")
     monkeypatch.setattr("datasets.config.DOWNLOADED_DATASETS_PATH", tmp_path)
-    server.content = archive({"inner/tales.json": CONTENT}) if name == "fantom" else CONTENT
-    address = {"fantom": "t.tar.gz", "mmtom_qa": "tales.json", "opentom": ""}[name]
-    monkeypatch.setattr(utils, "URL", f"{server.url}/{address}")
+    server.content = archive({"inner/fantom_v1.json": CONTENT}) if name == "fantom" else CONTENT
 
     def read(pin):
-        monkeypatch.setattr(utils, "SHA256", {"tales.json": pin} if name == "opentom" else pin)
-        return utils.read_file("tales/tales.json", None)
+        if name != "fantom":
+            return utils.fetch("tales/tales.json", f"{server.url}/tales.json", pin, {}).read_text()
+        monkeypatch.setattr(utils, "URL", f"{server.url}/t.tar.gz")
+        monkeypatch.setattr(utils, "SHA256", pin)
+        return utils.read_rows({})
 
     pin = sha256(server.content)
     assert "once upon a time" in str(read(pin))

@@ -48,7 +48,7 @@ def questions_of(documents: list[Document]) -> list[Question]:
     return [as_question(doc, person="", gold=doc["choices"].index(doc["target"])) for doc in documents]
 
 
-def generated_questions(rows: list[dict[str, Any]], likelihood: bool) -> list[Question]:
+def generated_questions(rows: list[dict[str, Any]], likelihood: bool = False) -> list[Question]:
     """From rows with the release's columns."""
     questions = questions_of(utils.make_docs(rows))
     if likelihood:

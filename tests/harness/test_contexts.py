@@ -12,6 +12,9 @@ HOOKS = """
 def framed(docs):
     return docs.map(lambda doc: {"system": "Be right.", "cue": "\\nAnswer:", "prompt": "Who?\\nAnswer:", "target": "a"})
 
+def accept(doc, results):
+    return {"acc": 1.0}
+
 def shuffled(docs):
     orders = [{"listing": listing, "target": listing[0]} for listing in ("a b", "b a", "a b")]
     return docs.map(lambda doc: {"prompt": "Pick a b now", "orders": orders, "target": "a"})
@@ -33,6 +36,7 @@ def sent(tmp_path):
         (tmp_path / "hooks.py").write_text(HOOKS)
         (tmp_path / "mine.yaml").write_text(
             f"include: {include_path()}/mmtom_qa/mmtom_qa.yaml\ntask: mine\ntag: my\nprocess_docs: !function hooks.{hook}\n"
+            "process_results: !function hooks.accept\n"
             f"fewshot_config: {{process_docs: !function hooks.{hook} }}\n{keys}"
         )
         model = model or Messages()
