@@ -5,7 +5,8 @@ import pytest
 from tests.support import ScriptedLM, load_task, log_run, real_data
 from tom_tasks.report.baselines import method_baselines
 from tom_tasks.report.loading import load_runs
-from tom_tasks.report.tables import NO_BETTER, scored_rows
+from tom_tasks.report.tables import NO_BETTER
+from tom_tasks.report.task_tables import scored_rows
 from tom_tasks.yaml.exploretom import baselines
 
 RULES = {

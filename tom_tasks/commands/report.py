@@ -12,7 +12,8 @@ from tom_tasks.report.loading import load_runs
 from tom_tasks.report.names import label_runs, rename
 from tom_tasks.report.runs import Run
 from tom_tasks.report.summary import summary_table
-from tom_tasks.report.tables import Table, build_tables
+from tom_tasks.report.tables import Table
+from tom_tasks.report.task_tables import build_tables
 from tom_tasks.report.text_formats import as_csv, as_json, as_markdown
 from tom_tasks.utils.writing import write_whole
 

@@ -117,10 +117,10 @@ def of_replies(config: Config, protocol: Config) -> Settings:
     standard = GREEDY | protocol.get("generation_kwargs", {})
     stops = given.pop("until", None)
     budget = given.pop("max_gen_toks", "unset")
-    changed = {key: value for key, value in sorted(given.items()) if value != standard.get(key)}
+    described = [_argument(key, value) for key, value in sorted(given.items()) if value != standard.get(key)]
     return found | {
         "budget": "" if budget == standard.get("max_gen_toks", "unset") else str(budget),
-        "sampling": ",".join(filter(None, (_argument(*pair) for pair in changed.items()))),
+        "sampling": ",".join(text for text in described if text),
         "stops": "" if stops in (standard.get("until"), [NO_STOP]) else fingerprint(stops),
     }
 

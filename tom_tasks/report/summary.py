@@ -5,15 +5,8 @@ from dataclasses import replace
 
 from tom_tasks.report.names import label_across_tasks, natural_order
 from tom_tasks.report.runs import Run
-from tom_tasks.report.tables import (
-    FLAGGED,
-    SUMMARY,
-    Row,
-    Table,
-    by_task,
-    notes_on,
-    scored_rows,
-)
+from tom_tasks.report.tables import FLAGGED, SUMMARY, Row, Table
+from tom_tasks.report.task_tables import by_task, notes_on, scored_rows
 
 
 def summary_table(runs: Sequence[Run], metrics: Sequence[str] = ()) -> Table:

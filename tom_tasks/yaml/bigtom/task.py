@@ -11,7 +11,7 @@ class Task(ConfigurableTask):
 
     def fewshot_context(self, doc: dict, **arguments: Any) -> Any:
         given = arguments.pop("system_instruction", None)
-        system = "\n\n".join(filter(None, [given, doc["system"]]))
+        system = f"{given}\n\n{doc['system']}" if given else doc["system"]
         if arguments.get("apply_chat_template"):
             doc = doc | {"prompt": doc["prompt"].removesuffix(doc["cue"])}
         else:

@@ -28,10 +28,13 @@ _FORMS = {
 
 def choice_by(rule: Callable[[Shortcuts, Mind, Fact], Value], question: Question) -> int | None:
     """None for a factual question, and for a story that is not in the generator's sentences."""
-    found = next(filter(None, (form.fullmatch(question["ask"]) for form in _FORMS)), None)
-    if found is None or (read := _read(story_of(question))) is None:
+    matches = (form.fullmatch(question["ask"]) for form in _FORMS)
+    found = next((match for match in matches if match), None)
+    parsed = _read(story_of(question)) if found else None
+    if found is None or parsed is None:
         return None
-    (story, rules), fact = read, Fact(_FORMS[found.re], found["SUBJECT"])
+    story, rules = parsed
+    fact = Fact(_FORMS[found.re], found["SUBJECT"])
     if fact.aspect == "state":
         fact = _state(story, f"{found['SUBJECT']} {found['STATE']}")
     mind = tuple(found[blank] for blank in ("OUTER", "INNER") if blank in found.re.groupindex)

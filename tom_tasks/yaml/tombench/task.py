@@ -21,7 +21,7 @@ class Task(ConfigurableTask):
 
     def fewshot_context(self, doc: dict, **arguments: Any) -> list:
         given = arguments.pop("system_instruction", None)
-        system = "\n\n".join(filter(None, [given, doc["system"]]))
+        system = f"{given}\n\n{doc['system']}" if given else doc["system"]
         gap = "" if arguments.get("apply_chat_template") else "\n\n"
         build = partial(super().fewshot_context, system_instruction=system + gap)
         return [build(doc=shown, **arguments) for shown in self.shuffles(doc)]

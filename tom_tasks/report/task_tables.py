@@ -1,0 +1,199 @@
+"""Builds each task's tables from its runs: the paper's layout with baselines and published rows, and breakdowns."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from tom_tasks.metrics.benchmark import Benchmark
+from tom_tasks.metrics.diagnosis import faults, percent
+from tom_tasks.metrics.metric import TOM_SCORE
+from tom_tasks.metrics.options import PUBLISHED_EMBEDDER, ROBUST
+from tom_tasks.metrics.statistics import Estimate
+from tom_tasks.report.baselines import Scores, baselines, method_baselines
+from tom_tasks.report.marks import damage_of, flags_of
+from tom_tasks.report.names import natural_order
+from tom_tasks.report.older_runs import has_todays_requests
+from tom_tasks.report.runs import Run
+from tom_tasks.report.tables import MARKS, NO_BETTER, OTHER_RULE, Cell, Row, Table
+
+MOST_RUNS_IN_A_NOTE = 5
+
+
+def by_task(runs: Sequence[Run]) -> dict[str, list[Run]]:
+    """The tasks in the order of their first runs."""
+    ordered = sorted(runs, key=lambda run: natural_order(run.label))
+    return {run.base_task: [other for other in ordered if other.base_task == run.base_task] for run in runs}
+
+
+def build_tables(runs: Sequence[Run], metrics: Sequence[str] = ()) -> list[Table]:
+    """With `metrics`, one table for each task that has any of them."""
+    tables: list[Table] = []
+    for task, alike in by_task(runs).items():
+        tables += _paper_tables(task, alike, metrics)
+        if not metrics:
+            tables += _breakdown_tables(task, alike)
+    return tables
+
+
+def _with_best(rows: list[Row], runs: Sequence[Run]) -> list[Row]:
+    """Marks each column's best models, as printed. A damaged run beats no sound one."""
+    signs = {
+        name: -1 for run in runs for name, how in run.rules.metrics().items() if not how.higher_is_better
+    }
+    for name in {name for row in rows for name in row.cells}:
+        ranks = [
+            ((not cell.is_damaged, signs.get(name, 1) * round(100 * cell.value, 1)), row)
+            for row in rows
+            if (cell := row.cells.get(name)) and isinstance(cell.value, float)
+        ]
+        if len(ranks) < 2:
+            continue
+        for rank, row in ranks:
+            row.cells[name] = replace(row.cells[name], is_best=rank == max(rank for rank, _ in ranks))
+    return rows
+
+
+def _model_row(
+    run: Run, neighbours: Sequence[Run], scores: Mapping[str, Estimate | int], to_beat: Mapping[str, float]
+) -> Row:
+    cells = {}
+    is_damaged = bool(damage_of(run))
+    for name, score in scores.items():
+        if isinstance(score, int):
+            cells[name] = Cell(score)
+            continue
+        no_better = score.value is not None and name in to_beat and score.value <= to_beat[name] + 1e-9
+        cells[name] = Cell(
+            score.value, score.stderr, score.interval(), NO_BETTER if no_better else "", is_damaged
+        )
+    return Row(run.label, "model", cells, flags_of(run, neighbours), run.provenance.signature)
+
+
+def _all_metrics(run: Run) -> set[str]:
+    """Those of its task, whether or not this run could compute them."""
+    return {*run.scorer.metrics_under(run.rules.reading), TOM_SCORE}
+
+
+def _paper_tables(task: str, runs: list[Run], metrics: Sequence[str]) -> Iterator[Table]:
+    if metrics and not any(name in _all_metrics(run) for run in runs for name in metrics):
+        return
+    rows = [*scored_rows(runs), *_published_rows(task, runs[0].benchmark)]
+    scored = list(dict.fromkeys(name for row in rows if row.kind == "model" for name in row.cells))
+    layout = runs[0].benchmark.columns
+    main = {name: heading for name, heading in layout.items() if name in scored}
+    control = {f"control_{name}": heading for name, heading in layout.items() if f"control_{name}" in scored}
+    others = {name: name for name in scored if name not in main | control}
+    titled = [("main task", main), ("control task", control)] if control else [("scores", main)]
+    if metrics:
+        headings = main | {name: f"Control {heading}" for name, heading in control.items()} | others
+        titled, others = [("scores", {name: headings[name] for name in metrics if name in headings})], {}
+    for title, columns in titled:
+        if not columns:
+            continue
+        shown = [row for row in rows if row.kind == "model" or row.cells.keys() & columns.keys()]
+        yield Table(task, title, columns, shown, list(notes_on(runs, shown, columns)))
+    if others:
+        yield Table(task, "other scores", others, rows[: len(runs)], is_breakdown=True)
+
+
+def scored_rows(runs: list[Run]) -> list[Row]:
+    """The models, then the baselines on each distinct set of questions that they were asked."""
+    models = []
+    # By the data's checksum and the questions that were asked.
+    guessed: dict[tuple[str, frozenset[str]], dict[str, Scores]] = {}
+    of_methods: dict[tuple[str, frozenset[str]], dict[str, Scores]] = defaultdict(dict)
+    for run in runs:
+        asked = (run.provenance.data_sha256, frozenset(question["question_id"] for question in run.questions))
+        if asked not in guessed:
+            guessed[asked] = baselines(run.benchmark, run.rules, run.questions)
+        own = method_baselines(
+            run.benchmark, run.rules, run.questions
+        )  # only this method is held against these
+        version = (
+            "" if has_todays_requests(run.provenance, run.scorer) else f", version {run.provenance.version}"
+        )
+        of_methods[asked] |= {name + version: scores for name, scores in own.items()}
+        models.append(_model_row(run, runs, run.scores(), _best_trivial(run.benchmark, guessed[asked] | own)))
+
+    rows = _with_best(models, runs)
+    has_several_files = len({sha256 for sha256, _ in guessed}) > 1
+    for (sha256, ids), found in guessed.items():
+        flags = [f"{len(ids)} questions"] if len(guessed) > 1 else []
+        if has_several_files:
+            flags.append(f"data {sha256[:12]}")
+        for name, scores in (found | of_methods[sha256, ids]).items():
+            rows.append(
+                Row(name, "baseline", {metric: Cell(value) for metric, value in scores.items()}, flags)
+            )
+    return rows
+
+
+def _best_trivial(benchmark: Benchmark, by_baseline: Mapping[str, Scores]) -> Scores:
+    not_trivial = {baseline.name for baseline in benchmark.baselines if not baseline.is_trivial}
+    best: Scores = {}
+    for baseline, scores in by_baseline.items():
+        if baseline not in not_trivial:
+            best |= {name: max(value, best.get(name, 0.0)) for name, value in scores.items()}
+    return best
+
+
+def _published_rows(task: str, benchmark: Benchmark) -> Iterator[Row]:
+    marks = dict.fromkeys(benchmark.published_by_other_rules(), OTHER_RULE)
+    for model, scores in benchmark.published_scores(task.removesuffix("_mc")).items():
+        cells = {name: Cell(score, mark=marks.get(name, "")) for name, score in scores.items()}
+        yield Row(model, "published", cells, source=benchmark.published)
+
+
+def _published_reading(run: Run) -> str:
+    if not run.benchmark.scorers[0].authors_metrics:
+        return ""
+    if run.rules.reading == ROBUST and run.scorer.authors_metrics:
+        return " They were read by the authors' rule; --reading authors reads the models above that way."
+    return " They were read by the authors' rule."
+
+
+def notes_on(
+    runs: list[Run], rows: list[Row], columns: Mapping[str, str], several_tasks: bool = False
+) -> Iterator[str]:
+    is_ours = runs[0].rules.reading == ROBUST
+    has_two_readings = any(run.scorer.authors_metrics for run in runs)
+    whose = "our reading of replies" if is_ours else "the authors' rule where they have a usable one"
+    yield "Percentages, with 95% intervals clustered by story" + (f"; {whose}." if has_two_readings else ".")
+    used = "".join(row.cells[name].mark for row in rows for name in columns if name in row.cells)
+    yield from (f"{mark} {meaning}" for mark, meaning in MARKS.items() if mark in used)
+    if sources := {row.source for row in rows if row.kind == "published"}:
+        by_likelihood = runs[0].base_task.endswith("_mc")
+        caveat = " They were scored on generated replies, not by likelihood." if by_likelihood else ""
+        caveat += _published_reading(runs[0])
+        if any(run.benchmark.is_bare_text and run.provenance.settings.get("chat") == "yes" for run in runs):
+            caveat += " They used no chat template, unlike a model above."
+        yield f"Published rows: {min(sources)}.{caveat}"
+    if embedded := [run for run in runs if run.scorer.uses_embedder]:
+        embedders = sorted({run.provenance.embedder or "none (add one with --embedder)" for run in embedded})
+        yield f"Embedder: {', '.join(embedders)}. The published rows used {PUBLISHED_EMBEDDER.partition('/')[2]}."
+    told = []
+    for run in runs:
+        disputed = faults(run.judgements).get("disputed")
+        if disputed and run.scorer.authors_metrics:
+            where = f"{run.label} on {run.base_task}" if several_tasks else run.label
+            told.append(f"{where} {percent(disputed)}")
+    if told:
+        listed = "; ".join(told[:MOST_RUNS_IN_A_NOTE])
+        if len(told) > MOST_RUNS_IN_A_NOTE:
+            listed += "; and more"
+        yield f"Our reading and the authors' rule differ on many replies: {listed}."
+
+
+def _breakdown_tables(task: str, runs: list[Run]) -> Iterator[Table]:
+    rows: dict[str, list[Row]] = {}
+    for run in runs:
+        for title, scores in run.benchmark.breakdowns(run):
+            if scores:
+                rows.setdefault(title, []).append(_model_row(run, runs, scores, {}))
+    for title, scored in rows.items():
+        columns = {name: name for row in scored for name in row.cells}
+        # A breakdown may reuse a metric's name for a slice of it, which no paper reports.
+        own_names = columns.keys() - _all_metrics(runs[0])
+        published = [r for r in _published_rows(task, runs[0].benchmark) if r.cells.keys() & own_names]
+        notes = [f"Published rows: {row.source}.{_published_reading(runs[0])}" for row in published[:1]]
+        yield Table(task, title, columns, _with_best(scored, runs) + published, notes, is_breakdown=True)
