@@ -25,6 +25,7 @@ class Setting(NamedTuple):
 # By their names in the signature, and in its order.
 SETTINGS = {
     "prompts": Setting("prompts", UNKNOWN),
+    "method-file": Setting("method's file", "none"),
     "reading": Setting("reading", "robust"),
     "shots": Setting("shots", "0", "{}-shot"),
     "shots-seed": Setting("seed of shots", "none"),
@@ -36,6 +37,8 @@ SETTINGS = {
     "budget": Setting("reply budget", "standard", "a reply budget of {} tokens"),
     "first-budget": Setting("first call's budget", "standard", "a first call's budget of {} tokens"),
     "sampling": Setting("sampling", "greedy", "other sampling settings ({})"),
+    "seed": Setting("seed", "none"),
+    "vote": Setting("vote", "1"),
     "stops": Setting("stop strings", "standard", "other stop strings ({})"),
     "repeats": Setting("repeats", "1", "{} repeats"),
     "filters": Setting("filters", "none", "filtered replies ({})"),
