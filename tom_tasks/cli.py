@@ -29,7 +29,10 @@ COMMANDS = {
         "score replies from any pipeline", "mmtom_qa replies.jsonl --output_path runs --model my-agent"
     ),
     "export": Command("write each benchmark as a folder for upstream", "lm_eval/tasks fantom"),
-    "run": Command("evaluate with a two-call method", f"--method simtom --tasks opentom {MODEL}"),
+    "run": Command(
+        "evaluate with a prompting method, a vote or several seeds",
+        f"--method simtom --tasks opentom {MODEL}",
+    ),
     "tune": Command("search for few-shot examples on OpenToM", f"--output demos.json {MODEL}"),
     "explore": Command("generate ExploreToM stories, or search for hard ones", f"--output_path hard {MODEL}"),
     "path": Command("print the task folder, for lm_eval's --include_path", ""),

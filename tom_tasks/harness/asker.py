@@ -2,17 +2,21 @@
 
 import inspect
 import time
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from lm_eval.api.instance import Instance
 from lm_eval.api.model import CachingLM
 
 from tom_tasks.harness import internals
+from tom_tasks.harness.budget import budget_in
+from tom_tasks.harness.contexts import Messages
 from tom_tasks.harness.models import ModelSpec
 from tom_tasks.harness.preflight import require_settings_to_hold
+from tom_tasks.harness.sampling import DEFAULT_SEED, Draws
 from tom_tasks.harness.saving import require_writable
 from tom_tasks.harness.sender import TRIAL, RequestSender, first_questions
 from tom_tasks.harness.task import TomTask
@@ -20,6 +24,14 @@ from tom_tasks.metrics.question import Question
 from tom_tasks.metrics.replies import reply_state, response_of
 
 RESUME = "With --use_cache, repeating the command resumes it."
+
+Prompt = Question | Messages  # in place of a whole question, {"prompt": text} will do
+
+
+class Called(NamedTuple):
+    context: str  # the prompt as the backend got it
+    reply: str
+    is_prompt_cut: bool
 
 
 class Asker:
@@ -38,7 +50,7 @@ class Asker:
         self._lm = self.model
         if spec.use_cache:
             self._lm = CachingLM(self.model, internals.cache_file(spec.use_cache + cache_suffix))
-        self.sender = RequestSender(self._lm, cache_suffix)
+        self.sender = RequestSender(self._lm, DEFAULT_SEED, cache_suffix)
         self._tried: set[str] = set()  # the tasks whose first responses were sound
 
     def prepare(self, task: TomTask, budget: int | None = None) -> None:
@@ -50,17 +62,20 @@ class Asker:
             generation = task.config.generation_kwargs | {"max_gen_toks": budget}
             require_settings_to_hold(task.config.task, task.monitor.backend, generation)
 
-    def respond(self, task: TomTask, questions: Sequence[Question], budget: int | None = None) -> list[Any]:
+    def reseed(self, seed: int | None) -> None:
+        """Starts another run."""
+        self.sender.draws = Draws(seed)
+        if seed is not None:
+            internals.seed_generators(seed)
+
+    def respond(self, task: TomTask, questions: Sequence[Question]) -> list[Any]:
         """For each question its reply, or its options' log-likelihoods."""
-        self.prepare(task, budget)
+        self.prepare(task)
         with self._spec.explained("The model failed", self._way_out):
             by_question = [
                 self._requests(task, number, question) for number, question in enumerate(questions)
             ]
             requests = [request for own in by_question for request in own]
-            if budget:
-                for request in requests:
-                    request.args[1]["max_gen_toks"] = budget
             task.monitor.check(requests, task.standard_budget)
             results = self._send(task, requests) if requests else []
         if task.is_generative:
@@ -71,28 +86,67 @@ class Asker:
             for question, own in zip(questions, by_question, strict=True)
         ]
 
-    def ask(self, task: TomTask, prompts: Sequence[str], first_budget: int | None = None) -> list[str]:
-        """One reply for each prompt. A repeated prompt is sent once. A method's first calls have `first_budget`."""
+    def ask(self, task: TomTask, prompts: Sequence[str]) -> list[str]:
+        """One reply for each prompt. A repeated prompt is sent once."""
         distinct = list(dict.fromkeys(prompts))
-        replies = self.respond(task, [{"prompt": prompt} for prompt in distinct], first_budget)
-        states = [{"state": reply_state(reply)} for reply in replies]
-        if first_budget:
-            task.monitor.review(states, "first calls", "--first_max_gen_toks 4096")
-        else:
-            task.monitor.review(states)
+        replies = self.respond(task, [{"prompt": prompt} for prompt in distinct])
+        task.monitor.review([{"state": reply_state(reply)} for reply in replies])
         reply_to = dict(zip(distinct, replies, strict=True))
         return [reply_to[prompt] for prompt in prompts]
 
-    def _requests(self, task: TomTask, number: int, question: Question) -> list[Instance]:
-        chat = {"apply_chat_template": bool(self._template), "chat_template": self._template}
-        context = task.fewshot_context(
+    def call(self, task: TomTask, calls: Sequence[tuple[Prompt, dict[str, Any]]]) -> list[Called]:
+        """Sends a prepared task's prompts in one batch, each with generation arguments of its own."""
+        if not calls:
+            return []
+        with self._spec.explained("The model failed", self._way_out):
+            requests = [self._call_request(task, number, *call) for number, call in enumerate(calls)]
+            by_settings = defaultdict(list)
+            for request in requests:
+                by_settings[repr(request.args[1])].append(request)
+            cut = set()
+            for alike in by_settings.values():
+                require_settings_to_hold(task.config.task, task.monitor.backend, alike[0].args[1])
+                cut |= {
+                    (prompt, budget_in(alike[0].args[1]))
+                    for prompt in task.monitor.check(alike, task.standard_budget)
+                }
+            contents = self._send(task, requests)
+        replies = task.monitor.show_blocks([request.args[0] for request in requests], contents)
+        return [
+            # A chat API's context wraps its messages, as JSON.
+            Called(getattr(context, "prompt", context), reply, (context, budget_in(generation)) in cut)
+            for (context, generation), reply in zip(
+                (request.args for request in requests), replies, strict=True
+            )
+        ]
+
+    def _call_request(
+        self, task: TomTask, number: int, prompt: Prompt, generation: dict[str, Any]
+    ) -> Instance:
+        if isinstance(prompt, dict):
+            doc = prompt
+            context = self._context(task, doc | {"orders": None})  # its prompt is in its one order already
+        else:
+            doc = {"prompt": prompt[-1]["content"]}
+            context = task.context_of_messages(prompt, self._spec.system_instruction, self._template)
+        return Instance("generate_until", doc, (context, generation), 0, (task.config.task, number, 1))
+
+    def _context(self, task: TomTask, question: Question) -> Any:
+        return task.fewshot_context(
             {"target": "", **question},
             num_fewshot=0,
             system_instruction=self._spec.system_instruction,
-            **chat,
+            apply_chat_template=bool(self._template),
+            chat_template=self._template,
         )
+
+    def _requests(self, task: TomTask, number: int, question: Question) -> list[Instance]:
         made = task.construct_requests(
-            doc=question, ctx=context, metadata=(task.config.task, number, 1), **chat
+            doc=question,
+            ctx=self._context(task, question),
+            metadata=(task.config.task, number, 1),
+            apply_chat_template=bool(self._template),
+            chat_template=self._template,
         )
         return made if isinstance(made, list) else [made]
 

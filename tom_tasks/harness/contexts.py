@@ -9,6 +9,7 @@ from lm_eval.api.task import ConfigurableTask
 from tom_tasks.harness.monitor import RunMonitor
 from tom_tasks.harness.yaml_keys import refusal
 from tom_tasks.metrics.question import Question, distinct_orders, request_parts
+from tom_tasks.metrics.settings import is_sampled
 
 Messages = list[dict[str, str]]
 Order = dict[str, Any]  # one `listing` of a question's options, with its `target`
@@ -19,9 +20,16 @@ class ContextTask(ConfigurableTask):
 
     def orders_asked(self, doc: Question) -> list[Order]:
         """A greedy request gets the same reply each time, so a repeated order is sent once."""
-        generation = self.config.generation_kwargs or {}
-        is_sampled = generation.get("do_sample") or generation.get("temperature")
-        return doc["orders"] if is_sampled else distinct_orders(doc)
+        return doc["orders"] if is_sampled(self.config.generation_kwargs or {}) else distinct_orders(doc)
+
+    def in_each_order(self, doc: Question) -> list[Question]:
+        """The question as each of its requests shows it, with that one order."""
+        if not doc.get("orders"):
+            return [doc]
+        return [self._shown(doc, order) | {"orders": [order]} for order in self.orders_asked(doc)]
+
+    def _shown(self, doc: Question, order: Order) -> Question:
+        return doc | {"prompt": self._reordered(doc["prompt"], doc, order), "target": order["target"]}
 
     def times_asked(self, doc: Question) -> int:
         return len(self.orders_asked(doc)) if doc.get("orders") else 1
@@ -71,13 +79,29 @@ class ContextTask(ConfigurableTask):
             return [context(order) for order in self.orders_asked(doc)]
         return context(None)
 
+    def context_of_messages(
+        self, messages: Messages, system_instruction: str | None, template: Callable[..., Any] | None
+    ) -> Any:
+        """Without a chat template, their contents follow one another."""
+        if system_instruction and messages[0]["role"] == "system":
+            messages = [
+                messages[0] | {"content": f"{system_instruction}\n\n{messages[0]['content']}"},
+                *messages[1:],
+            ]
+        elif system_instruction:
+            messages = [{"role": "system", "content": system_instruction}, *messages]
+        if template is None:
+            return "\n\n".join(message["content"] for message in messages)
+        if messages[0]["role"] == "system" and len(messages) > 1 and self.monitor.drops_system():
+            messages = _system_folded(messages)
+        return template(messages, add_generation_prompt=messages[-1]["role"] != "assistant")
+
     def construct_requests(self, doc: Question, ctx: Any, **arguments: Any) -> Instance | list[Instance]:
         if not doc.get("orders"):
             return super().construct_requests(doc=doc, ctx=ctx, **arguments)
         requests = []
         for place, (order, context) in enumerate(zip(self.orders_asked(doc), ctx, strict=True)):
-            shown = doc | {"prompt": self._reordered(doc["prompt"], doc, order), "target": order["target"]}
-            request = super().construct_requests(doc=shown, ctx=context, **arguments)
+            request = super().construct_requests(doc=self._shown(doc, order), ctx=context, **arguments)
             request.idx = place
             requests.append(request)
         return requests

@@ -18,25 +18,23 @@ TRIED_TASKS, TRIED_REQUESTS = 3, 18  # at most, of those that generate
 ATTRIBUTE = "_tom_interception"  # of the model, while its calls are ours
 
 
-def intercept(evaluation: internals.Evaluation, task: FittedTask, earlier: RequestSender | None) -> None:
-    """`task` has built its requests. `earlier` made a method's first calls, which a stop must keep too."""
+def intercept(evaluation: internals.Evaluation, task: FittedTask) -> None:
+    """`task` has built its requests."""
     interception = vars(evaluation.lm).get(ATTRIBUTE)
     if interception is not None and interception.evaluation != evaluation:
         interception.end()  # an earlier evaluation was stopped
         interception = None
     if interception is None:
-        interception = Interception(evaluation, earlier)
+        interception = Interception(evaluation)
     interception.tasks.append(task)
 
 
 class Interception:
-    def __init__(self, evaluation: internals.Evaluation, earlier: RequestSender | None) -> None:
+    def __init__(self, evaluation: internals.Evaluation) -> None:
         self.evaluation = evaluation
         self.tasks: list[FittedTask] = []
         self._lm = evaluation.lm
-        self._sender = RequestSender(self._lm)
-        if earlier:
-            self._sender.paid += earlier.paid
+        self._sender = RequestSender(self._lm, evaluation.seed)
         self._stock = {kind: getattr(self._lm, kind) for kind in internals.REQUEST_TYPES}
         self._tried: dict[int, Any] | None = None  # the trials' responses, by their request's id
         self._diversion = internals.divert_requests(self._lm, self._answer)

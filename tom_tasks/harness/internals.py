@@ -8,6 +8,7 @@ import functools
 import inspect
 import logging
 import os
+import random
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ from types import FrameType, ModuleType
 from typing import Any
 
 import lm_eval.evaluator_utils
+import numpy
 from lm_eval.api.instance import Instance
 from lm_eval.api.model import LM, CacheHook, CachingLM, hash_args
 from lm_eval.utils import simple_parse_args_string
@@ -94,8 +96,11 @@ def _restore_tags(manager: Any, only_ours: Any) -> None:
         entry.tags = members
 
 
-def tag_members(manager: Any, tag: str) -> list[str]:
-    return sorted(manager.task_index[tag].tags)
+def seed_generators(seed: int) -> None:
+    """As `simple_evaluate` does."""
+    random.seed(seed)
+    numpy.random.seed(seed)
+    lm_eval.utils.set_torch_seed(seed)
 
 
 # Finding the model
@@ -116,17 +121,33 @@ class Evaluation:
     def model(self) -> LM:
         return self.lm.lm if isinstance(self.lm, CachingLM) else self.lm
 
+    @property
+    def seed(self) -> int | None:
+        """The one that lm-eval gave torch. It gives none unless `simple_evaluate` made this call."""
+        caller = _evaluator_frame(self.frame, "simple_evaluate", "torch_random_seed")
+        return caller.f_locals["torch_random_seed"] if caller else None
+
 
 def running_evaluation() -> Evaluation | None:
-    frame = inspect.currentframe()
+    frame = _evaluator_frame(inspect.currentframe(), "evaluate", "lm")
+    return Evaluation(frame) if frame else None
+
+
+def _evaluator_frame(frame: FrameType | None, function: str, variable: str) -> FrameType | None:
     while frame:
-        is_evaluate = (
-            frame.f_globals.get("__name__") == "lm_eval.evaluator" and frame.f_code.co_name == "evaluate"
-        )
-        if is_evaluate and "lm" in frame.f_locals:
-            return Evaluation(frame)
+        is_evaluators = frame.f_globals.get("__name__") == "lm_eval.evaluator"
+        if is_evaluators and frame.f_code.co_name == function and variable in frame.f_locals:
+            return frame
         frame = frame.f_back
     return None
+
+
+def server_seed(model: LM) -> int | None:
+    """The `seed` of an API backend's or vLLM's --model_args, or its default."""
+    engine_arguments = getattr(model, "model_args", None)
+    if isinstance(engine_arguments, dict):
+        return engine_arguments.get("seed")
+    return getattr(model, "_seed", None)
 
 
 def was_given_a_window(model: LM) -> bool:
@@ -188,6 +209,20 @@ def sampling_kept(model: LM) -> AbstractContextManager[None]:
     return replaced(model, "_create_payload", payload)
 
 
+def seeds_made_by(model: LM, mix: Callable[[int, Any], int]) -> AbstractContextManager[None]:
+    """`mix` gets a request's `seed` and its prompt. An API that takes no seed is sent none."""
+    stock_payload = model._create_payload
+
+    def payload(messages: Any, *args: Any, gen_kwargs: dict[str, Any], **kwargs: Any) -> dict[str, Any]:
+        others = {key: value for key, value in gen_kwargs.items() if key != "seed"}
+        made = stock_payload(messages, *args, gen_kwargs=others, **kwargs)
+        if "seed" in made and "seed" in gen_kwargs:
+            made["seed"] = mix(gen_kwargs["seed"], messages)
+        return made
+
+    return replaced(model, "_create_payload", payload)
+
+
 # The --use_cache file
 
 
@@ -208,6 +243,15 @@ def cache_file(prefix: object, rank: int = 0) -> str:
 def without_caching(lm: CachingLM) -> AbstractContextManager[None]:
     """The model behind a cache writes each response to it by itself."""
     return replaced(lm.lm, "cache_hook", CacheHook(None))
+
+
+def replies_stored_by(lm: CachingLM, store: Callable[[str, Any], None]) -> AbstractContextManager[None]:
+    """`store` gets the `cache_key` and the response, in place of the cache."""
+
+    def add_partial(request_type: str, arguments: Any, response: Any) -> None:
+        store(hash_args(request_type, arguments), response)
+
+    return replaced(lm.lm.cache_hook, "add_partial", add_partial)
 
 
 # Scores and result files

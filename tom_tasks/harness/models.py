@@ -80,7 +80,7 @@ class ModelSpec:
         try:
             yield
         except TomTasksError as error:
-            raise TomTasksError(self._redacted(str(error))) from None
+            raise type(error)(self._redacted(str(error))) from None
         except Exception as error:  # each backend has its own classes
             cause = self._redacted(f"{type(error).__name__}: {error}")
             # Not chained: the original may quote a key or an address.

@@ -10,7 +10,7 @@ from lm_eval.api.model import LM
 from tom_tasks.harness import preflight
 from tom_tasks.harness.backend import Backend
 from tom_tasks.metrics import reasoning
-from tom_tasks.metrics.diagnosis import LARGER_BUDGET, diagnose
+from tom_tasks.metrics.diagnosis import diagnose
 from tom_tasks.metrics.options import Options
 from tom_tasks.metrics.replies import reply_text
 from tom_tasks.metrics.statistics import Judgement
@@ -84,11 +84,9 @@ class RunMonitor:
             for prompt, reply in zip(prompts, replies, strict=True)
         ]
 
-    def review(
-        self, judgements: Sequence[Judgement], part: str = "", budget_flag: str = LARGER_BUDGET
-    ) -> None:
-        """Warns of what makes the scores hard to trust. `part` names the filter or the stage that was judged."""
-        if warning := diagnose(judgements, self.backend.chat_template is not None, budget_flag):
+    def review(self, judgements: Sequence[Judgement], part: str = "") -> None:
+        """Warns of what makes the scores hard to trust. `part` names the filter that was judged."""
+        if warning := diagnose(judgements, self.backend.chat_template is not None):
             where = f"{self._task}, {part}" if part else self._task
             logger.warning(f"{where}: {warning}")
 

@@ -14,6 +14,7 @@ from tom_tasks.errors import TomTasksError
 from tom_tasks.harness.backend import Backend
 from tom_tasks.harness.internals import Send, cache_entries, cache_file, cache_key, without_caching
 from tom_tasks.harness.raw_replies import MARK
+from tom_tasks.metrics.settings import is_sampled
 from tom_tasks.utils.download import cache_folder
 
 STAMP = "tom-tasks"  # its entry holds the model, and for each task the set-up that was checked
@@ -78,7 +79,7 @@ def _replies_recur(entries: SqliteDict, requests: Sequence[Instance], send: Send
     chosen = []
     for request in requests:
         settings = request.args[1] if request.request_type == "generate_until" else {}
-        if not (settings.get("do_sample") or settings.get("temperature")) and cache_key(request) in entries:
+        if not is_sampled(settings) and cache_key(request) in entries:
             chosen.append(request)
         if len(chosen) == ASKED_AGAIN:
             break

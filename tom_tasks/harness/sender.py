@@ -11,7 +11,7 @@ from lm_eval.api.instance import Instance
 from lm_eval.api.model import LM, CachingLM
 
 from tom_tasks.errors import SpoiledRunError
-from tom_tasks.harness import reply_cache, soundness
+from tom_tasks.harness import reply_cache, sampling, soundness
 from tom_tasks.harness.fitting import FittedTask
 from tom_tasks.harness.internals import Send
 from tom_tasks.harness.raw_replies import as_reply, failure_in, unaltered
@@ -24,13 +24,13 @@ UNREADABLE = (KeyError, IndexError, TypeError, ValueError)  # what lm-eval raise
 class RequestSender:
     """`lm` is what lm-eval would call: the model, or the cache in front of it."""
 
-    def __init__(self, lm: LM, cache_suffix: str = "") -> None:
+    def __init__(self, lm: LM, seed: int | None, cache_suffix: str = "") -> None:
+        self.draws = sampling.Draws(seed)
         self._lm = lm
         self._cache_suffix = cache_suffix
         self._tasks: dict[str, FittedTask] = {}
-        self.paid: list[
-            tuple[Instance, Any]
-        ] = []  # each sound response with its request, as a cache holds it
+        # Each sound response with its request, as a cache holds them.
+        self.paid: list[tuple[Instance, Any]] = []
 
     def add_task(self, task: FittedTask, requests: Sequence[Instance]) -> None:
         """Call this before any of the task's requests is sent."""
@@ -53,6 +53,7 @@ class RequestSender:
 
     def send(self, send: Send, task: FittedTask, requests: list[Instance]) -> list[Any]:
         """The responses to requests of one type. `task` is any of the tasks that they belong to."""
+        requests = [self.draws.numbered(request, task.monitor.backend) for request in requests]
         responses = self._send_once(send, task, requests)
         if requests[0].request_type != "generate_until":
             self.paid += zip(requests, responses, strict=True)
@@ -76,13 +77,13 @@ class RequestSender:
             if fault:
                 self._discard(soundness.spoiled(requests, responses))
         if fault:
-            raise self._stop(task, fault)
+            raise self.stop(task, fault)
 
     def _send_once(self, send: Send, task: FittedTask, requests: list[Instance]) -> list[Any]:
         backend = task.monitor.backend
         if requests[0].request_type == "generate_until":
             with unaltered(backend):
-                return send(requests)
+                return sampling.generate(self._lm, backend, send, requests)
         try:
             responses = send(requests)
             if len(responses) != len(requests):
@@ -94,7 +95,7 @@ class RequestSender:
                 f"lm-eval cannot read this server's log-probabilities ({type(error).__name__}: {error!s:.100}). "
                 f"llama.cpp's server, for one, gives none for the prompt. {soundness.LIKELIHOODS_ELSEWHERE}"
             )
-            raise self._stop(task, fault) from error
+            raise self.stop(task, fault) from error
         return responses
 
     def _retry_failures(
@@ -117,7 +118,7 @@ class RequestSender:
         if not failed:
             return
         commonest_cause, _ = Counter(cause for _, cause in failed).most_common(1)[0]
-        raise self._stop(
+        raise self.stop(
             self._tasks[failed[0][0].task_name],
             f"{len(failed)} of {len(pairs)} requests failed: {commonest_cause}. A failed request is not a wrong "
             "answer, so repeat the run once the server is well. A reasoning model may need --gen_kwargs "
@@ -130,10 +131,10 @@ class RequestSender:
         discarded = set(map(id, requests))
         self.paid = [(request, response) for request, response in self.paid if id(request) not in discarded]
 
-    def _stop(self, task: FittedTask, fault: str) -> SpoiledRunError:
-        return SpoiledRunError(f"{task.config.task}: {fault}{self._keep_paid_responses(task)}")
+    def stop(self, task: FittedTask, fault: str) -> SpoiledRunError:
+        return SpoiledRunError(f"{task.config.task}: {fault}{self.keep_paid_responses(task)}")
 
-    def _keep_paid_responses(self, task: FittedTask) -> str:
+    def keep_paid_responses(self, task: FittedTask) -> str:
         """Gives a sentence that says where they are."""
         if not self.paid:
             return ""

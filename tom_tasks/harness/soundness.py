@@ -55,7 +55,9 @@ def fault_in_replies(task: FittedTask, requests: Sequence[Instance], replies: Se
             f"{len(unfinished)} of {len(replies)} replies were still reasoning when their budget of {budget} "
             f"tokens ran out. Raise it, as in {larger}, or turn the model's reasoning off.{_marker_hint(replies)}"
         )
-    cut = [(r.doc, reply) for r, reply in zip(requests, replies, strict=True) if isinstance(reply, CutOff)]
+    pairs = zip((request.doc for request in requests), replies, strict=True)
+    # A method's own prompt is no question, and has no answer to look for.
+    cut = [(doc, reply) for doc, reply in pairs if isinstance(reply, CutOff) and "question_id" in doc]
     if (
         task.scorer is None
         or is_chosen

@@ -21,7 +21,8 @@ from tom_tasks.harness.helper_runner import HelperRunner
 from tom_tasks.harness.interception import intercept
 from tom_tasks.harness.monitor import RunMonitor
 from tom_tasks.harness.results import JUDGEMENT, filter_results
-from tom_tasks.harness.sender import RequestSender
+from tom_tasks.harness.sampling import seed_of
+from tom_tasks.harness.vote_filter import with_our_vote
 from tom_tasks.metrics.diagnosis import cut_off_count
 from tom_tasks.metrics.floor import floor_of
 from tom_tasks.metrics.metric import TOM_SCORE, Metric
@@ -30,7 +31,7 @@ from tom_tasks.metrics.question import Question
 from tom_tasks.metrics.replies import Response, response_of
 from tom_tasks.metrics.scorer import Scorer, identify
 from tom_tasks.metrics.scoring import Rules, score
-from tom_tasks.metrics.settings import Settings
+from tom_tasks.metrics.settings import Settings, is_sampled, seed_setting
 from tom_tasks.metrics.statistics import Judgement
 
 NO_MODEL = (
@@ -77,7 +78,8 @@ class TomTask(FittedTask):
             self.helper = HelperRunner(self, self.scorer.helper_model)
         self._is_live = True
         self._is_predict_only = False
-        self._first_calls: RequestSender | None = None
+        self._has_method_replies = False
+        self.logged_fields: dict[str, dict[str, Any]] = {}  # by question_id; they join its logged document
         self._told_settings: Settings = {}
         self._cut_questions: set[str] = set()  # those whose prompts lose their beginning
         self._judgements: dict[tuple[str, str], Judgement] = {}  # by question and response
@@ -87,6 +89,8 @@ class TomTask(FittedTask):
         if self.scorer:
             yaml_keys.check_scoring(config, self.scorer, declared)
             config["process_results"] = internals.OWN_PROCESS_RESULTS
+            if self.scorer.is_generative and config.get("filter_list"):
+                config["filter_list"] = with_our_vote(config["filter_list"], self.scorer)
         entries, self._clustered = metric_list.completed(config.get("metric_list"), declared)
         if self.scorer:
             if self.options.headline_only:
@@ -142,9 +146,13 @@ class TomTask(FittedTask):
     def doc_iterator(self, **which: Any) -> Iterator[tuple[int, Question]]:
         """lm-eval decodes row by row, and again for each filter, which costs more than scoring."""
         if which.get("samples"):
-            return super().doc_iterator(**which)
-        docs = self._decoded_docs[: int(which.get("limit") or len(self.eval_docs))]
-        return islice(enumerate(docs), which.get("rank", 0), None, which.get("world_size", 1))
+            numbered = super().doc_iterator(**which)
+        else:
+            docs = self._decoded_docs[: int(which.get("limit") or len(self.eval_docs))]
+            numbered = islice(enumerate(docs), which.get("rank", 0), None, which.get("world_size", 1))
+        if not self.logged_fields:
+            return numbered
+        return ((at, doc | self.logged_fields.get(doc["question_id"], {})) for at, doc in numbered)
 
     def fewshot_docs(self) -> Any:
         docs = super().fewshot_docs()  # lm-eval would list it row by row, which is many times slower
@@ -156,16 +164,16 @@ class TomTask(FittedTask):
 
     # Requests
 
-    def use_method(
-        self, method: str, questions: list[Question], first_calls: RequestSender, told: Settings
-    ) -> None:
-        """Asks the same questions with the prompts that a two-call method made for them."""
-        self.eval_docs = datasets.Dataset.from_list(questions)
-        self._decoded_docs = self.questions
-        self._first_calls = first_calls
-        self._told_settings = told
-        self.provenance.method = method
-        self.config.task_alias = f"{self.config.task} ({method})"
+    def sign_method(self, method: str) -> None:
+        """Call it once. A task such as hitom_cot has a method in its prompt already."""
+        own = self.provenance.method
+        if method not in (own, "direct"):
+            self.provenance.method = method if own == "direct" else f"{own}+{method}"
+
+    def use_method_replies(self, cut_questions: set[str]) -> None:
+        """A method has made its own calls, so the task's requests are built only to carry the replies."""
+        self._has_method_replies = True
+        self._cut_questions = cut_questions
 
     def use_no_model(self, told: Settings | None = None) -> None:
         """Its replies come from elsewhere, so no stop could spare or mend a request. `told` says what is known."""
@@ -188,18 +196,22 @@ class TomTask(FittedTask):
         # lm-eval's request cache ignores data and options, and would score old prompts as new ones.
         super().build_all_requests(**{**arguments, "cache_requests": False, "rewrite_requests_cache": False})
         self.provenance.settings |= run_settings.settings_of(self, arguments, self._fewshot_seed)
+        if evaluation and self._is_live and self.is_generative and is_sampled(self.config.generation_kwargs):
+            seed = seed_of(self.config.generation_kwargs, self.monitor.backend, evaluation.seed)
+            self.provenance.settings["seed"] = seed_setting(seed)
         self.provenance.settings |= self._told_settings
 
-        cut = self.monitor.check(self.instances, self.standard_budget, self.benchmark.is_bare_text)
-        self._cut_questions = {
-            request.doc["question_id"] for request in self.instances if request.args[0] in cut
-        }
+        if not self._has_method_replies:
+            cut = self.monitor.check(self.instances, self.standard_budget, self.benchmark.is_bare_text)
+            self._cut_questions = {
+                request.doc["question_id"] for request in self.instances if request.args[0] in cut
+            }
         self._note_cut_prompts(len(self._cut_questions) / len({request.doc_id for request in self.instances}))
 
         if evaluation and self.helper:
             self.helper.load()
         if evaluation and self._is_live:
-            intercept(evaluation, self, self._first_calls)
+            intercept(evaluation, self)
         elif self._is_live:
             self.monitor.warn_once("no model", NO_MODEL)
 
@@ -212,7 +224,7 @@ class TomTask(FittedTask):
 
     def apply_filters(self) -> None:
         """lm-eval calls this once with all of a rank's responses, so this is where they are scored."""
-        if self.is_generative:
+        if self.is_generative and not self._has_method_replies:
             prompts = [request.args[0] for request in self.instances for _ in request.resps]
             contents = [content for request in self.instances for content in request.resps]
             replies = iter(self.monitor.show_blocks(prompts, contents))

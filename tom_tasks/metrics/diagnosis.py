@@ -42,21 +42,21 @@ def faults(judgements: Sequence[Judgement]) -> dict[str, float]:
     return {fault: shares[fault] for fault, limit in LIMITS.items() if shares.get(fault, 0) > limit}
 
 
-def diagnose(judgements: Sequence[Judgement], chat_template: bool, budget: str = LARGER_BUDGET) -> str | None:
-    """One message with what is wrong and its likely cause, or None. `budget` is the flag that raises it."""
+def diagnose(judgements: Sequence[Judgement], chat_template: bool) -> str | None:
+    """One message with what is wrong and its likely cause, or None."""
     found = faults(judgements)
     if_empty = "" if chat_template else " An instruct model needs --apply_chat_template."
     if_unanswered = ""
     if next(iter(found), "") == "unanswered":  # no earlier fault explains it
         if_unanswered = (
             " The model likely ignores the answer format, or its reasoning is cut off before its answer: for a "
-            f"base model use the _mc task or --num_fewshot, for a chat model --apply_chat_template or {budget}."
+            f"base model use the _mc task or --num_fewshot, for a chat model --apply_chat_template or {LARGER_BUDGET}."
         )
     advice = {
         "not_a_number": ": try dtype=bfloat16 or float32 in --model_args.",
         "tied": ", so the first always wins and the scores mean nothing. A server that ignores `echo` does "
         "this: use one that returns the prompt's log-probabilities, or run tom_generate.",
-        "unfinished": f" and count as wrong: raise the budget, as in {budget}.",
+        "unfinished": f" and count as wrong: raise the budget, as in {LARGER_BUDGET}.",
         "empty": f" and count as wrong.{if_empty}",
         "unanswered": f".{if_unanswered}",
         "disputed": ", likely because the model explains, decorates or runs on past its answer. So the "

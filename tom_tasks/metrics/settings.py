@@ -61,6 +61,14 @@ PUBLIC_KEYS = frozenset(
 )
 
 
+def is_sampled(generation: Mapping[str, Any]) -> bool:
+    return bool(generation.get("do_sample") or generation.get("temperature"))
+
+
+def seed_setting(seed: int | None) -> str:
+    return "random" if seed is None else str(seed)
+
+
 def fingerprint(value: Any) -> str:
     return short_hash(json.dumps(value, sort_keys=True, default=_source))[:8]
 
@@ -102,7 +110,7 @@ def of_shots(config: Config, protocol: Config, seed: Any, in_one_turn: bool) -> 
     }
     return {
         "shots": str(config["num_fewshot"]),
-        "shots-seed": "random" if seed is None else str(seed),
+        "shots-seed": seed_setting(seed),
         "shots-form": fingerprint(own) if own else "",
         "shots-turns": "one" if in_one_turn else "",
     }
@@ -120,6 +128,8 @@ def of_replies(config: Config, protocol: Config) -> Settings:
     standard = GREEDY | protocol.get("generation_kwargs", {})
     stops = given.pop("until", None)
     budget = given.pop("max_gen_toks", "unset")
+    if is_sampled(given) and "seed" in given:
+        found["seed"] = re.sub(r"\W", "_", seed_setting(given.pop("seed")))
     described = [_argument(key, value) for key, value in sorted(given.items()) if value != standard.get(key)]
     return found | {
         "budget": "" if budget == standard.get("max_gen_toks", "unset") else str(budget),

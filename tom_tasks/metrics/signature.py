@@ -10,7 +10,8 @@ from tom_tasks.metrics.settings import Settings, in_order
 
 # Of this record, and of the documents and judgements in logged samples. Format 1 has no settings.
 # Up to format 2, plain names follow the authors' rule, and the floor knows fewer baselines.
-RUN_FORMAT = 3
+# Up to format 3, a method's document holds its second prompt and `first_call`, in place of `calls` and `usage`.
+RUN_FORMAT = 4
 ORIGIN_MARKS = {
     "release": "release",
     "local": "NOT-THE-RELEASE",

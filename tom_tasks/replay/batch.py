@@ -71,20 +71,20 @@ def split(lines: Iterable[bytes]) -> Iterator[list[bytes]]:
     yield part
 
 
-def results_in(line: dict[str, Any]) -> tuple[list[Outcome], str]:
-    """Returns the outcome of each choice in a line of results, and the model that the line names."""
+def results_in(line: dict[str, Any]) -> tuple[list[Outcome], dict[str, Any]]:
+    """Returns the outcome of each choice in a line of results, and the response that holds them."""
     if line.get("result"):  # The line is Anthropic's.
         result = line["result"]
         if result["type"] != "succeeded":
-            return [failed(result.get("error") or f"the request is {result['type']}")], ""
+            return [failed(result.get("error") or f"the request is {result['type']}")], {}
         body = result["message"]
     else:
         if line.get("error"):
-            return [failed(line["error"])], ""
+            return [failed(line["error"])], {}
         response = line.get("response") or {}
         body = response.get("body") or {}
         status = response.get("status_code", 200)
         if status != 200:
             message = failed(body or "no message").failure
-            return [failed(f"status {status}: {message}")], ""
-    return outcomes_in(body), str(body.get("model") or "")
+            return [failed(f"status {status}: {message}")], {}
+    return outcomes_in(body), body

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from tom_tasks.errors import DataError
 from tom_tasks.harness.providers import failed, outcome_of
 from tom_tasks.replay import batch
+from tom_tasks.replay.usage import Counts, counts_in
 from tom_tasks.utils.formats import decode, json_rows
 from tom_tasks.utils.tables import csv_rows
 
@@ -28,6 +29,7 @@ class Reply(NamedTuple):
     model: str = ""
     fingerprint: str = ""
     from_batch: bool = False
+    counts: Counts = Counts()
 
 
 def read_replies(path: Path) -> Iterator[Reply]:
@@ -76,14 +78,15 @@ def _reply_in(row: object, where: str, is_table: bool) -> Reply:
 def _reply_in_batch_result(line: dict[str, Any], where: str) -> Reply:
     if batch.RESULT_FIELDS.isdisjoint(line):  # This may be a line of the batch's requests.
         raise KeyError("response")
-    outcomes, model = batch.results_in(line)
+    outcomes, body = batch.results_in(line)
     if len(outcomes) > 1:
         raise DataError(
             f"{where} holds {len(outcomes)} choices, and a request is scored by one reply. Send the batch "
             "without n, or keep one choice on each line."
         )
     outcome = outcomes[0]
-    return Reply(line["custom_id"].strip(), outcome.text, where, outcome.failure, model, from_batch=True)
+    reply = Reply(line["custom_id"].strip(), outcome.text, where, outcome.failure, from_batch=True)
+    return reply._replace(model=str(body.get("model") or ""), counts=counts_in(body, where))
 
 
 def _reply_in_plain_row(row: dict[str, Any], where: str, is_table: bool) -> Reply:
@@ -93,5 +96,7 @@ def _reply_in_plain_row(row: dict[str, Any], where: str, is_table: bool) -> Repl
     elif is_table and not row["reply"].strip() and not row.get("finish_reason", "").strip():
         reply = reply._replace(text=None, failure=EMPTY_CELL)
     return reply._replace(
-        fingerprint=str(row.get("fingerprint") or "").strip(), model=str(row.get("model") or "").strip()
+        fingerprint=str(row.get("fingerprint") or "").strip(),
+        model=str(row.get("model") or "").strip(),
+        counts=counts_in(row, where),
     )

@@ -46,6 +46,7 @@ def _question_of(document: Document) -> Question:
     inference, belief = document["labels"]["inference"], document["labels"]["belief"]
     topic = "action" if inference == "forward_action" else "belief"
     question = as_question(document, story_at=len(LEAD), kind=topic if belief else "percept")
+    question["person"] = story_of(question).split()[0].rstrip(",")  # every story opens with the name
     is_control = question.pop("control")
     is_aware = belief == "tb" and not is_control
     # The option that holds for somebody who noticed the change.

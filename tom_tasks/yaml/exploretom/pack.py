@@ -1,5 +1,6 @@
 """ExploreToM: its file, the likelihood form of its questions, its shortcuts, and the paper's table."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from operator import itemgetter
@@ -23,6 +24,7 @@ from tom_tasks.utils.releases import DataFile
 from tom_tasks.yaml.exploretom import baselines, utils
 
 FOLDER = Path(__file__).parent
+VIEWER = re.compile(r"\b(?:[Dd]oes|will) ([A-Z]\w*) (?:think|believe|know|search)\b")
 FRESH_FOLDER = FOLDER.with_name("exploretom_fresh")
 FILE = DataFile(
     utils.FILE,
@@ -45,7 +47,15 @@ def load(read: Read, story: str = "story_structure", **metadata: Any) -> Splits:
 
 
 def questions_of(documents: list[Document]) -> list[Question]:
-    return [as_question(doc, person="", gold=doc["choices"].index(doc["target"])) for doc in documents]
+    return [
+        as_question(doc, person=person_in(doc), gold=doc["choices"].index(doc["target"])) for doc in documents
+    ]
+
+
+def person_in(document: Document) -> str:
+    """Whose view the question asks for. At the second order, that is the outer person."""
+    viewer = VIEWER.search(document["ask"])
+    return viewer[1] if viewer else ""
 
 
 def generated_questions(rows: list[dict[str, Any]], likelihood: bool = False) -> list[Question]:
