@@ -12,14 +12,24 @@ import pytest
 
 from tom_tasks import registry
 from tom_tasks.cli import COMMANDS, main
+from tom_tasks.errors import TomTasksError
+from tom_tasks.harness.catalog import load_tasks
 
 GUIDE = (Path(__file__).parents[1] / "CONTRIBUTING.md").read_text()
 
 
-def test_a_benchmark_from_outside_gets_error_bars_and_a_report(tmp_path):
+@pytest.fixture
+def toy(tmp_path):
+    """The guide's files. A second block of one name is added to the end of the first."""
     for name, content in re.findall(r"```\w+\n# (\S+)\n(.*?)```", GUIDE, re.S):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).write_text(content)
+        with (tmp_path / name).open("a") as file:
+            file.write(content)
+    return tmp_path
+
+
+@pytest.mark.usefixtures("toy")
+def test_a_benchmark_from_outside_gets_error_bars_and_a_report(tmp_path):
     # What `pip install` would make of pyproject.toml.
     entry = re.search(r'\[project.entry-points."(.+)"\]\n(.+)', (tmp_path / "pyproject.toml").read_text())
     points = f"[{entry[1]}]\n{entry[2]}\n".replace('"', "")
@@ -37,13 +47,42 @@ def test_a_benchmark_from_outside_gets_error_bars_and_a_report(tmp_path):
         return done.stdout.replace(" ", "")
 
     _, evaluation, report = re.search(r"```bash\n(pip install.*?)```", GUIDE, re.S)[1].splitlines()
-    table = shell(evaluation.replace("--tasks toy", "--tasks toy,mmtom_qa_mc"))
+    table = shell(evaluation.replace("--tasks toy", "--tasks toy,toy_mc,mmtom_qa_mc"))
     assert re.search(r"\|unanswered\|↓\|1(\.0+)?\|±\|0(\.0+)?\|", table)  # the dummy model answers nothing
     assert re.search(r"\|mmtom_qa_mc\|1\|none\|0\|acc\|↑\|0\.\d+\|±\|0\.\d+\|", table)
+    assert re.search(r"\|toy_mc\|1\|none\|0\|acc\|↑\|[01]", table)
     toy = shell(report).partition("###toy")[2]
     assert "|0.0†[0.0," in toy
     assert "|Random[baseline]|50.0|" in toy
     assert "|Majority[baseline]|60.0|" in toy
+
+
+@pytest.mark.parametrize(
+    ("right", "slip", "message"),
+    [
+        (
+            "read_yes_no(answer))",
+            "len(answer))",
+            "judges every right answer wrong. On toy/. it read [23], and",
+        ),
+        ('{"acc": float', '{"acc_all": float', "declares the metric acc, but its items give only acc_all"),
+        ("scorers=[SCORER, LIKELIHOOD]", "scorers=[SCORER]", "toy_mc is not among the scorers"),
+        ('format="csv"', 'format="jsonl"', "format 'jsonl' is not among json, "),
+        ('format="csv"', 'format="lines"', "has no columns. JSON Lines is `json`"),
+        ('url="https://example.org/rows.csv",', "", "toy/rows.csv has no url. Set TOM_TASKS_DATA"),
+    ],
+)
+def test_a_slip_in_a_declaration_stops_the_task_as_it_loads(right, slip, message, toy, monkeypatch, request):
+    pack = toy / "toy_tom/pack.py"
+    pack.write_text(pack.read_text().replace(right, slip))
+    monkeypatch.syspath_prepend(toy)
+    entry = EntryPoint("toy", "toy_tom.pack:BENCHMARK", registry.ENTRY_POINTS)
+    monkeypatch.setattr(registry, "entry_points", lambda group: [entry])
+    registry.benchmarks.cache_clear()
+    request.addfinalizer(registry.benchmarks.cache_clear)
+    request.addfinalizer(lambda: [sys.modules.pop(name, None) for name in ("toy_tom", "toy_tom.pack")])
+    with pytest.raises(TomTasksError, match=message):
+        load_tasks(["toy", "toy_mc"], {"tom_data": "sample"} if slip else {})
 
 
 def test_a_benchmark_that_cannot_be_loaded_is_named_and_leaves_ours_alone(monkeypatch, caplog):

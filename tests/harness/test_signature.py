@@ -43,7 +43,7 @@ def test_a_standard_run_has_the_released_fields_and_its_prompts():
         (
             {},
             {"gen_kwargs": "do_sample=True,temperature=0.7"},
-            {"sampling": "do_sample=True,temperature=0.7"},
+            {"sampling": "do_sample=True,temperature=0.7", "seed": "1234"},
         ),
         ({"gen_kwargs": "top_p=0.9"}, {"gen_kwargs": "top_p=0.8"}, {"sampling": "top_p=0.8"}),
         ({}, {"gen_kwargs": "reasoning_effort=high"}, {"sampling": "reasoning_effort=high"}),

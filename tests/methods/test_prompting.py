@@ -5,8 +5,8 @@ import re
 
 import pytest
 
+from tests.methods.support import questions, run
 from tests.support import (
-    EMBEDDER,
     ScriptedLM,
     evaluate,
     real_data,
@@ -15,36 +15,8 @@ from tests.support import (
 )
 from tom_tasks.cli import main
 from tom_tasks.errors import TomTasksError
-from tom_tasks.harness.models import ModelSpec
 from tom_tasks.metrics.question import story_of
 from tom_tasks.report.loading import load_runs
-
-METADATA = json.dumps({"tom_data": "sample", "tom_embedder": EMBEDDER})
-
-
-@pytest.fixture
-def loaded(monkeypatch):
-    """Each model that a command loads; `loaded.scripts` gives their replies, by --model."""
-
-    class Loaded(list):
-        scripts = None
-
-    def load(spec):
-        models.append(ScriptedLM(models.scripts[spec.backend]))
-        return models[-1]
-
-    models = Loaded()
-    models.scripts = {"hf": lambda request: request.doc.get("target", f" Recall {len(request.args[0])}. ")}
-    monkeypatch.setattr(ModelSpec, "load", load)
-    return models
-
-
-def questions(task, data="sample"):
-    return task_manager(data).load([task])["tasks"][task].questions
-
-
-def run(method, task, *flags):
-    return main(["run", "--method", method, "--tasks", task, "--metadata", METADATA, *map(str, flags)])
 
 
 def test_single_call_chain_of_thought_prompts():
@@ -74,7 +46,10 @@ def test_two_call_chain_of_thought(task, loaded, tmp_path):
     (logged,) = load_runs([tmp_path])
     assert "|method:cot|" in logged.provenance.signature
     assert logged.label == "m + cot"
-    assert logged.questions[0]["first_call"] == {"prompt": firsts[0], "reply": f"Recall {len(firsts[0])}."}
+    assert [(call["prompt"], call["reply"]) for call in logged.questions[0]["calls"]] == [
+        (firsts[0], f" Recall {len(firsts[0])}. "),
+        (seconds[0], logged.questions[0]["target"]),
+    ]
     assert all(judgement.get("right", True) for judgement in logged.judgements)
 
 
@@ -90,7 +65,7 @@ def test_simtom_asks_once_for_each_story_and_person(task, views, loaded):
         )
         firsts |= {} if keeps_story else {first: None}
     assert len(firsts) == views
-    assert loaded[0].prompts == [*firsts, *seconds]
+    assert sorted(loaded[0].prompts) == sorted([*firsts, *set(seconds)])
 
 
 def test_flags_reach_both_calls_and_a_second_run_is_served_from_the_cache(loaded, tmp_path):
@@ -116,6 +91,14 @@ def test_flags_reach_both_calls_and_a_second_run_is_served_from_the_cache(loaded
     [
         ("tom", [], "does not fit tinytom"),
         ("opentom_mc", [], "does not fit opentom_mc"),
+        ("opentom_cot", [], "already asks for reasoning, so run opentom"),
+        ("tombench", [], "name no person"),
+        ("opentmo", [], "nearest are: opentom"),
+        ("opentom", ["--seeds", "1,1"], "twice"),
+        ("opentom", ["--seeds", "1,-2"], "whole numbers"),
+        ("opentom", ["--seeds", "1,2", "--gen_kwargs", "seed=3"], "override --seeds"),
+        ("opentom", ["--vote", 0], "from 1 to 100"),
+        ("opentom", ["--vote", 3, "--gen_kwargs", "temperature=0"], "samples that can differ"),
         ("opentom", ["--num_fewshot", 2], "zero-shot"),
         ("opentom", ["--log_samples"], "--output_path"),
         ("opentom", ["--seed", "x"], "--seed"),
@@ -259,7 +242,7 @@ def test_no_reasoning_of_a_first_call_reaches_the_second(opener, closer, loaded,
         (False, False),
         (False, True),
     ] * 2
-    assert re.search("first calls: 50% .* reasoning .*first_max_gen_toks", caplog.text)
+    assert re.search("50% of the method's own calls .*first_max_gen_toks", caplog.text)
     assert {tuple(request.args[1]["until"]) for request in loaded[0].requests} == {("<|no-stop|>",)}
 
 

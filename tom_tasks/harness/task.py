@@ -15,6 +15,7 @@ import datasets
 
 from tom_tasks.errors import TomTasksError
 from tom_tasks.harness import internals, loading, metric_list, run_settings, yaml_keys
+from tom_tasks.harness.declarations import check_declaration
 from tom_tasks.harness.demos import with_demos
 from tom_tasks.harness.fitting import FittedTask
 from tom_tasks.harness.helper_runner import HelperRunner
@@ -106,6 +107,7 @@ class TomTask(FittedTask):
         self.provenance.settings["prompts"] = run_settings.prompts_of(self, self._decoded_docs)
         if self.scorer is None:
             return
+        check_declaration(self.benchmark, self.scorer, self._decoded_docs)
         yaml_keys.check_answers(self, self.scorer)
         if self.scorer.authors_metrics:
             self.provenance.settings["reading"] = self.options.reading

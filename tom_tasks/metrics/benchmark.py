@@ -26,9 +26,11 @@ class Benchmark:
     name: str
     """Every question_id starts with it and a slash."""
     folder: Path
+    """It holds the YAML files of the tasks."""
     files: Sequence[DataFile]
+    """Those that `tom-tasks data` lists and fetches."""
     scorers: Sequence[Scorer]
-    """The first is that of the main task."""
+    """All of them. The first is that of the main task."""
     columns: Mapping[str, str]
     """The metrics of the paper's table, each with its heading."""
     published: str = ""
@@ -36,6 +38,7 @@ class Benchmark:
     baselines: Sequence[Baseline] = ()
     """Those besides Random and Majority. A new trivial one may raise tom_score's floor, and so the version."""
     guesser: Guesser = field(default_factory=Guesser)
+    """How the Random baseline answers."""
     breakdowns: Callable[[Scored], Iterable[Breakdown]] = lambda _: ()
     """Further tables for the report."""
     questions_of: Callable[[list[Document]], list[Question]] = lambda documents: documents

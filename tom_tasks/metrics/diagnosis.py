@@ -6,6 +6,14 @@ from collections.abc import Sequence
 from tom_tasks.metrics.statistics import Judgement
 
 LARGER_BUDGET = "--gen_kwargs max_gen_toks=4096"
+IGNORES_FORMAT = (
+    " The model likely ignores the answer format: for a base model use the _mc task or --num_fewshot, and for a "
+    "chat model --apply_chat_template."
+)
+IGNORES_FORMAT_IN_CHAT = (
+    " The model likely ignores the answer format, contradicts itself, or is cut off before its answer. Read a few "
+    f"replies; if they are cut off, raise the budget, as in {LARGER_BUDGET}."
+)
 # The share above which each fault is warned of, and marked in a report.
 LIMITS = {
     "not_a_number": 0,
@@ -48,10 +56,7 @@ def diagnose(judgements: Sequence[Judgement], chat_template: bool) -> str | None
     if_empty = "" if chat_template else " An instruct model needs --apply_chat_template."
     if_unanswered = ""
     if next(iter(found), "") == "unanswered":  # no earlier fault explains it
-        if_unanswered = (
-            " The model likely ignores the answer format, or its reasoning is cut off before its answer: for a "
-            f"base model use the _mc task or --num_fewshot, for a chat model --apply_chat_template or {LARGER_BUDGET}."
-        )
+        if_unanswered = IGNORES_FORMAT_IN_CHAT if chat_template else IGNORES_FORMAT
     advice = {
         "not_a_number": ": try dtype=bfloat16 or float32 in --model_args.",
         "tied": ", so the first always wins and the scores mean nothing. A server that ignores `echo` does "

@@ -41,7 +41,9 @@ class Scorer:
     metrics: Mapping[str, Metric]
     """One named X_authors is X by the authors' rule. `unanswered`, `gold_prob` and `tom_score` are added."""
     headline: str
+    """The metric that a summary shows."""
     method: str = "direct"
+    """The prompting method that the task's own prompt holds, such as cot."""
     helper_model: HelperModel | None = None
     in_tom_score: Callable[[Mapping[str, Any]], bool] = lambda _: True
     """Whether a question counts towards `tom_score`, by its kind and labels."""

@@ -132,7 +132,7 @@ def _describe_causes(missing: list[str], failures: dict[str, str]) -> str:
     """Gives a sentence for each of the commonest causes of failure, with a space before it."""
     counts = Counter(failures[name] for name in missing if name in failures)
     commonest = counts.most_common(MAX_CAUSES_SHOWN)
-    return "".join(f" For {count}: {cause.rstrip('.')}." for cause, count in commonest)
+    return "".join(f" The cause for {count}: {cause.rstrip('.')}." for cause, count in commonest)
 
 
 def _first_few(names: list[str]) -> str:

@@ -58,6 +58,8 @@ def local_path(file: DataFile, data: str | None) -> Path | None:
 def find_file(file: DataFile, data: str | None) -> FoundFile:
     """Reads the file from the first place that has it: the folder `data`, the cache, or the network."""
     local = local_path(file, data)
+    if local is None and not file.can_be_downloaded:
+        raise DataError(f"{file.path} has no url. Set TOM_TASKS_DATA to the folder that holds it.")
     path = local or cached_path(file) or download(file)
     try:
         stored = _read(path)

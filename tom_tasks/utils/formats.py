@@ -4,13 +4,13 @@ import io
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from typing import Any, get_args
 
 import jsonlines
 
-from tom_tasks.errors import DataError
+from tom_tasks.errors import DataError, TomTasksError
 from tom_tasks.utils.columns import checked
-from tom_tasks.utils.releases import DataFile
+from tom_tasks.utils.releases import DataFile, Format
 from tom_tasks.utils.tables import csv_rows
 
 SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
@@ -21,6 +21,7 @@ Row = tuple[str, object]  # The place that an error should name, and the uncheck
 
 def parse(content: bytes, file: DataFile, source: str) -> Any:
     """Returns a list of records or, for the format `json_by_id`, a dict of them. Errors name `source`."""
+    _check_declaration(file)
     text = decode(content, source)
     rows = list(_rows(text, file, source))
     if SURROGATE_ESCAPE.search(text):
@@ -30,6 +31,17 @@ def parse(content: bytes, file: DataFile, source: str) -> Any:
     if file.format == "json_by_id":
         return _records_by_id(rows, file, source)
     return _records(rows, file)
+
+
+def _check_declaration(file: DataFile) -> None:
+    """Such a slip is in the benchmark's code, so the error must not blame the file."""
+    if file.format not in get_args(Format):
+        cause = f"is not among {', '.join(get_args(Format))}"
+    elif file.format == "lines" and isinstance(file.columns, Mapping):
+        cause = "gives plain text, which has no columns"
+    else:
+        return
+    raise TomTasksError(f"The DataFile of {file.path}: format {file.format!r} {cause}. JSON Lines is `json`.")
 
 
 def decode(content: bytes, source: str) -> str:

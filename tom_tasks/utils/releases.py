@@ -9,6 +9,8 @@ from tom_tasks.utils.columns import Column
 MAX_BYTES = 256 * 2**20  # This is eight times the largest release.
 TOO_LARGE = f"is over the limit of {MAX_BYTES >> 20} MB, so it cannot be this benchmark's data"
 
+Format = Literal["json", "json_by_id", "csv", "headerless_csv", "lines"]
+
 
 class DataFile(NamedTuple):
     """One file of a benchmark's release. It comes either from `url` or from `hub_repo` at `hub_revision`."""
@@ -16,9 +18,11 @@ class DataFile(NamedTuple):
     path: str
     """Its place under TOM_TASKS_DATA, as folder/name."""
     sha256: str
+    """As `sha256sum FILE` prints it. A file with another is marked as not the release."""
     columns: Column
     """What one record holds."""
-    format: Literal["json", "json_by_id", "csv", "headerless_csv", "lines"] = "json"
+    format: Format = "json"
+    """`json` reads a list of records, and JSON Lines too. `lines` gives each line as plain text."""
     unique: str = ""
     """A column in which no value may repeat."""
     url: str = ""
@@ -46,8 +50,14 @@ class DataFile(NamedTuple):
         return unquote(self.url.rpartition("/")[2])
 
     @property
+    def can_be_downloaded(self) -> bool:
+        return bool(self.url or self.hub_repo)
+
+    @property
     def source(self) -> str:
         """The address at which a user can get the file by hand."""
         if self.url:
             return self.url
+        if not self.hub_repo:
+            return "its declaration gives no address"
         return f"https://huggingface.co/datasets/{self.hub_repo}/resolve/{self.hub_revision}/{self.name}"
