@@ -1,0 +1,164 @@
+"""What one run was asked and what it replied, in one form for every kind of task."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from tom_tasks.errors import DataError
+from tom_tasks.metrics.question import Question, distinct_orders, story_of
+from tom_tasks.metrics.replies import CutOff, Response, reply_state, reply_text
+from tom_tasks.metrics.statistics import Judgement
+from tom_tasks.report.runs import Run
+
+
+class Judged(NamedTuple):
+    """One question of one run. The judgement's plain fields follow the reading that the user chose."""
+
+    run: Run
+    question: Question
+    response: Response
+    judgement: Judgement
+
+
+# The fields of the classes below are stored in the JSON under these names.
+@dataclass(frozen=True)
+class Wording:
+    story: str | None  # None if a method replaced it, and the run kept no copy
+    question: str
+    options: list[str]  # only those scored by likelihood, which the question need not list
+    answer: str
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    cut_off: bool = False
+    # These three are set if the question is asked in several orders of its options.
+    order: int | None = None
+    listing: str | None = None
+    answer: str | None = None
+
+
+@dataclass(frozen=True)
+class Message:
+    role: str
+    content: str
+
+
+@dataclass(frozen=True)
+class Call:
+    prompt: str | list[Message]
+    reply: str
+    state: str
+    sample: int = 0
+    order: int = 0
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """One seed's go at a question."""
+
+    seed: str | None
+    right: bool
+    state: str
+    read: str | None  # empty if no answer was found, and None for free text, which no rule reads
+    replies: list[Reply]  # none if the task is scored by likelihood
+    calls: list[Call]
+
+
+def judged_by_id(run: Run, reading: str) -> dict[str, Judged]:
+    return {
+        question["question_id"]: Judged(run, question, response, run.scorer.under(reading, judgement))
+        for question, response, judgement in zip(run.questions, run.responses, run.judgements, strict=True)
+    }
+
+
+def wordings_of(a: Judged, b: Judged) -> tuple[Wording, Wording | None]:
+    """How the question was put, and how it was put to B if that differs, as between two tasks."""
+    as_published = [_wording(side) for side in (a, b) if not side.question.get("first_call")]
+    if not as_published:
+        in_a, in_b = _wording(a), _wording(b)
+        return (in_b if in_a.story is None else in_a), None
+    in_a, in_b = as_published[0], as_published[-1]
+    return in_a, (None if in_b == in_a else in_b)
+
+
+def _wording(judged: Judged) -> Wording:
+    question = judged.question
+    # The target's letter holds for only the first of several orders.
+    answer = question["choices"][question["gold"]] if question.get("orders") else question["target"]
+    options = [] if judged.run.scorer.is_generative else list(question["choices"])
+    story = story_of(question)
+    if first_call := question.get("first_call"):
+        # An older two-call run logged its second prompt, where the first reply follows the story or replaces it.
+        return Wording(None if story == first_call["reply"] else story, question["ask"], options, answer)
+    _, story_end = question["story_span"]
+    return Wording(story, question["prompt"][story_end:].strip(), options, answer)
+
+
+def attempt_of(judged: Judged) -> Attempt:
+    return Attempt(
+        seed=seed_of(judged.run),
+        right=bool(judged.judgement["right"]),
+        state=judged.judgement["state"],
+        read=_read(judged),
+        replies=_replies(judged.question, judged.response),
+        calls=_calls(judged),
+    )
+
+
+def seed_of(run: Run) -> str | None:
+    return run.provenance.settings.get("seed")
+
+
+def _read(judged: Judged) -> str | None:
+    if "read" not in judged.judgement:
+        return None
+    read, choices, gold = judged.judgement["read"], judged.question["choices"], judged.question["gold"]
+    if read is None:
+        return ""
+    if not judged.run.scorer.is_generative and len(choices) == 2:
+        # Some tasks name their two options by a letter or a role, which the reader never sees.
+        return choices[gold if judged.judgement["right"] else 1 - gold]
+    return str(read)
+
+
+def _replies(question: Question, response: Response) -> list[Reply]:
+    if isinstance(response, list):
+        return []
+    if isinstance(response, str):
+        return [Reply(str(response), isinstance(response, CutOff))]
+    orders = question["orders"]
+    if len(response) != len(orders):  # A greedy run asks a repeated order only once.
+        orders = distinct_orders(question)
+    return [
+        Reply(str(reply), isinstance(reply, CutOff), place, order["listing"], order["target"])
+        for place, (reply, order) in enumerate(zip(response, orders, strict=False))
+        if reply is not None
+    ]
+
+
+def _calls(judged: Judged) -> list[Call]:
+    question = judged.question
+    if first_call := question.get("first_call"):
+        return [
+            _older_call(first_call["prompt"], first_call["reply"]),
+            _older_call(question["prompt"], reply_text(judged.response)),
+        ]
+    try:
+        return [_logged_call(call) for call in question.get("calls") or []]
+    except (KeyError, TypeError) as error:
+        raise DataError(
+            f"The calls of {question['question_id']} in the samples of {judged.run.path} are damaged. "
+            "Restore the file, or repeat the run."
+        ) from error
+
+
+def _older_call(prompt: str, reply: str) -> Call:
+    return Call(prompt, str(reply), "cut_off" if isinstance(reply, CutOff) else reply_state(reply))
+
+
+def _logged_call(call: dict[str, Any]) -> Call:
+    prompt = call["prompt"]
+    if not isinstance(prompt, str):
+        prompt = [Message(message["role"], reply_text(message["content"])) for message in prompt]
+    return Call(prompt, reply_text(call["reply"]), call["state"], call["sample"], call["order"])
