@@ -106,6 +106,14 @@ def test_most_seeds_decide_and_a_tie_is_no_flip(runs):
     assert SEED_RULE in render([flips], "markdown")
 
 
+def test_a_flag_of_only_some_seeds_names_them(runs):
+    seeds = [right_on(runs["tomi"], range(25), "1"), right_on(runs["tomi"], range(5), "2")]
+    assert flips_of(seeds, seeds).a.flags == [
+        "bundled sample, not the release's data",
+        "seed 2: 80% of closed questions are unanswered",
+    ]
+
+
 def test_unshared_questions_and_those_without_a_verdict_are_counted(runs):
     fantom = runs["fantom_short"]
     limited = with_responses(fantom, fantom.responses[:40], fantom.questions[:40])

@@ -131,7 +131,7 @@ function callsView(calls, story) {
     return element("div", "call",
       element("h4", "call-name", name + stateNote(call.state)),
       folded("", "Prompt", ...messages),
-      element("p", "text call-reply", call.reply));
+      field("Reply", "call-reply", call.reply));
   });
   const view = folded("calls", calls.length === 1 ? "1 call" : `${calls.length} calls`, ...views);
   view.open = calls.length <= MAX_OPEN_CALLS;

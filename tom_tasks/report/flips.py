@@ -140,5 +140,18 @@ def _side(runs: Sequence[Run]) -> Side:
         task=runs[0].task,
         seeds=[seed_of(run) for run in runs],
         signatures=[run.provenance.signature for run in runs],
-        flags=list(dict.fromkeys(flag for run in runs for flag in flags_of(run))),
+        flags=_flags(runs),
     )
+
+
+def _flags(runs: Sequence[Run]) -> list[str]:
+    """Those of all the seeds come first. Any other names its seed."""
+    of_runs = [flags_of(run) for run in runs]
+    common = [flag for flag in of_runs[0] if all(flag in flags for flags in of_runs)]
+    own = [
+        f"seed {seed_of(run) or 'none'}: {flag}"
+        for run, flags in zip(runs, of_runs, strict=True)
+        for flag in flags
+        if flag not in common
+    ]
+    return common + own
