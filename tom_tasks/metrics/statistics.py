@@ -1,7 +1,8 @@
 """Scores, error bars and paired tests. The story is the unit of chance throughout."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -44,6 +45,7 @@ class Difference(NamedTuple):
     interval: tuple[float, float] | None
     p_value: float | None
     stories: int
+    stderr: float | None = None  # of the gain; 0 if every story shows the same one
 
     @property
     def gain(self) -> float:
@@ -92,15 +94,27 @@ def estimates(metrics: Mapping[str, Metric], rows: Iterable[Items]) -> dict[str,
 def paired_difference(
     metric: Metric, name: str, first: Iterable[Items], second: Iterable[Items], resamples: int = RESAMPLES
 ) -> Difference | None:
-    """Two runs on the same questions.
+    """Two runs on the same questions."""
+    return paired_difference_of_means(metric, name, [first], [second], resamples)
 
-    The interval is a bootstrap over stories. The p-value swaps whole stories between the runs.
+
+def paired_difference_of_means(
+    metric: Metric,
+    name: str,
+    firsts: Sequence[Iterable[Items]],
+    seconds: Sequence[Iterable[Items]],
+    resamples: int = RESAMPLES,
+) -> Difference | None:
+    """Two sides on the same questions. A side has a run for each seed, and its score is their mean.
+
+    The interval is a bootstrap over stories. The p-value swaps whole stories between the sides. A story is
+    drawn or swapped in all seeds at once, so more seeds never count as more stories.
     """
-    a, b = tallies(metric, name, by_story(first)), tallies(metric, name, by_story(second))
-    used = a.any(axis=1) | b.any(axis=1)
-    a, b, count = a[used], b[used], int(used.sum())
-    total_a, total_b = a.sum(axis=0), b.sum(axis=0)
-    score_a, score_b = float(metric.score(total_a)), float(metric.score(total_b))
+    # Both are indexed by seed, story and count.
+    a, b = (np.stack([tallies(metric, name, by_story(run)) for run in side]) for side in (firsts, seconds))
+    used = a.any(axis=(0, 2)) | b.any(axis=(0, 2))
+    a, b, count = a[:, used], b[:, used], int(used.sum())
+    score_a, score_b = (float(metric.score(side.sum(axis=1)).mean()) for side in (a, b))
     if np.isnan(score_a) or np.isnan(score_b):
         return None
     if count < 2:
@@ -111,16 +125,37 @@ def paired_difference(
     for done in range(0, resamples, RESAMPLES_AT_ONCE):
         size = min(RESAMPLES_AT_ONCE, resamples - done)
         draws = generator.multinomial(count, np.full(count, 1 / count), size=size).astype(float)
-        gains.append(metric.score(draws @ b) - metric.score(draws @ a))
-        moved = generator.integers(0, 2, size=(size, count)).astype(float) @ (b - a)
-        chance_gains.append(metric.score(total_b - moved) - metric.score(total_a + moved))
-    chance = np.concatenate(chance_gains)
-    as_large = np.isnan(chance) | (np.abs(chance) >= abs(score_b - score_a) - 1e-12)
-    p_value = (1 + int(as_large.sum())) / (1 + resamples)
+        gains.append(metric.score(draws @ b).mean(axis=0) - metric.score(draws @ a).mean(axis=0))
+        swaps = generator.integers(0, 2, size=(size, count)).astype(float)
+        chance_gains.append(_gains_after_swaps(metric, a, b, swaps))
     gain = score_b - score_a
+    chance = np.concatenate(chance_gains)
+    as_large = np.isnan(chance) | (np.abs(chance) >= abs(gain) - 1e-12)
+    p_value = (1 + int(as_large.sum())) / (1 + resamples)
+    stderr = float(np.nanstd(np.concatenate(gains)))
     span = max(1 - metric.lowest, abs(gain))
-    reach = span * _reach(float(np.nanstd(np.concatenate(gains))) / span, count)
-    return Difference(score_a, score_b, (max(-span, gain - reach), min(span, gain + reach)), p_value, count)
+    reach = span * _reach(stderr / span, count)
+    interval = (max(-span, gain - reach), min(span, gain + reach))
+    return Difference(score_a, score_b, interval, p_value, count, stderr)
+
+
+def _gains_after_swaps(metric: Metric, a: np.ndarray, b: np.ndarray, swaps: np.ndarray) -> np.ndarray:
+    """A difference of means is the mean difference over all pairs of seeds, however many each side has."""
+    totals_a, totals_b = a.sum(axis=1), b.sum(axis=1)
+    swapped_a, swapped_b = swaps @ a, swaps @ b
+    gains = []
+    for seed_a, seed_b in product(range(len(a)), range(len(b))):
+        moved = swapped_b[seed_b] - swapped_a[seed_a]
+        gains.append(metric.score(totals_b[seed_b] - moved) - metric.score(totals_a[seed_a] + moved))
+    return np.mean(gains, axis=0)
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Holm's correction. The chance that any true null gets a corrected value under a level is at most that level."""
+    order = np.argsort(p_values)
+    corrected = np.empty(len(order))
+    corrected[order] = np.maximum.accumulate(np.asarray(p_values)[order] * np.arange(len(order), 0, -1))
+    return [min(1.0, float(p_value)) for p_value in corrected]
 
 
 def _reach(spread: float, stories: int) -> float:
