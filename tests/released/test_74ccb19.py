@@ -52,7 +52,7 @@ def test_stored_runs_give_the_same_report(stored, name, reading, tmp_path):
 def test_stored_runs_give_the_same_csv_columns_and_tell_their_shots(stored, capsys):
     main(["report", str(stored / "limited"), "--format=csv"])
     header, line = capsys.readouterr().out.splitlines()[:2]
-    assert header == "task,table,model,kind,flags,metric,value,stderr,low,high,mark,source"
+    assert header.startswith("task,table,model,kind,flags,metric,value,stderr,low,high,mark,source,")
     assert "; 1-shot" in line
     assert line.endswith('|prompts:unknown|shots:1|shots-seed:1234|limit:50|window:unknown"')
 

@@ -1,8 +1,10 @@
 import json
 import shutil
+from statistics import fmean
 
 import pytest
 
+from tests.report.method_runs import log_method
 from tests.support import SAMPLE_FOLDER, guesser, log_run, scores
 from tom_tasks.cli import main
 
@@ -76,3 +78,20 @@ def test_other_stories_are_refused_with_their_seeds(tmp_path, compare):
     for side, seed in (("a", 0), ("b", 3)):
         log_run(tmp_path / side, "exploretom_fresh", metadata={"tom_seed": seed, "tom_stories": 2})
     assert "one tom_seed (0 and 3 here)" in compare(status=1)
+
+
+def test_each_side_is_the_mean_of_its_seeds(tmp_path, compare):
+    live = [
+        [log_method(tmp_path / side, "opentom", method, seed, skill) for seed in seeds]
+        for side, method, seeds, skill in (("a", "direct", (1, 2), 0.5), ("b", "cot", (9, 10, 11), 0.8))
+    ]
+    (found,) = json.loads(compare("--format", "json"))["comparisons"]
+    difference = found["differences"]["macro_f1"]
+    means = [fmean(scores(results, "opentom")["macro_f1"] for results in side) for side in live]
+    assert [difference["first"], difference["second"]] == pytest.approx(means)
+    assert [seed["seed"] for seed in found["second"]["seeds"]] == ["9", "10", "11"]
+    printed = compare()
+    assert "- seed: 1/2, 9/10/11" in printed and "B: m + cot; opentom; mean of 3 seeds" in printed
+
+    log_method(tmp_path / "b", "opentom", "cot", 12, limit=23)
+    assert "differ in more than their seed (limit, questions)" in compare(status=1)

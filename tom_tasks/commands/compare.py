@@ -1,7 +1,8 @@
-"""`tom-tasks compare`, which gives the paired differences between two runs."""
+"""`tom-tasks compare`, which gives the paired differences between two set-ups."""
 
 import argparse
 import json
+from collections.abc import Sequence
 from pathlib import Path
 
 from tom_tasks.commands.report import add_scoring_arguments, name_list
@@ -10,13 +11,16 @@ from tom_tasks.metrics.statistics import Difference
 from tom_tasks.report.comparison import Comparison, compare, differing_settings, pair_up
 from tom_tasks.report.loading import load_runs
 from tom_tasks.report.markdown import markdown_grid, markdown_text
-from tom_tasks.report.marks import flags_of
+from tom_tasks.report.marks import flags_of_seeds
+from tom_tasks.report.names import plain_label
 from tom_tasks.report.runs import Run
 from tom_tasks.report.text_formats import REPORT_FORMAT
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("first", type=Path, metavar="A", help="an lm-eval output folder or results file")
+    parser.add_argument(
+        "first", type=Path, metavar="A", help="an lm-eval results file, or a folder with one seed or more"
+    )
     parser.add_argument("second", type=Path, metavar="B", help="likewise; differences are B less A")
     parser.add_argument(
         "--tasks",
@@ -34,7 +38,8 @@ def run(args: argparse.Namespace) -> None:
         raise TomTasksError("--tasks takes one task for both runs, or two: A's and B's.")
     firsts = load_runs([args.first], args.embedder, args.tasks[:1], args.reading)
     seconds = load_runs([args.second], args.embedder, args.tasks[-1:], args.reading)
-    comparisons = [compare(first, second) for first, second in pair_up(firsts, seconds)]
+    pairs = pair_up(firsts, seconds)  # For each task, A's seeds and B's seeds.
+    comparisons = [compare(seeds_a, seeds_b) for seeds_a, seeds_b in pairs]
     if args.format == "json":
         records = [_as_record(comparison) for comparison in comparisons]
         print(json.dumps({"format": REPORT_FORMAT, "comparisons": records}, indent=1))
@@ -44,16 +49,26 @@ def run(args: argparse.Namespace) -> None:
 
 def _as_record(comparison: Comparison) -> dict[str, object]:
     return {
-        "settings": differing_settings(comparison.first, comparison.second),
-        "first": _run_record(comparison.first),
-        "second": _run_record(comparison.second),
+        "settings": differing_settings(comparison.firsts, comparison.seconds),
+        "first": _side_record(comparison.firsts),
+        "second": _side_record(comparison.seconds),
         "questions": comparison.questions,
         "differences": {name: _difference_record(found) for name, found in comparison.differences.items()},
     }
 
 
-def _run_record(run: Run) -> dict[str, object]:
-    return {"model": run.label, "signature": run.provenance.signature, "flags": flags_of(run)}
+def _side_record(seeds: Sequence[Run]) -> dict[str, object]:
+    return {
+        "model": _name(seeds),
+        "signature": seeds[0].provenance.signature,
+        "flags": flags_of_seeds(seeds),
+        "seeds": [{"seed": run.seed, "signature": run.provenance.signature} for run in seeds],
+    }
+
+
+def _name(seeds: Sequence[Run]) -> str:
+    """A run's own label would name its seed."""
+    return seeds[0].label if len(seeds) == 1 else plain_label(seeds[0])
 
 
 def _difference_record(difference: Difference | None) -> dict[str, object] | None:
@@ -64,22 +79,23 @@ def _difference_record(difference: Difference | None) -> dict[str, object] | Non
 
 def _as_markdown(comparison: Comparison) -> str:
     paragraphs = [
-        f"### {markdown_text(comparison.first.task)}",
-        _describe_settings(comparison.first, comparison.second),
-        f"A: {_describe_run(comparison.first)}",
-        f"B: {_describe_run(comparison.second)}",
+        f"### {markdown_text(comparison.firsts[0].task)}",
+        _describe_settings(comparison.firsts, comparison.seconds),
+        f"A: {_describe_side(comparison.firsts)}",
+        f"B: {_describe_side(comparison.seconds)}",
         f"Percentages on the {comparison.questions} questions that both runs hold; whole stories are resampled.",
         markdown_grid(_grid(comparison.differences)),
     ]
     return "\n\n".join(paragraphs)
 
 
-def _describe_run(run: Run) -> str:
-    return markdown_text("; ".join([run.label, run.task, *flags_of(run)]))
+def _describe_side(seeds: Sequence[Run]) -> str:
+    mean = [f"mean of {len(seeds)} seeds"] if len(seeds) > 1 else []
+    return markdown_text("; ".join([_name(seeds), seeds[0].task, *mean, *flags_of_seeds(seeds)]))
 
 
-def _describe_settings(first: Run, second: Run) -> str:
-    differing = differing_settings(first, second)
+def _describe_settings(firsts: Sequence[Run], seconds: Sequence[Run]) -> str:
+    differing = differing_settings(firsts, seconds)
     if not differing:
         return "The settings are the same."
     lines = ["Settings that differ, in A and B:", ""]

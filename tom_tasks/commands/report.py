@@ -44,6 +44,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--format", choices=("markdown", "latex", "csv", "json", "html"), default="markdown")
     parser.add_argument("--output", "-o", type=Path, metavar="FILE", help="default: standard output")
     parser.add_argument("--summary", action="store_true", help="one table, with each task's headline")
+    parser.add_argument(
+        "--against",
+        metavar="METHOD",
+        help="in the summary, star what differs from the same model with this method",
+    )
+    parser.add_argument("--cost", action="store_true", help="in the summary, add calls and tokens a question")
     for flag in ("tasks", "metrics"):
         parser.add_argument(
             f"--{flag}",
@@ -65,11 +71,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     if args.width < MIN_PAGE_WIDTH:
         raise TomTasksError(f"--width is in points, and must be at least {MIN_PAGE_WIDTH}.")
+    if not args.summary and (args.against is not None or args.cost):
+        raise TomTasksError("--against and --cost add to the summary table, so pass --summary too.")
     # Loading the runs takes time, so a missing package is reported first.
     write = _writer(args.format, args.width)
     runs = _chosen_runs(args)
     _check_metrics(args.metrics, runs)
-    tables = [summary_table(runs, args.metrics)] if args.summary else build_tables(runs, args.metrics)
+    if args.summary:
+        tables = [summary_table(runs, args.metrics, args.against, args.cost)]
+    else:
+        tables = build_tables(runs, args.metrics)
     content = write(tables, runs).encode(errors="replace")
     if args.output:
         write_whole(args.output, content)

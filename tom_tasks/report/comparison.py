@@ -1,6 +1,6 @@
-"""The paired difference between two runs, on the questions that both hold."""
+"""The paired difference between two set-ups, each run with one seed or more, on the questions that both hold."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -8,20 +8,21 @@ from tom_tasks.errors import TomTasksError
 from tom_tasks.metrics.question import story_of
 from tom_tasks.metrics.settings import SETTINGS, UNKNOWN
 from tom_tasks.metrics.signature import digest
-from tom_tasks.metrics.statistics import Difference, paired_difference
+from tom_tasks.metrics.statistics import RESAMPLES, Difference, Items, paired_difference_of_means
 from tom_tasks.report.older_runs import has_todays_requests, is_older
 from tom_tasks.report.runs import Run
+from tom_tasks.report.seeds import group_seeds, set_up_of
 
 
 class Comparison(NamedTuple):
-    first: Run
-    second: Run
+    firsts: Sequence[Run]  # A's seeds
+    seconds: Sequence[Run]  # B's seeds
     questions: int
     differences: dict[str, Difference | None]
 
 
-def pair_up(firsts: Sequence[Run], seconds: Sequence[Run]) -> list[tuple[Run, Run]]:
-    """By task; failing that, by benchmark, which sets a task against its variants."""
+def pair_up(firsts: Sequence[Run], seconds: Sequence[Run]) -> list[tuple[list[Run], list[Run]]]:
+    """Pairs A's seeds with B's by task; failing that, by benchmark, which sets a task against its variants."""
     pairs = []
     for benchmark in sorted({r.benchmark.name for r in firsts} & {r.benchmark.name for r in seconds}):
         a, b = ([run for run in side if run.benchmark.name == benchmark] for side in (firsts, seconds))
@@ -35,17 +36,26 @@ def pair_up(firsts: Sequence[Run], seconds: Sequence[Run]) -> list[tuple[Run, Ru
     return pairs
 
 
-def _only(runs: Sequence[Run], task: str, filter_name: str, side: str) -> Run:
-    fitting = [run for run in runs if task in ("", run.task) and filter_name in ("", run.filter)]
+def _only(runs: Sequence[Run], task: str, filter_name: str, side: str) -> list[Run]:
+    """Returns the seeds of the one set-up that fits."""
+    fitting = group_seeds([run for run in runs if task in ("", run.task) and filter_name in ("", run.filter)])
     if len(fitting) > 1:
-        listing = "".join(f"\n  {run.task}  {run.path}" for run in fitting)
+        described = [_described(seeds[0]) for seeds in fitting]
+        keys = dict.fromkeys(key for settings in described for key in settings)
+        differing = [key for key in keys if len({settings.get(key) for settings in described}) > 1]
+        listing = "".join(f"\n  {run.task}  {run.path}" for seeds in fitting for run in seeds)
         raise TomTasksError(
-            f"{side} holds several runs that fit. Name one results file, or use --tasks:{listing}"
+            f"{side} holds several runs that fit, and they differ in more than their seed ({', '.join(differing)}). "
+            f"Name one results file or a folder with one set-up, or use --tasks:{listing}"
         )
     return fitting[0]
 
 
-def differing_settings(first: Run, second: Run) -> dict[str, tuple[str, str]]:
+def _described(run: Run) -> dict[str, str]:
+    return {"task": run.task, "method": run.provenance.method, "filter": run.filter} | set_up_of(run)
+
+
+def differing_settings(firsts: Sequence[Run], seconds: Sequence[Run]) -> dict[str, tuple[str, str]]:
     """Those that a run did not record may differ too."""
     a, b = (
         {
@@ -54,9 +64,10 @@ def differing_settings(first: Run, second: Run) -> dict[str, tuple[str, str]]:
             "filter": run.filter,
             "own hooks": " and ".join(run.provenance.changed) or "none",
             **run.settings,
+            "seed": "/".join(seed.seed or "none" for seed in seeds),
             "tom-tasks": run.provenance.pack_version,
         }
-        for run in (first, second)
+        for run, seeds in ((firsts[0], firsts), (seconds[0], seconds))
     )
     idle = {
         s.name for key, s in SETTINGS.items() if key.startswith("shots-") and "0" in (a["shots"], b["shots"])
@@ -64,7 +75,11 @@ def differing_settings(first: Run, second: Run) -> dict[str, tuple[str, str]]:
     return {key: (a[key], b[key]) for key in a if (a[key] != b[key] or a[key] == UNKNOWN) and key not in idle}
 
 
-def compare(first: Run, second: Run) -> Comparison:
+def compare(
+    firsts: Sequence[Run], seconds: Sequence[Run], names: Collection[str] = (), resamples: int = RESAMPLES
+) -> Comparison:
+    """Each side is one of `group_seeds`' groups. Without `names`, it compares every metric that both have."""
+    first, second = firsts[0], seconds[0]  # A side's seeds have the same questions, data and rules.
     _check_alike(first, second)
     a, b = ({j["question_id"]: j for j in run.judgements} for run in (first, second))
     shared = sorted(a.keys() & b.keys())
@@ -78,18 +93,29 @@ def compare(first: Run, second: Run) -> Comparison:
     # Both sides need the same clusters and floor, and an older run may hold too little to tell today's.
     stories, floor = (b, second.rules.floor) if is_older(first.provenance) else (a, first.rules.floor)
     if first.scorer is second.scorer and None not in (first.rules.floor, second.rules.floor):
-        first, second = (
-            replace(run, rules=replace(run.rules, floor=floor)) if is_older(run.provenance) else run
-            for run in (first, second)
-        )
-    items = [
-        [run.rules.items(side[key]) | {"story_id": stories[key]["story_id"]} for key in shared]
-        for run, side in ((first, a), (second, b))
+        firsts, seconds = ([_with_floor_if_older(run, floor) for run in side] for side in (firsts, seconds))
+    story_ids = {key: stories[key]["story_id"] for key in shared}
+    items_a, items_b = ([_items(run, story_ids) for run in side] for side in (firsts, seconds))
+    in_second = seconds[0].rules.metrics()
+    differences = {
+        name: paired_difference_of_means(metric, name, items_a, items_b, resamples)
+        for name, metric in firsts[0].rules.metrics().items()
+        if name in in_second and (name in names or not names)
+    }
+    return Comparison(firsts, seconds, len(shared), differences)
+
+
+def _with_floor_if_older(run: Run, floor: float | None) -> Run:
+    return replace(run, rules=replace(run.rules, floor=floor)) if is_older(run.provenance) else run
+
+
+def _items(run: Run, story_ids: dict[str, str]) -> list[Items]:
+    """Returns the run's items for the questions in `story_ids`, clustered by the stories named there."""
+    return [
+        run.rules.items(judgement) | {"story_id": story_ids[judgement["question_id"]]}
+        for judgement in run.judgements
+        if judgement["question_id"] in story_ids
     ]
-    in_second = second.rules.metrics()
-    metrics = {name: how for name, how in first.rules.metrics().items() if name in in_second}
-    differences = {name: paired_difference(how, name, items[0], items[1]) for name, how in metrics.items()}
-    return Comparison(first, second, len(shared), differences)
 
 
 def _check_alike(first: Run, second: Run) -> None:

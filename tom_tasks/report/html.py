@@ -33,7 +33,7 @@ def _pictures(table: Table, runs: Sequence[Run]) -> dict[str, str]:
         if table.title == "by construct":
             return {"Heat map of constructs": figures.heat_map(table)}
         return {}
-    pictures = {"Scores against baselines and humans": figures.scores(table)}
+    pictures = {"Scores against baselines and humans": figures.scores(table.without_costs())}
     if table.title != "control task":
         curve = figures.checkpoints(table, runs)
         if curve:

@@ -118,8 +118,8 @@ def _grid(table: Table, flag_keys: dict[str, str], name_width: int) -> list[list
 
 
 def _score(row: Row, metric: str) -> Lines:
-    """A score's interval follows its first space, and goes on a line of its own."""
-    return str(row.cells.get(metric, "–")).split(" ", 1)
+    """A score's interval goes on a line of its own."""
+    return str(row.cells.get(metric, "–")).replace(" [", "\n[").splitlines()
 
 
 def _notes(table: Table, flag_keys: dict[str, str]) -> list[str]:
@@ -130,6 +130,8 @@ def _notes(table: Table, flag_keys: dict[str, str]) -> list[str]:
         bold = "Bold: the best of the evaluated models"
         if any(cell.is_damaged for cell in cells):
             bold += ", leaving out those with damaged replies or prompts"
+        if any(NO_BETTER in cell.mark for cell in cells):
+            bold += ", unless it does not beat the trivial baselines"
         notes.append(f"{bold}.")
     used_marks = "".join(cell.mark for cell in cells)
     unused_marks = tuple(mark for mark in (NO_BETTER, OTHER_RULE, FLAGGED) if mark not in used_marks)

@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from tom_tasks.report.markdown import one_line
-from tom_tasks.report.tables import NO_BETTER, OTHER_RULE
+from tom_tasks.report.tables import ESTIMATED, FLAGGED, NO_BETTER, OTHER_RULE
 
 ESCAPES = {
     **{character: f"\\{character}" for character in "#$%&_{}"},
@@ -19,15 +19,18 @@ ESCAPES = {
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
     "–": "--",
+    "±": r"$\pm$",
+    ESTIMATED: r"$\approx$",
     # As superscripts, the marks would be only 6 points high.
     NO_BETTER: r"$\dagger$",
     OTHER_RULE: r"$\ddagger$",
+    FLAGGED: r"$\mathsection$",
 }
 DIGIT_WIDTH = 4.25  # This is in points, for Computer Modern at 8 points. Times is narrower.
 # Computer Modern's text font lacks these characters, so each is measured as one that is at least as wide.
 STAND_INS = {
-    **dict.fromkeys(["_", "{", "}", "\\", "|", "~", "^", "–", NO_BETTER, OTHER_RULE], "0"),
-    **dict.fromkeys("<>ÆæØøß", "M"),
+    **dict.fromkeys(["_", "{", "}", "\\", "|", "~", "^", "–", NO_BETTER, OTHER_RULE, FLAGGED], "0"),
+    **dict.fromkeys([*"<>ÆæØøß±", ESTIMATED], "M"),
 }
 
 WORDS = re.compile(r"\S+\s*")

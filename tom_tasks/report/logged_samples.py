@@ -13,8 +13,10 @@ from tom_tasks.metrics.options import Options
 from tom_tasks.metrics.question import FIELDS, Document, Question
 from tom_tasks.metrics.replies import Response, response_of, with_cut_off
 from tom_tasks.metrics.scoring import score
+from tom_tasks.metrics.usage import Usage
 from tom_tasks.report import files, older_runs
 from tom_tasks.report.logged_results import DAMAGED
+from tom_tasks.report.logged_usage import UsageReader, mean_usage
 from tom_tasks.report.runs import Run
 
 logger = logging.getLogger(__name__)
@@ -26,6 +28,7 @@ class Sample(NamedTuple):
     response: Response
     measured: Any
     requests: Requests  # only where their tokens must be counted again
+    usage: Usage
 
 
 def scored_again(run: Run, path: Path, embedder: str | None) -> list[Run]:
@@ -39,20 +42,22 @@ def scored_again(run: Run, path: Path, embedder: str | None) -> list[Run]:
 
 def _read(run: Run, path: Path) -> dict[str, list[Sample]]:
     by_filter = defaultdict(list)
+    usage_readers: dict[str, UsageReader] = defaultdict(UsageReader)  # Each filter logs every call again.
     lines_read = 0
     with files.opened(path) as lines:
         try:
             for line in lines:
                 if line.strip():
                     logged = json.loads(line)
-                    by_filter[logged["filter"]].append(_sample(run, logged))
+                    usage = usage_readers[logged["filter"]].read(logged, run.scorer.is_generative)
+                    by_filter[logged["filter"]].append(_sample(run, logged, usage))
                 lines_read += 1
         except DAMAGED as error:
             raise DataError(f"{path}, line {lines_read + 1} is cut off or damaged. {WAY_OUT}") from error
     return by_filter
 
 
-def _sample(run: Run, logged: dict[str, Any]) -> Sample:
+def _sample(run: Run, logged: dict[str, Any], usage: Usage) -> Sample:
     """Raises one of `DAMAGED` if the line is not as lm-eval and our task wrote it."""
     document, results, judgement = logged["doc"], logged["filtered_resps"], logged.get("judgement", {})
     is_exported = run.provenance.data_origin == "exported"
@@ -68,7 +73,7 @@ def _sample(run: Run, logged: dict[str, Any]) -> Sample:
     requests = (
         [list(request.values()) for request in logged["arguments"].values()] if run.lacks_counts else []
     )
-    return Sample(document, with_cut_off(response, judgement.get("cut_off", [])), measured, requests)
+    return Sample(document, with_cut_off(response, judgement.get("cut_off", [])), measured, requests, usage)
 
 
 def _helper_model_to_add(run: Run, embedder: str | None) -> Any:
@@ -104,7 +109,12 @@ def _scored(run: Run, path: Path, samples: list[Sample], added_model: Any) -> Ru
 
     scored = score(rules, questions, [sample.response for sample in samples], measure)
     return replace(
-        run, rules=rules, questions=questions, responses=scored.responses, judgements=scored.judgements
+        run,
+        rules=rules,
+        questions=questions,
+        responses=scored.responses,
+        judgements=scored.judgements,
+        usage=mean_usage([sample.usage for sample in samples]),
     )
 
 

@@ -17,21 +17,44 @@ ORIGIN_FLAGS = {
 
 def flags_of(run: Run, neighbours: Sequence[Run] = ()) -> list[str]:
     """Returns all that a reader of the run's row should be told. `neighbours` are the runs in its table."""
-    return [*_question_flags(run), *_protocol_flags(run), *_odd_story_flags(run, neighbours), *damage_of(run)]
+    return flags_of_seeds([run], neighbours)
+
+
+def flags_of_seeds(seeds: Sequence[Run], neighbours: Sequence[Run] = ()) -> list[str]:
+    """The seeds of one set-up differ only in their shares of faults, and the worst of each is told."""
+    run = seeds[0]
+    flags = [*_question_flags(run), *_protocol_flags(run), *_odd_story_flags(run, neighbours)]
+    findings = [_cut_replies(seed) | _damage(seed) for seed in seeds]
+    for finding in dict.fromkeys(finding for found in findings for finding in found):
+        shares = [found.get(finding, 0.0) for found in findings]
+        worst = percent(max(shares))
+        is_in_all_seeds = percent(min(shares)) == worst
+        flags.append(finding.format(worst) + ("" if is_in_all_seeds else " in the worst seed"))
+    return flags
 
 
 def damage_of(run: Run) -> list[str]:
     """Returns the flags for what keeps the run's scores from showing what the model knows."""
-    flags = []
-    for fault, share in faults(run.judgements).items():
-        if fault != "disputed":  # That two readings disagree is no damage to the replies.
-            flags.append(FINDINGS[fault].format(percent(share)))
-    if run.provenance.cut_prompts:
-        window = run.provenance.settings["window"]
-        flags.append(
-            f"{percent(run.provenance.cut_prompts)} of prompts were cut to a window of {window} tokens"
-        )
-    return flags
+    return [finding.format(percent(share)) for finding, share in _damage(run).items()]
+
+
+def _damage(run: Run) -> dict[str, float]:
+    """Returns each finding's sentence, with the share that goes into it."""
+    provenance = run.provenance
+    # That two readings disagree is no damage to the replies.
+    found = {FINDINGS[fault]: share for fault, share in faults(run.judgements).items() if fault != "disputed"}
+    if provenance.cut_prompts:
+        window = provenance.settings["window"]
+        found[f"{{}} of prompts were cut to a window of {window} tokens"] = provenance.cut_prompts
+    if provenance.spoiled_calls > LIMITS["unfinished"]:
+        found["{} of the method's calls were empty, unfinished or cut off"] = provenance.spoiled_calls
+    return found
+
+
+def _cut_replies(run: Run) -> dict[str, float]:
+    """This is no damage in itself, since a reply may have answered before it was cut off."""
+    share = run.provenance.cut_replies
+    return {"{} of replies were cut off by their budget": share} if share > LIMITS["unfinished"] else {}
 
 
 def _question_flags(run: Run) -> list[str]:
@@ -67,8 +90,6 @@ def _protocol_flags(run: Run) -> list[str]:
     for key, value in provenance.settings.items():
         if value != UNKNOWN and SETTINGS[key].mark:
             flags.append(SETTINGS[key].mark.format(value))
-    if provenance.cut_replies > LIMITS["unfinished"]:
-        flags.append(f"{percent(provenance.cut_replies)} of replies were cut off by their budget")
     return flags
 
 

@@ -1,11 +1,13 @@
 """What rows are called, and the names that a user gives on the command line."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from tom_tasks.errors import TomTasksError, unknown_name
-from tom_tasks.metrics.settings import REWORDED, SETTINGS
 from tom_tasks.report.runs import Run
+from tom_tasks.report.seeds import set_up_of
+
+HASHES = ("prompts", "data", "questions")  # These settings say least to a reader, so they are tried last.
 
 
 def natural_order(name: str) -> list[str | int]:
@@ -14,14 +16,22 @@ def natural_order(name: str) -> list[str | int]:
     return [int(part) if index % 2 == 1 else part for index, part in enumerate(parts)]
 
 
-def plain_label(run: Run) -> str:
-    """The model's name, with its method and filter if it has any."""
+def method_name(run: Run) -> str:
+    """The method with its vote, as a row's name has it and as --against takes it."""
     method = run.provenance.method
     if run.scorer.method == "cot":
         method += " in one call"
-    label = run.name
-    if method != "direct":
-        label += f" + {method}"
+    if vote := run.provenance.settings.get("vote"):
+        method += f", vote of {vote}"
+    return method
+
+
+def plain_label(run: Run) -> str:
+    """The model's name, with its method, vote and filter if it has any."""
+    if run.provenance.method == "direct":
+        label = run.name + method_name(run).removeprefix("direct")
+    else:
+        label = f"{run.name} + {method_name(run)}"
     if run.filter != "none":
         label += f" (filter: {run.filter})"
     return label
@@ -30,23 +40,30 @@ def plain_label(run: Run) -> str:
 def label_runs(runs: Sequence[Run]) -> None:
     """Labels each run with its model, and as many settings as it takes to tell the runs of one task apart."""
     for namesakes in _group_namesakes(runs):
-        keys = _distinguishing_settings(namesakes)
-        details = [[f"{key}: {run.settings[key]}" for key in keys] for run in namesakes]
-        _set_labels(namesakes, details)
+        keys = _distinguishing_settings([run.settings for run in namesakes])
+        details_of_runs = [[f"{key}: {run.settings[key]}" for key in keys] for run in namesakes]
+        for run, details in zip(namesakes, details_of_runs, strict=True):
+            is_repeated = details_of_runs.count(details) > 1  # Then only the date tells it apart.
+            run.label = _label_with(run, [*details, run.date] if is_repeated else details)
 
 
-def label_across_tasks(runs: Sequence[Run]) -> None:
-    """Labels runs for a table of several tasks, where a model's runs under the same settings share a row."""
-    groups = _group_namesakes(runs)
-    keys_by_label: dict[str, list[str]] = {}
-    for namesakes in groups:
-        keys = keys_by_label.setdefault(plain_label(namesakes[0]), [])
-        for key in _distinguishing_settings(namesakes):
-            if key not in keys:
-                keys.append(key)
-    for namesakes in groups:
-        keys = keys_by_label[plain_label(namesakes[0])]
-        _set_labels(namesakes, [_unusual_settings(run, keys) for run in namesakes])
+def names_across_tasks(runs: Sequence[Run]) -> list[str]:
+    """Names the summary's rows, given one run of each set-up on each task. Equal names share a row.
+
+    A name has a setting only if some task needs it to tell two set-ups apart. So settings that merely differ
+    from task to task, such as a limit or a budget, do not split a row.
+    """
+    needed = set()
+    for namesakes in _group_namesakes(runs):
+        set_ups = [set_up_of(run) for run in namesakes]
+        for key in _distinguishing_settings(set_ups):
+            needed |= {(plain_label(namesakes[0]), key, set_up.get(key)) for set_up in set_ups}
+    names = []
+    for run in runs:
+        settings = set_up_of(run).items()
+        details = [f"{key}: {value}" for key, value in settings if (plain_label(run), key, value) in needed]
+        names.append(_label_with(run, details))
+    return names
 
 
 def rename(runs: Sequence[Run], renamings: Sequence[str]) -> None:
@@ -80,35 +97,19 @@ def _group_namesakes(runs: Sequence[Run]) -> list[list[Run]]:
     return list(groups.values())
 
 
-def _distinguishing_settings(runs: list[Run]) -> list[str]:
+def _distinguishing_settings(settings_of_runs: Sequence[Mapping[str, str]]) -> list[str]:
     """Returns the settings that tell these runs apart, without any that adds nothing to those before it."""
 
     def count_distinct(keys: list[str]) -> int:
-        return len({tuple(run.settings[key] for key in keys) for run in runs})
+        return len({tuple(settings.get(key) for key in keys) for settings in settings_of_runs})
 
+    all_keys = dict.fromkeys(key for settings in settings_of_runs for key in settings)
     chosen: list[str] = []
-    # The hash of the prompts says least to a reader, so it is tried last.
-    for key in sorted(runs[0].settings, key=lambda key: key == "prompts"):
+    for key in sorted(all_keys, key=lambda key: key in HASHES):
         if count_distinct([*chosen, key]) > count_distinct(chosen):
             chosen.append(key)
     return chosen
 
 
-def _unusual_settings(run: Run, keys: Collection[str]) -> list[str]:
-    """Standard values and the hash of the prompts differ from task to task, so they are left unsaid."""
-    standard = {setting.name for key, setting in SETTINGS.items() if key not in run.provenance.settings}
-    details = []
-    for key in keys:
-        has_standard_prompts = key == "prompts" and not run.settings[key].endswith(REWORDED)
-        if key not in standard and not has_standard_prompts:
-            details.append(f"{key}: {run.settings[key]}")
-    return details
-
-
-def _set_labels(runs: list[Run], details_of_runs: list[list[str]]) -> None:
-    for run, details in zip(runs, details_of_runs, strict=True):
-        if details_of_runs.count(details) > 1:  # Only the date tells repeats of a run apart.
-            details = [*details, run.date]
-        run.label = plain_label(run)
-        if details:
-            run.label += f" ({', '.join(details)})"
+def _label_with(run: Run, details: Sequence[str]) -> str:
+    return f"{plain_label(run)} ({', '.join(details)})" if details else plain_label(run)

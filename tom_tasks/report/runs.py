@@ -7,6 +7,7 @@ from tom_tasks.metrics.benchmark import Benchmark
 from tom_tasks.metrics.options import Options
 from tom_tasks.metrics.scoring import Scored
 from tom_tasks.metrics.signature import Provenance
+from tom_tasks.metrics.usage import Usage
 
 
 @dataclass(kw_only=True)
@@ -26,6 +27,11 @@ class Run(Scored):
     total: int  # questions that the task has, asked or not
     filter: str = "none"
     label: str = ""
+    usage: Usage | None = None  # of its average question, once its samples are read
+
+    @property
+    def seed(self) -> str | None:
+        return self.provenance.settings.get("seed")
 
     @property
     def base_task(self) -> str:

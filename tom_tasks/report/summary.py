@@ -1,54 +1,113 @@
-"""One table for all tasks: a row for each model, and a column for each headline."""
+"""One table for all tasks: a row for each model and method, and a column for each headline."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from statistics import mode
 
-from tom_tasks.report.names import label_across_tasks, natural_order
+from tom_tasks.report.cost import with_costs
+from tom_tasks.report.entries import Entry, entries_of
+from tom_tasks.report.names import natural_order
 from tom_tasks.report.runs import Run
-from tom_tasks.report.tables import FLAGGED, SUMMARY, Row, Table
-from tom_tasks.report.task_tables import by_task, notes_on, scored_rows
+from tom_tasks.report.significance import mark_differences
+from tom_tasks.report.tables import FLAGGED, SUMMARY, Cell, Row, Table
+from tom_tasks.report.task_tables import INTERVALS, listing, notes_on
+
+FLOOR = "Floor"
 
 
-def summary_table(runs: Sequence[Run], metrics: Sequence[str] = ()) -> Table:
-    """`metrics` replace the headlines."""
-    label_across_tasks(runs)
-    columns: dict[str, str] = {}
-    scored: dict[str, dict[str, Row]] = {}  # by model, then task
-    shown, gaps = [], []
-    for task, alike in by_task(runs).items():
-        names = [name for name in metrics if any(name in run.rules.metrics() for run in alike)]
-        if not metrics:
-            names = [alike[0].scorer.headline]
-        if not names:
-            continue
-        shown += alike
-        columns |= {f"{task}/{name}": f"{task} {name}" for name in names}
-        for run, row in zip(alike, scored_rows(alike), strict=False):
-            cells = {f"{task}/{name}": row.cells[name] for name in names if name in row.cells}
-            scored.setdefault(run.label, {})[task] = replace(row, cells=cells)
-            if not cells and (helper := run.scorer.helper_model):
-                gaps.append(f"{run.label} has no {task} {names[0]}: it was run without its {helper.role}.")
-    rows = [_joined(name, scored[name]) for name in sorted(scored, key=natural_order)]
-    notes = [*notes_on(shown, rows, columns, several_tasks=True), *gaps]
-    title = "chosen scores" if metrics else "headline scores"
-    return Table(SUMMARY, title, columns, rows, notes)
-
-
-def _joined(name: str, rows: dict[str, Row]) -> Row:
-    """A flag that holds for only some of the tasks names them, and marks their cells."""
-    tasks_of: dict[str, list[str]] = {}
-    for task, row in rows.items():
-        for flag in row.flags:
-            tasks_of.setdefault(flag, []).append(task)
-    flags, flagged_columns = [], {}
-    for flag, tasks in tasks_of.items():
-        flags.append(flag if len(tasks) == len(rows) else f"{', '.join(tasks)}: {flag}")
-        if len(tasks) < len(rows):
-            flagged_columns[flags[-1]] = [column for task in tasks for column in rows[task].cells]
-    flagged = {column for columns in flagged_columns.values() for column in columns}
-    cells = {
-        column: replace(cell, mark=cell.mark + FLAGGED) if column in flagged else cell
-        for row in rows.values()
-        for column, cell in row.cells.items()
+def summary_table(
+    runs: Sequence[Run], metrics: Sequence[str] = (), against: str | None = None, cost: bool = False
+) -> Table:
+    """`metrics` replace the headlines, and `against` names the method that the others are tested against."""
+    entries = entries_of(runs, metrics)
+    test_notes = [] if against is None else mark_differences(entries, against)
+    columns = {
+        entry.column(metric): f"{entry.task} {metric}" for entry in entries for metric in entry.metrics
     }
-    return Row(name, "model", cells, flags, " ".join(row.source for row in rows.values()), flagged_columns)
+
+    by_name: dict[str, list[Entry]] = {}
+    for entry in sorted(
+        entries, key=lambda entry: (natural_order(entry.seeds[0].name), natural_order(entry.name))
+    ):
+        by_name.setdefault(entry.name, []).append(entry)
+    rows = [_joined(name, of_row) for name, of_row in by_name.items()]
+    floors = _usual_floors(rows, list(columns))
+
+    shown = [run for entry in entries for run in entry.seeds]
+    caption, *notes = notes_on(shown, rows, columns, several_tasks=True, error_bars=_error_bars(entries))
+    notes = [caption, *test_notes, *notes, *_floor_notes(rows, floors, columns), *_gaps(entries)]
+    if floors:
+        rows.append(Row(FLOOR, "baseline", {column: Cell(floor) for column, floor in floors.items()}))
+    table = Table(SUMMARY, "chosen scores" if metrics else "headline scores", columns, rows, notes)
+    return with_costs(table, entries) if cost else table
+
+
+def _joined(name: str, entries: Sequence[Entry]) -> Row:
+    """A flag that holds for only some of the tasks names them, and marks their cells."""
+    holders: dict[str, list[Entry]] = {}
+    for entry in entries:
+        for flag in entry.flags:
+            holders.setdefault(flag, []).append(entry)
+    flags, flagged_columns = [], {}
+    for flag, some in holders.items():
+        if len(some) < len(entries):
+            flag = f"{', '.join(entry.task for entry in some)}: {flag}"
+            flagged_columns[flag] = [entry.column(metric) for entry in some for metric in entry.cells]
+        flags.append(flag)
+    if len({entry.seeds[0].provenance.settings.get("method-file") for entry in entries}) > 1:
+        flags.append("the method's file differs between the tasks")
+
+    flagged = {column for columns in flagged_columns.values() for column in columns}
+    cells = {entry.column(metric): cell for entry in entries for metric, cell in entry.cells.items()}
+    for column in flagged:
+        cells[column] = replace(cells[column], mark=cells[column].mark + FLAGGED)
+    signatures = " ".join(run.provenance.signature for entry in entries for run in entry.seeds)
+    return Row(name, "model", cells, flags, signatures, flagged_columns)
+
+
+def _error_bars(entries: Sequence[Entry]) -> str:
+    """Says what follows a score, and over how many seeds."""
+    averaged = [entry for entry in entries if len(entry.seeds) > 1]
+    if not averaged:
+        return INTERVALS
+    usual = mode(len(entry.seeds) for entry in averaged)
+    text = f"the mean ± the sample standard deviation over {usual} seeds"
+    others = [
+        f"{len(entry.seeds)} for {entry.name} on {entry.task}"
+        for entry in averaged
+        if len(entry.seeds) != usual
+    ]
+    if others:
+        text += f" ({'; '.join(others)})"
+    if len(averaged) < len(entries):
+        text += ", or a single run's score with its 95% interval clustered by story in brackets"
+    return text
+
+
+def _usual_floors(rows: Sequence[Row], columns: Sequence[str]) -> dict[str, float]:
+    """A floor depends on the questions that were asked, so each column gets the one that most rows have."""
+    floors = {}
+    for column in columns:
+        cells = [row.cells[column] for row in rows if column in row.cells]
+        if known := [cell.floor for cell in cells if cell.floor is not None]:
+            floors[column] = mode(known)
+    return floors
+
+
+def _floor_notes(rows: Sequence[Row], floors: dict[str, float], columns: dict[str, str]) -> Iterator[str]:
+    if floors:
+        yield f"{FLOOR}: the score of the best trivial baseline, which uses no model."
+    others = [
+        f"{row.name} on {columns[column]} {Cell(cell.floor)}"
+        for row in rows
+        for column, cell in row.cells.items()
+        if cell.floor is not None and str(Cell(cell.floor)) != str(Cell(floors[column]))
+    ]
+    if others:
+        yield f"Other questions or another method give these rows a floor of their own: {listing(others)}."
+
+
+def _gaps(entries: Sequence[Entry]) -> Iterator[str]:
+    for entry in entries:
+        if not entry.cells and (helper := entry.seeds[0].scorer.helper_model):
+            yield f"{entry.name} has no {entry.task} {entry.metrics[0]}: it was run without its {helper.role}."

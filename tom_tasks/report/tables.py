@@ -5,7 +5,9 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 SUMMARY = "summary"  # stands for the task, in a table of several
-NO_BETTER, OTHER_RULE, FLAGGED = "†", "‡", "*"
+NO_BETTER, OTHER_RULE, FLAGGED = "†", "‡", "§"
+SIGNIFICANT = "*"  # Readers take a star for significance, so it means nothing else.
+ESTIMATED = "≈"
 MARKS = {
     NO_BETTER: "Does not beat the best trivial baseline on the same questions.",
     OTHER_RULE: "Made by other rules and, for fine location, older labels: not comparable with the rows above.",
@@ -21,14 +23,32 @@ class Cell:
     mark: str = ""
     is_damaged: bool = False  # by the run's replies or cut prompts
     is_best: bool = False
+    floor: float | None = None  # the best trivial baseline's score on the same questions
+    seeds: int | None = None  # how many a summary's value is the mean of
+    seed_sd: float | None = None  # their sample standard deviation, if there are several
+    against: str = ""  # the row that it was compared with
+    difference: float | None = None  # its value less that row's
+    p_holm: float | None = None  # of that difference, corrected for all the comparisons of the table
+    is_cost: bool = False  # Then its value is a number of calls or tokens, and None means unknown.
 
     def __str__(self) -> str:
         if self.value is None:
-            return "N/A"
+            return "unknown" if self.is_cost else "N/A"
+        if self.is_cost:
+            return self.mark + (f"{self.value:.1f}" if self.value < 100 else f"{self.value:.0f}")
         if isinstance(self.value, int):
             return str(self.value)
-        spread = " [{:.1f}, {:.1f}]".format(*(100 * end for end in self.interval)) if self.interval else ""
-        return f"{100 * self.value:.1f}{self.mark}{spread}"
+        score = f"{100 * self.value:.1f}{self.mark}"
+        if self.seed_sd is not None:
+            return f"{score} ± {100 * self.seed_sd:.1f}"
+        if self.interval:
+            low, high = self.interval
+            return f"{score} [{100 * low:.1f}, {100 * high:.1f}]"
+        return score
+
+
+def floor_mark(value: float | None, floor: float | None) -> str:
+    return NO_BETTER if value is not None and floor is not None and value <= floor + 1e-9 else ""
 
 
 @dataclass(frozen=True)
@@ -69,6 +89,10 @@ class Table:
         return [
             f"({key}) {flag}." for flag, key in keys.items() if any(flag in row.flags for row in self.rows)
         ]
+
+    def without_costs(self) -> "Table":
+        costs = {name for row in self.rows for name, cell in row.cells.items() if cell.is_cost}
+        return self.part(self.rows, [name for name in self.columns if name not in costs])
 
     def part(self, rows: list[Row], names: list[str]) -> "Table":
         """Some of its rows and columns, with only the flags that concern them."""

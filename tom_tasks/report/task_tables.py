@@ -14,9 +14,10 @@ from tom_tasks.report.marks import damage_of, flags_of
 from tom_tasks.report.names import natural_order
 from tom_tasks.report.older_runs import has_todays_requests
 from tom_tasks.report.runs import Run
-from tom_tasks.report.tables import MARKS, NO_BETTER, OTHER_RULE, Cell, Row, Table
+from tom_tasks.report.tables import MARKS, NO_BETTER, OTHER_RULE, Cell, Row, Table, floor_mark
 
 MOST_RUNS_IN_A_NOTE = 5
+INTERVALS = "95% intervals clustered by story"
 
 
 def by_task(runs: Sequence[Run]) -> dict[str, list[Run]]:
@@ -35,26 +36,36 @@ def build_tables(runs: Sequence[Run], metrics: Sequence[str] = ()) -> list[Table
     return tables
 
 
-def _with_best(rows: list[Row], runs: Sequence[Run]) -> list[Row]:
-    """Marks each column's best models, as printed. A damaged run beats no sound one."""
-    signs = {
-        name: -1 for run in runs for name, how in run.rules.metrics().items() if not how.higher_is_better
+def _marked_best(cells: Sequence[Cell], higher_is_better: bool) -> list[Cell]:
+    """Marks a column's best models, as printed. A damaged run beats no sound one, and none wins under its floor."""
+    sign = 1 if higher_is_better else -1
+    ranks = {
+        place: (not cell.is_damaged, sign * round(100 * cell.value, 1))
+        for place, cell in enumerate(cells)
+        if isinstance(cell.value, float)
+    }
+    winners = {place for place, rank in ranks.items() if len(ranks) > 1 and rank == max(ranks.values())}
+    return [
+        replace(cell, is_best=place in winners and NO_BETTER not in cell.mark)
+        for place, cell in enumerate(cells)
+    ]
+
+
+def with_best(rows: list[Row], runs: Sequence[Run]) -> list[Row]:
+    """Marks the best in each column of one task's rows."""
+    lower_is_better = {
+        name for run in runs for name, how in run.rules.metrics().items() if not how.higher_is_better
     }
     for name in {name for row in rows for name in row.cells}:
-        ranks = [
-            ((not cell.is_damaged, signs.get(name, 1) * round(100 * cell.value, 1)), row)
-            for row in rows
-            if (cell := row.cells.get(name)) and isinstance(cell.value, float)
-        ]
-        if len(ranks) < 2:
-            continue
-        for rank, row in ranks:
-            row.cells[name] = replace(row.cells[name], is_best=rank == max(rank for rank, _ in ranks))
+        scored = [row for row in rows if name in row.cells]
+        marked = _marked_best([row.cells[name] for row in scored], name not in lower_is_better)
+        for row, cell in zip(scored, marked, strict=True):
+            row.cells[name] = cell
     return rows
 
 
 def _model_row(
-    run: Run, neighbours: Sequence[Run], scores: Mapping[str, Estimate | int], to_beat: Mapping[str, float]
+    run: Run, neighbours: Sequence[Run], scores: Mapping[str, Estimate | int], floors: Mapping[str, float]
 ) -> Row:
     cells = {}
     is_damaged = bool(damage_of(run))
@@ -62,10 +73,9 @@ def _model_row(
         if isinstance(score, int):
             cells[name] = Cell(score)
             continue
-        no_better = score.value is not None and name in to_beat and score.value <= to_beat[name] + 1e-9
-        cells[name] = Cell(
-            score.value, score.stderr, score.interval(), NO_BETTER if no_better else "", is_damaged
-        )
+        floor = floors.get(name)
+        mark = floor_mark(score.value, floor)
+        cells[name] = Cell(score.value, score.stderr, score.interval(), mark, is_damaged, floor=floor)
     return Row(run.label, "model", cells, flags_of(run, neighbours), run.provenance.signature)
 
 
@@ -115,7 +125,7 @@ def scored_rows(runs: list[Run]) -> list[Row]:
         of_methods[asked] |= {name + version: scores for name, scores in own.items()}
         models.append(_model_row(run, runs, run.scores(), _best_trivial(run.benchmark, guessed[asked] | own)))
 
-    rows = _with_best(models, runs)
+    rows = with_best(models, runs)
     has_several_files = len({sha256 for sha256, _ in guessed}) > 1
     for (sha256, ids), found in guessed.items():
         flags = [f"{len(ids)} questions"] if len(guessed) > 1 else []
@@ -130,7 +140,7 @@ def scored_rows(runs: list[Run]) -> list[Row]:
 
 def _best_trivial(benchmark: Benchmark, by_baseline: Mapping[str, Scores]) -> Scores:
     not_trivial = {baseline.name for baseline in benchmark.baselines if not baseline.is_trivial}
-    best: Scores = {}
+    best: Scores = {TOM_SCORE: 0.0}  # It is scaled so that the trivial baselines get 0.
     for baseline, scores in by_baseline.items():
         if baseline not in not_trivial:
             best |= {name: max(value, best.get(name, 0.0)) for name, value in scores.items()}
@@ -153,12 +163,16 @@ def _published_reading(run: Run) -> str:
 
 
 def notes_on(
-    runs: list[Run], rows: list[Row], columns: Mapping[str, str], several_tasks: bool = False
+    runs: list[Run],
+    rows: list[Row],
+    columns: Mapping[str, str],
+    several_tasks: bool = False,
+    error_bars: str = INTERVALS,
 ) -> Iterator[str]:
     is_ours = runs[0].rules.reading == ROBUST
     has_two_readings = any(run.scorer.authors_metrics for run in runs)
     whose = "our reading of replies" if is_ours else "the authors' rule where they have a usable one"
-    yield "Percentages, with 95% intervals clustered by story" + (f"; {whose}." if has_two_readings else ".")
+    yield f"Percentages, with {error_bars}" + (f"; {whose}." if has_two_readings else ".")
     used = "".join(row.cells[name].mark for row in rows for name in columns if name in row.cells)
     yield from (f"{mark} {meaning}" for mark, meaning in MARKS.items() if mark in used)
     if sources := {row.source for row in rows if row.kind == "published"}:
@@ -178,10 +192,13 @@ def notes_on(
             where = f"{run.label} on {run.base_task}" if several_tasks else run.label
             told.append(f"{where} {percent(disputed)}")
     if told:
-        listed = "; ".join(told[:MOST_RUNS_IN_A_NOTE])
-        if len(told) > MOST_RUNS_IN_A_NOTE:
-            listed += "; and more"
-        yield f"Our reading and the authors' rule differ on many replies: {listed}."
+        yield f"Our reading and the authors' rule differ on many replies: {listing(told)}."
+
+
+def listing(entries: Sequence[str]) -> str:
+    """Joins what a note tells of several runs, and keeps it short."""
+    more = "; and more" if len(entries) > MOST_RUNS_IN_A_NOTE else ""
+    return "; ".join(entries[:MOST_RUNS_IN_A_NOTE]) + more
 
 
 def _breakdown_tables(task: str, runs: list[Run]) -> Iterator[Table]:
@@ -196,4 +213,4 @@ def _breakdown_tables(task: str, runs: list[Run]) -> Iterator[Table]:
         own_names = columns.keys() - _all_metrics(runs[0])
         published = [r for r in _published_rows(task, runs[0].benchmark) if r.cells.keys() & own_names]
         notes = [f"Published rows: {row.source}.{_published_reading(runs[0])}" for row in published[:1]]
-        yield Table(task, title, columns, _with_best(scored, runs) + published, notes, is_breakdown=True)
+        yield Table(task, title, columns, with_best(scored, runs) + published, notes, is_breakdown=True)

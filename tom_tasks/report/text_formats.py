@@ -23,6 +23,12 @@ CSV_HEADER = [
     "high",
     "mark",
     "source",
+    "floor",
+    "seeds",
+    "seed_sd",
+    "against",
+    "difference",
+    "p_holm",
 ]
 
 
@@ -50,7 +56,10 @@ def as_csv(tables: Sequence[Table]) -> str:
                 texts = [table.task, table.title, row.name, row.kind, "; ".join(row.flags), metric]
                 low, high = cell.interval or (None, None)
                 numbers = [cell.value, cell.stderr, low, high]
-                writer.writerow([*map(_no_formula, texts), *numbers, cell.mark, _no_formula(row.source)])
+                line = [*map(_no_formula, texts), *numbers, cell.mark, _no_formula(row.source)]
+                line += [cell.floor, cell.seeds, cell.seed_sd]
+                line += [_no_formula(cell.against), cell.difference, cell.p_holm]
+                writer.writerow(line)
     return output.getvalue()
 
 
