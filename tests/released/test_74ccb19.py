@@ -54,7 +54,7 @@ def test_stored_runs_give_the_same_csv_columns_and_tell_their_shots(stored, caps
     header, line = capsys.readouterr().out.splitlines()[:2]
     assert header.startswith("task,table,model,kind,flags,metric,value,stderr,low,high,mark,source,")
     assert "; 1-shot" in line
-    assert line.endswith('|prompts:unknown|shots:1|shots-seed:1234|limit:50|window:unknown"')
+    assert '|prompts:unknown|shots:1|shots-seed:1234|limit:50|window:unknown",' in line
 
 
 def test_stored_inverse_planning_keeps_its_scores_and_says_how_they_were_made(stored):

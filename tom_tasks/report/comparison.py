@@ -41,7 +41,7 @@ def _only(runs: Sequence[Run], task: str, filter_name: str, side: str) -> list[R
     fitting = group_seeds([run for run in runs if task in ("", run.task) and filter_name in ("", run.filter)])
     if len(fitting) > 1:
         described = [_described(seeds[0]) for seeds in fitting]
-        keys = dict.fromkeys(key for settings in described for key in settings)
+        keys = sorted({key for settings in described for key in settings})
         differing = [key for key in keys if len({settings.get(key) for settings in described}) > 1]
         listing = "".join(f"\n  {run.task}  {run.path}" for seeds in fitting for run in seeds)
         raise TomTasksError(
