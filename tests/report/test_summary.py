@@ -12,6 +12,8 @@ from tests.report.method_runs import STORIES, answerer, log_method, usage
 from tests.report.test_paper import compiled, needs_latex
 from tests.support import load_task, log_run, scores
 from tom_tasks.metrics.usage import estimated_tokens
+from tom_tasks.report.latex import as_latex
+from tom_tasks.report.tables import SUMMARY, Cell, Row, Table
 
 HEADLINE = f"{STORIES}/acc_interesting"
 ODD_METHOD = "=my_<b>&$"
@@ -83,7 +85,7 @@ def test_every_printed_format_has_it_all(paper, report, style):
     text = report(paper[0], "--summary", "--against=direct", "--cost", "--format", style)
     for markup, plain in ((r"$\pm$", "±"), (r"$\approx$", "≈"), ("{*}", "*"), (r"\*", "*"), ("<small>", " ")):
         text = text.replace(markup, plain)
-    assert len(re.findall(r"\d\.\d\* ± \d+\.\d", text)) == 1
+    assert len(re.findall(r"\d\.\d\*}? ± \d+\.\d", text)) == 1
     assert re.search(r"≈\d", text)
     assert all(words in text for words in ("Floor", "unknown", "4000", "over 3 seeds", "≈ Estimated", "Holm"))
     assert "<b>" not in text
@@ -105,6 +107,15 @@ def test_the_latex_compiles(paper, report, tmp_path):
     log, sizes = compiled(tmp_path, tex)
     assert not re.findall("Overfull|Float too large|Missing character", log)
     assert min(sizes) > 7.9 and "U+" not in tex
+
+
+@needs_latex
+def test_many_bold_means_fit_the_page(tmp_path):
+    cell = Cell(0.888, mark="*§", is_best=True, seeds=3, seed_sd=0.111)
+    columns = {f"t{number}": "acc" for number in range(42)}
+    rows = [[Row("m" * length, "model", dict.fromkeys(columns, cell))] for length in range(1, 9)]
+    log, _ = compiled(tmp_path, as_latex([Table(SUMMARY, "scores", columns, row) for row in rows], 469))
+    assert "Overfull \\hbox" not in log
 
 
 @pytest.mark.parametrize("style", ["markdown", "latex", "csv"])

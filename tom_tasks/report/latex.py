@@ -100,7 +100,8 @@ def _set_best_in_bold(table: Table, rows: list[list[Lines]]) -> None:
         for metric, name in enumerate(table.columns):
             if name in row.cells and row.cells[name].is_best:
                 score = rows[metric][model + 1] if table.is_breakdown else rows[model][metric + 1]
-                score[0] = rf"\textbf{{{score[0]}}}"
+                value, space, spread = score[0].partition(" ")
+                score[0] = rf"\textbf{{{value}}}{space}{spread}"
 
 
 def _group_heading(table: Table, index: int) -> list[str]:

@@ -12,6 +12,7 @@ from tom_tasks.report.tables import FLAGGED, NO_BETTER, OTHER_RULE, Row, Table
 # All widths are in points.
 PAGE_COLUMN_WIDTH = 215  # This suits the two-column styles of `article`, ACL and ICML.
 COLUMN_GAP = 6
+BOLD_EXTRA = 4  # A score is about so much wider in bold.
 HEADING_WIDTH = 42
 LONGEST_HEADING_WORD = 64
 NAME_WIDTHS = (150, 100)  # The narrower one is taken only if that saves a part.
@@ -35,7 +36,14 @@ class Part:
         width = 0.0
         for column in zip(*self.grid, strict=True):
             width += max(text_width(line) for cell in column for line in cell) + COLUMN_GAP
-        return width
+        # Elsewhere, the interval under a bold score is wider than it.
+        bold_means = {
+            name
+            for row in self.table.rows
+            for name, cell in row.cells.items()
+            if name in self.table.columns and cell.is_best and cell.seed_sd is not None
+        }
+        return width + BOLD_EXTRA * len(bold_means)
 
     @property
     def needs_both_page_columns(self) -> bool:
