@@ -12,6 +12,7 @@ from tom_tasks.report.tables import FLAGGED, NO_BETTER, OTHER_RULE, Row, Table
 # All widths are in points.
 PAGE_COLUMN_WIDTH = 215  # This suits the two-column styles of `article`, ACL and ICML.
 COLUMN_GAP = 6
+BOLD_EXTRA = 4  # A score is about so much wider in bold.
 HEADING_WIDTH = 42
 LONGEST_HEADING_WORD = 64
 NAME_WIDTHS = (150, 100)  # The narrower one is taken only if that saves a part.
@@ -35,7 +36,14 @@ class Part:
         width = 0.0
         for column in zip(*self.grid, strict=True):
             width += max(text_width(line) for cell in column for line in cell) + COLUMN_GAP
-        return width
+        # Elsewhere, the interval under a bold score is wider than it.
+        bold_means = {
+            name
+            for row in self.table.rows
+            for name, cell in row.cells.items()
+            if name in self.table.columns and cell.is_best and cell.seed_sd is not None
+        }
+        return width + BOLD_EXTRA * len(bold_means)
 
     @property
     def needs_both_page_columns(self) -> bool:
@@ -118,8 +126,8 @@ def _grid(table: Table, flag_keys: dict[str, str], name_width: int) -> list[list
 
 
 def _score(row: Row, metric: str) -> Lines:
-    """A score's interval follows its first space, and goes on a line of its own."""
-    return str(row.cells.get(metric, "–")).split(" ", 1)
+    """A score's interval goes on a line of its own."""
+    return str(row.cells.get(metric, "–")).replace(" [", "\n[").splitlines()
 
 
 def _notes(table: Table, flag_keys: dict[str, str]) -> list[str]:
@@ -130,6 +138,8 @@ def _notes(table: Table, flag_keys: dict[str, str]) -> list[str]:
         bold = "Bold: the best of the evaluated models"
         if any(cell.is_damaged for cell in cells):
             bold += ", leaving out those with damaged replies or prompts"
+        if any(NO_BETTER in cell.mark for cell in cells):
+            bold += ", unless it does not beat the trivial baselines"
         notes.append(f"{bold}.")
     used_marks = "".join(cell.mark for cell in cells)
     unused_marks = tuple(mark for mark in (NO_BETTER, OTHER_RULE, FLAGGED) if mark not in used_marks)
