@@ -8,13 +8,18 @@ from pathlib import Path
 from tom_tasks.commands.report import add_scoring_arguments, name_list
 from tom_tasks.errors import TomTasksError
 from tom_tasks.metrics.statistics import Difference
-from tom_tasks.report.comparison import Comparison, compare, differing_settings, pair_up
+from tom_tasks.report.comparison import Comparison, check_alike, compare, differing_settings, pair_up
+from tom_tasks.report.flips import flips_of
+from tom_tasks.report.flips_formats import render
 from tom_tasks.report.loading import load_runs
 from tom_tasks.report.markdown import markdown_grid, markdown_text
 from tom_tasks.report.marks import flags_of_seeds
 from tom_tasks.report.names import plain_label
 from tom_tasks.report.runs import Run
 from tom_tasks.report.text_formats import REPORT_FORMAT
+from tom_tasks.utils.writing import write_whole
+
+FEWEST_FOR_SIGNIFICANCE = 6  # stories; swapping five cannot give a p-value under 1/16
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,22 +34,37 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="TASK[,TASK]",
         help="the task to take from both, or from A and from B",
     )
-    parser.add_argument("--format", choices=("markdown", "json"), default="markdown")
+    parser.add_argument("--format", choices=("markdown", "json", "html"), default="markdown")
+    parser.add_argument("--flips", action="store_true", help="list the questions that B fixed and broke")
+    parser.add_argument("--output", "-o", type=Path, metavar="FILE", help="default: standard output")
     add_scoring_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     if len(args.tasks) > 2:
         raise TomTasksError("--tasks takes one task for both runs, or two: A's and B's.")
+    if args.format == "html" and not args.flips:
+        raise TomTasksError("Only the flips have a page. Add --flips, or choose markdown or json.")
     firsts = load_runs([args.first], args.embedder, args.tasks[:1], args.reading)
     seconds = load_runs([args.second], args.embedder, args.tasks[-1:], args.reading)
     pairs = pair_up(firsts, seconds)  # For each task, A's seeds and B's seeds.
+    text = _text(pairs, args)
+    if args.output:
+        write_whole(args.output, f"{text}\n".encode(errors="replace"))
+    else:
+        print(text)
+
+
+def _text(pairs: list[tuple[list[Run], list[Run]]], args: argparse.Namespace) -> str:
+    if args.flips:
+        for seeds_a, seeds_b in pairs:
+            check_alike(seeds_a[0], seeds_b[0])
+        return render([flips_of(*pair, args.reading) for pair in pairs], args.format)
     comparisons = [compare(seeds_a, seeds_b) for seeds_a, seeds_b in pairs]
     if args.format == "json":
         records = [_as_record(comparison) for comparison in comparisons]
-        print(json.dumps({"format": REPORT_FORMAT, "comparisons": records}, indent=1))
-    else:
-        print("\n\n".join(_as_markdown(comparison) for comparison in comparisons))
+        return json.dumps({"format": REPORT_FORMAT, "comparisons": records}, indent=1)
+    return "\n\n".join(_as_markdown(comparison) for comparison in comparisons)
 
 
 def _as_record(comparison: Comparison) -> dict[str, object]:
@@ -86,6 +106,11 @@ def _as_markdown(comparison: Comparison) -> str:
         f"Percentages on the {comparison.questions} questions that both runs hold; whole stories are resampled.",
         markdown_grid(_grid(comparison.differences)),
     ]
+    stories = max((found.stories for found in comparison.differences.values() if found), default=0)
+    if stories < FEWEST_FOR_SIGNIFICANCE:
+        paragraphs.append(
+            f"With fewer than {FEWEST_FOR_SIGNIFICANCE} stories, no difference can be significant. Raise --limit."
+        )
     return "\n\n".join(paragraphs)
 
 

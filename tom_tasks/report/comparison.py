@@ -80,7 +80,7 @@ def compare(
 ) -> Comparison:
     """Each side is one of `group_seeds`' groups. Without `names`, it compares every metric that both have."""
     first, second = firsts[0], seconds[0]  # A side's seeds have the same questions, data and rules.
-    _check_alike(first, second)
+    check_alike(first, second)
     a, b = ({j["question_id"]: j for j in run.judgements} for run in (first, second))
     shared = sorted(a.keys() & b.keys())
     if not shared:
@@ -118,7 +118,7 @@ def _items(run: Run, story_ids: dict[str, str]) -> list[Items]:
     ]
 
 
-def _check_alike(first: Run, second: Run) -> None:
+def check_alike(first: Run, second: Run) -> None:
     a, b = first.provenance, second.provenance
     checksums = [a.data_sha256, b.data_sha256]
     if not all(checksums):  # an exported task keeps none, so the questions that both hold stand in

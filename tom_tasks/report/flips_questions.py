@@ -97,17 +97,13 @@ def _wording(judged: Judged) -> Wording:
 
 def attempt_of(judged: Judged) -> Attempt:
     return Attempt(
-        seed=seed_of(judged.run),
+        seed=judged.run.seed,
         right=bool(judged.judgement["right"]),
         state=judged.judgement["state"],
         read=_read(judged),
         replies=_replies(judged.question, judged.response),
         calls=_calls(judged),
     )
-
-
-def seed_of(run: Run) -> str | None:
-    return run.provenance.settings.get("seed")
 
 
 def _read(judged: Judged) -> str | None:
