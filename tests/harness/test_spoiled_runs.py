@@ -94,7 +94,7 @@ def test_replies_that_a_server_cut_off_are_unfinished_live_and_in_the_report(ser
     server.content = reply
     results = run(server, CHAT, "tomi")
     assert (scores(results, "tomi")["acc"], scores(results, "tomi")["unanswered"]) == (0.6, 0.4)
-    assert "40% of replies ran out of tokens" in our_warnings(caplog)[0]
+    assert "40% of replies are unfinished" in our_warnings(caplog)[0]
     replies = {sample["doc"]["question_id"]: sample["resps"][0][0] for sample in results["samples"]["tomi"]}
     assert sum(isinstance(reply, CutOff) for reply in replies.values()) == 15
 

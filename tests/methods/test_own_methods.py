@@ -212,6 +212,20 @@ def test_simtom_without_first_replies_gets_no_score(first_reply, cause, limit, l
     assert "acc" not in printed.out
 
 
+def test_a_guess_does_not_hide_that_the_question_got_no_reply(own, loaded, capsys):
+    loaded.scripts = {"hf": lambda _: ""}
+    assert own("async def guess(question, ask): return await ask(question) or 'a'", "mmtom_qa") == 0
+    assert "mmtom_qa (guess, 100% of calls spoiled)" in capsys.readouterr().out
+
+
+def test_a_method_imports_the_files_beside_it(own, loaded, tmp_path):
+    (tmp_path / "my_prompts.py").write_text("GREETING = 'Hello'")
+    assert (
+        own("from my_prompts import GREETING\nasync def f(q, ask): return await ask(GREETING)", "tomi") == 0
+    )
+    assert loaded[0].prompts == ["Hello"]
+
+
 def test_some_spoiled_calls_show_in_the_row(loaded, tmp_path, capsys):
     loaded.scripts = {"hf": lambda request: request.doc.get("target", "Notes" if request.doc_id else "")}
     assert run("cot", "mmtom_qa", "--limit", 4, "--output_path", tmp_path, "--log_samples") == 0

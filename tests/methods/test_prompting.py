@@ -242,7 +242,7 @@ def test_no_reasoning_of_a_first_call_reaches_the_second(opener, closer, loaded,
         (False, False),
         (False, True),
     ] * 2
-    assert re.search("50% of the method's own calls .*first_max_gen_toks", caplog.text)
+    assert re.search("50% of the method's intermediate calls .*first_max_gen_toks", caplog.text)
     assert {tuple(request.args[1]["until"]) for request in loaded[0].requests} == {("<|no-stop|>",)}
 
 

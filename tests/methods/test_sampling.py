@@ -8,7 +8,7 @@ import pytest
 from tests.methods.support import questions, run
 from tests.support import ScriptedLM, evaluate, load_task, scores
 from tom_tasks.metrics.replies import CutOff
-from tom_tasks.metrics.voting import winning_reply
+from tom_tasks.metrics.voting import winner
 from tom_tasks.report.loading import load_runs
 
 SAMPLED = {"do_sample": True, "temperature": 0.7}
@@ -56,7 +56,7 @@ def test_lm_evals_majority_vote_counts_answers_too(task, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("replies", "winner"),
+    ("replies", "place"),
     [
         (["I cannot tell.", "I cannot tell.", "b"], 2),
         (["<think>a", "<think>a", "", "", "b"], 4),
@@ -65,16 +65,22 @@ def test_lm_evals_majority_vote_counts_answers_too(task, tmp_path):
         (["", "<think>"], 0),
     ],
 )
-def test_a_reply_without_an_answer_abstains_and_a_tie_goes_to_the_earliest(replies, winner):
+def test_a_reply_without_an_answer_abstains_and_a_tie_goes_to_the_earliest(replies, place):
     task = load_task("mmtom_qa")
-    assert winning_reply(task.scorer, task.questions[0], replies) is replies[winner]
+    assert winner(task.scorer, task.questions[0], replies) == place
+
+
+def test_samples_that_abstain_unfinished_show_in_the_row(loaded, capsys):
+    loaded.scripts = {"hf": lambda request: "a" if request.doc_id % 3 else "<think>Hm"}
+    assert run("direct", "mmtom_qa", "--vote", 3, "--limit", 4) == 0
+    assert "(direct, vote of 3, 50% of calls spoiled)" in capsys.readouterr().out
 
 
 def test_open_questions_vote_by_their_words():
     task = load_task("fantom_short")
     for kind in ("fact", "belief_dist"):
         question = next(question for question in task.questions if question["kind"] == kind)
-        assert winning_reply(task.scorer, question, ["At six.", "At noon.", "at noon"]) == "At noon."
+        assert winner(task.scorer, question, ["At six.", "At noon.", "at noon"]) == 1
 
 
 def on_server(server, method, *flags, backend="local-chat-completions", concurrent=1):

@@ -64,7 +64,7 @@ def opentom(tmp_path_factory):
 @pytest.mark.parametrize("style", FORMATS)
 def test_unfinished_replies_are_marked_and_a_sound_run_is_not(opentom, report, style, summary):
     damaged, sound = (report(opentom / name, "--format", style, *summary) for name in ("thinker", "sound"))
-    assert "90% of replies ran out of tokens in unfinished reasoning" in damaged.replace("\\%", "%")
+    assert "90% of replies are unfinished and give no answer" in damaged.replace("\\%", "%")
     for trace in ("unfinished", "% of", "sound (", "sound [", "(a)", 'class="flag"', "damaged repl"):
         assert trace not in sound.partition("<script>")[0]
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from tom_tasks.metrics.question import Question
 from tom_tasks.metrics.scorer import Scorer
-from tom_tasks.metrics.voting import winning_reply
+from tom_tasks.metrics.voting import winner
 
 
 class VoteOverAnswers:
@@ -17,10 +17,11 @@ class VoteOverAnswers:
         return "a vote over the answers that tom-tasks reads"
 
     def __call__(self, replies: Iterable[list[str]], docs: Iterable[Question]) -> list[list[str]]:
-        return [
-            [winning_reply(self._scorer, _as_shown(doc), [own] if isinstance(own, str) else own)]
-            for own, doc in zip(replies, docs, strict=True)
-        ]
+        winners = []
+        for own, doc in zip(replies, docs, strict=True):
+            samples = [own] if isinstance(own, str) else own  # an earlier filter may have left only one
+            winners.append([samples[winner(self._scorer, _as_shown(doc), samples)]])
+        return winners
 
 
 def with_our_vote(filter_list: list[dict[str, Any]], scorer: Scorer) -> list[dict[str, Any]]:

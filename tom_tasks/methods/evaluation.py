@@ -11,7 +11,6 @@ from tom_tasks.harness import internals
 from tom_tasks.harness.asker import Asker
 from tom_tasks.harness.sampling import seed_of
 from tom_tasks.harness.task import TomTask
-from tom_tasks.methods.calls import LARGER_BUDGET
 from tom_tasks.methods.method import Method
 from tom_tasks.methods.records import logged_fields
 from tom_tasks.methods.runner import Answer, MethodError, MethodRunner
@@ -85,12 +84,14 @@ class MethodEvaluation:
         made = {use.made for answer in answers for use in answer.uses}
         is_sampling = any(is_sampled(one.call.generation) for one in made)
         self.has_sampled |= is_sampling
-        # How the benchmark's own requests ended shows in the judgements.
-        own_calls = [one for one in made if not one.call.is_question]
-        spoiled = sum(one.state != "given" for one in own_calls) / max(len(own_calls), 1)
+        # How a judged reply ended shows in its judgement.
+        unjudged = made - {one for answer in answers for one in answer.judged}
+        spoiled = sum(one.state != "given" for one in unjudged) / max(len(unjudged), 1)
 
         task.provenance.spoiled_calls = spoiled
-        is_usual_budget = not own_calls or runner.text_budget == method.text_budget
+        is_usual_budget = (
+            all(one.call.is_question for one in made) or runner.text_budget == method.text_budget
+        )
         used_seed = seed_of(task.config.generation_kwargs, task.monitor.backend, seed)
         task.use_no_model(
             {
@@ -107,7 +108,7 @@ class MethodEvaluation:
         if spoiled > LIMITS["unfinished"]:
             remarks.append(f"{percent(spoiled)} of calls spoiled")
             logger.warning(
-                f"{task.config.task}: {percent(spoiled)} of the method's own calls were empty, unfinished or cut "
-                f"off. To give them more room, raise their budget, as in {LARGER_BUDGET}."
+                f"{task.config.task}: {percent(spoiled)} of the method's intermediate calls were empty, unfinished or cut "
+                "off. To give them more room, raise --first_max_gen_toks, or max_gen_toks in --gen_kwargs."
             )
         task.config.task_alias = f"{task.config.task} ({', '.join(remarks)})"

@@ -1,6 +1,7 @@
 """Runs a method on one task's questions."""
 
 from collections.abc import Awaitable, Callable
+from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -17,7 +18,7 @@ from tom_tasks.methods.records import Use
 from tom_tasks.methods.rounds import Rounds
 from tom_tasks.metrics import question as documents
 from tom_tasks.metrics.replies import CutOff, answer_text
-from tom_tasks.metrics.voting import winning_reply
+from tom_tasks.metrics.voting import winner
 
 MakeCall = Callable[[Call], Awaitable[Made]]
 
@@ -37,12 +38,14 @@ class Attempt:
     sample: int
     uses: list[Use] = field(default_factory=list)
     reply: str = ""
+    passed_on: Made | None = None  # the call whose reply the function returned untouched
 
 
 @dataclass
 class Answer:
     replies: list[str]  # one for each of the question's requests in a plain run
     uses: list[Use]
+    judged: set[Made]  # the calls whose replies are among `replies` as they came
 
 
 class MethodRunner:
@@ -76,11 +79,15 @@ class MethodRunner:
 
     def _answer_of(self, orders: list[list[Attempt]]) -> Answer:
         assert self.task.scorer is not None
-        replies = [
-            winning_reply(self.task.scorer, samples[0].document, [attempt.reply for attempt in samples])
-            for samples in orders
-        ]
-        return Answer(replies, [use for samples in orders for attempt in samples for use in attempt.uses])
+        winners = []
+        for samples in orders:
+            replies = [attempt.reply for attempt in samples]
+            winners.append(samples[winner(self.task.scorer, samples[0].document, replies)])
+        return Answer(
+            replies=[attempt.reply for attempt in winners],
+            uses=[use for samples in orders for attempt in samples for use in attempt.uses],
+            judged={attempt.passed_on for attempt in winners if attempt.passed_on},
+        )
 
     async def _run(self, attempt: Attempt, bar: tqdm, make: MakeCall) -> None:
         async def ask(prompt: Any, **generation: Any) -> str:
@@ -91,14 +98,16 @@ class MethodRunner:
             return reply
 
         try:
-            attempt.reply = _as_judged(await self._method.function(shown_of(attempt.document), ask))
+            returned = await self._method.function(shown_of(attempt.document), ask)
+            attempt.reply = _as_judged(returned)
         except Exception as error:
             fault = f"{self._method.name} failed on {attempt.document['question_id']}. {described(error)}."
             raise MethodError(fault) from error
+        attempt.passed_on = returned.made if isinstance(returned, Reply) else None
         bar.update()
 
     def _call(self, document: documents.Question, given: Any, keywords: dict[str, Any]) -> Call:
-        generation = dict(self.task.config.generation_kwargs)
+        generation = deepcopy(self.task.config.generation_kwargs)
         if "temperature" in keywords:
             generation["do_sample"] = keywords["temperature"] > 0
         prompt: Prompt

@@ -26,7 +26,7 @@ LIMITS = {
 FINDINGS = {
     "not_a_number": "{} of questions got a log-likelihood of NaN and count as wrong",
     "tied": "all options tie on {} of questions",
-    "unfinished": "{} of replies ran out of tokens in unfinished reasoning",
+    "unfinished": "{} of replies are unfinished and give no answer",
     "empty": "{} of replies are empty",
     "unanswered": "{} of closed questions are unanswered",
     "disputed": "the authors' rule and our reading disagree on {} of replies",
@@ -61,7 +61,8 @@ def diagnose(judgements: Sequence[Judgement], chat_template: bool) -> str | None
         "not_a_number": ": try dtype=bfloat16 or float32 in --model_args.",
         "tied": ", so the first always wins and the scores mean nothing. A server that ignores `echo` does "
         "this: use one that returns the prompt's log-probabilities, or run tom_generate.",
-        "unfinished": f" and count as wrong: raise the budget, as in {LARGER_BUDGET}.",
+        "unfinished": ", so they count as wrong. If the model was still reasoning, raise the budget, as in "
+        f"{LARGER_BUDGET}. That will not help a model that repeats itself.",
         "empty": f" and count as wrong.{if_empty}",
         "unanswered": f".{if_unanswered}",
         "disputed": ", likely because the model explains, decorates or runs on past its answer. So the "

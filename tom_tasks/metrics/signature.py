@@ -36,7 +36,9 @@ class Provenance:
     settings: Settings = field(default_factory=dict)
     cut_prompts: float = 0.0  # the share of questions whose prompt lost its beginning
     cut_replies: float = 0.0  # the share that ran out of tokens, where a server said so
-    spoiled_calls: float = 0.0  # the share of a method's calls whose reply was empty, unfinished or cut off
+    spoiled_calls: float = (
+        0.0  # the share of a method's intermediate calls that were empty, unfinished or cut off
+    )
     floor: float | None = None  # of tom_score
     pack_version: str = __version__
     format: int = RUN_FORMAT
