@@ -95,7 +95,7 @@ def test_where_the_template_opened_the_block_a_reply_must_close_it(opener, close
     model = opening(opener if visible else "", reply)
     found = accuracies(model, apply_chat_template=True, gen_kwargs={"max_gen_toks": 500})
     assert found == pytest.approx((1 / 3, 1 / 3))
-    assert "67% of replies ran out" in reasoning_warnings(caplog)[0]
+    assert "67% of replies are unfinished" in reasoning_warnings(caplog)[0]
 
 
 def test_a_template_that_closes_its_own_block_opens_none(caplog):

@@ -85,7 +85,9 @@ def test_todays_tasks_give_the_same_scores_documents_and_judgements(stored):
             assert now["provenance"][field] == then["provenance"][field]
         lines = next((stored / "runs").rglob(f"samples_{task}_2*")).read_text().splitlines()
         for old, new in zip(map(json.loads, lines), results["samples"][task], strict=True):
-            assert old["doc"] == new["doc"]
+            # ExploreToM's questions named no `person` then.
+            fields = [field for field in old["doc"] if field != "person" or old["doc"]["person"]]
+            assert [old["doc"][field] for field in fields] == [new["doc"][field] for field in fields]
             was, is_now = old["judgement"], new["judgement"]
             assert is_now.get("right_authors", is_now.get("right")) == was.get("right")
             assert is_now.get("right") == was.get("right_robust", was.get("right"))

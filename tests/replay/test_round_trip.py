@@ -222,7 +222,8 @@ def test_replies_that_ran_out_of_tokens_are_counted(tool, tmp_path, caplog, caps
     (run,) = load_runs([tmp_path / "runs"])
     assert [j["state"] for j in run.judgements[:9]] == ["unfinished"] * 5 + ["given"] * 2 + ["empty", "given"]
     main(["report", str(tmp_path / "runs")])
-    assert "33% of replies were cut off by their budget; 24% of replies ran out" in capsys.readouterr().out
+    flags = "33% of replies were cut off by their budget; 24% of replies are unfinished"
+    assert flags in capsys.readouterr().out
 
 
 @pytest.mark.parametrize("saved", ["an array", "utf-16 with blank lines", "csv", "a spreadsheet's"])

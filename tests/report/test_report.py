@@ -16,6 +16,7 @@ from tests.support import (
     scores,
     task_manager,
 )
+from tom_tasks.metrics.signature import RUN_FORMAT
 from tom_tasks.report.baselines import baselines
 from tom_tasks.report.loading import load_runs
 from tom_tasks.yaml.fantom import analyses as fantom_analyses
@@ -126,7 +127,7 @@ def test_bad_input_names_its_cause(tmp_path, report):
     assert f"{samples}, line 21 is cut off" in report(tmp_path / "cut", status=1)
     samples.write_text(whole.partition("\n")[2])
     assert "holds 20 samples" in report(tmp_path / "cut", status=1)
-    results.write_text(results.read_text().replace('"format": 3', '"format": 99'))
+    results.write_text(results.read_text().replace(f'"format": {RUN_FORMAT}', '"format": 99'))
     assert "Upgrade" in report(tmp_path / "cut", status=1)
     results.write_text("{")
     assert f"{results} is cut off" in report(tmp_path / "cut", status=1)
