@@ -13,6 +13,7 @@ ROOMS = [
     "metrics",
     "yaml",
     "registry",
+    "probes",
     "hf_prefix",
     "harness",
     "replay",

@@ -24,13 +24,14 @@ COMMANDS = {
     "data": Command("show, prefetch and verify the data files and the embedder", "fantom --fetch"),
     "report": Command("re-score logged runs and print their tables", "runs --format html -o report.html"),
     "compare": Command("the paired difference between two logged runs", "runs/base runs/tuned"),
+    "audit": Command("whether a score comes from a shortcut, the options' order or memory", "runs"),
     "prompts": Command("write a task's prompts, for any pipeline", "mmtom_qa --output prompts.jsonl"),
     "score": Command(
         "score replies from any pipeline", "mmtom_qa replies.jsonl --output_path runs --model my-agent"
     ),
     "export": Command("write each benchmark as a folder for upstream", "lm_eval/tasks fantom"),
     "run": Command(
-        "evaluate with a prompting method, a vote or several seeds",
+        "evaluate with a prompting method, a vote, several seeds or probes",
         f"--method simtom --tasks opentom {MODEL}",
     ),
     "tune": Command("search for few-shot examples on OpenToM", f"--output demos.json {MODEL}"),

@@ -28,7 +28,7 @@ def evaluate(
     model_args: Mapping[str, Any] | None = None,
     **options: Any,
 ) -> dict[str, float]:
-    """Scores by `task/metric`. One with nothing to score is left out.
+    """Scores by `task/metric`, or by `task/probe/metric`. One with nothing to score is left out.
 
     `model_args` go to `hf-prefix`. `options` are the `tom_` options, with or without that prefix.
     """
@@ -42,8 +42,10 @@ def evaluate(
             apply_chat_template=apply_chat_template,
             fewshot_as_multiturn=True,
         )
+    probe = as_metadata(options).get("tom_probe")
+    mark = f"{probe}/" if probe else ""
     return {
-        f"{task}/{key.removesuffix(',none')}": float(value)
+        f"{task}/{mark}{key.removesuffix(',none')}": float(value)
         for task, scores in results["results"].items()
         for key, value in scores.items()
         if "," in key and "_stderr," not in key and isinstance(value, int | float)

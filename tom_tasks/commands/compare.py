@@ -47,12 +47,18 @@ def run(args: argparse.Namespace) -> None:
         raise TomTasksError("Only the flips have a page. Add --flips, or choose markdown or json.")
     firsts = load_runs([args.first], args.embedder, args.tasks[:1], args.reading)
     seconds = load_runs([args.second], args.embedder, args.tasks[-1:], args.reading)
-    pairs = pair_up(firsts, seconds)  # For each task, A's seeds and B's seeds.
+    pairs = pair_up(_plain_first(firsts), _plain_first(seconds))  # For each task, A's seeds and B's seeds.
     text = _text(pairs, args)
     if args.output:
         write_whole(args.output, f"{text}\n".encode(errors="replace"))
     else:
         print(text)
+
+
+def _plain_first(runs: list[Run]) -> list[Run]:
+    """A probed run counts only if its side has no plain run of its task."""
+    plain_tasks = {run.task for run in runs if not run.probe}
+    return [run for run in runs if not (run.probe and run.task in plain_tasks)]
 
 
 def _text(pairs: list[tuple[list[Run], list[Run]]], args: argparse.Namespace) -> str:

@@ -1,6 +1,7 @@
 """`tom-tasks report`, which turns stored runs into tables."""
 
 import argparse
+import logging
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -16,6 +17,8 @@ from tom_tasks.report.tables import Table
 from tom_tasks.report.task_tables import build_tables
 from tom_tasks.report.text_formats import as_csv, as_json, as_markdown
 from tom_tasks.utils.writing import write_whole
+
+logger = logging.getLogger(__name__)
 
 
 def name_list(text: str) -> list[str]:
@@ -75,13 +78,13 @@ def run(args: argparse.Namespace) -> None:
         raise TomTasksError("--against and --cost add to the summary table, so pass --summary too.")
     # Loading the runs takes time, so a missing package is reported first.
     write = _writer(args.format, args.width)
-    runs = _chosen_runs(args)
+    runs, probed = _chosen_runs(args)
     _check_metrics(args.metrics, runs)
     if args.summary:
         tables = [summary_table(runs, args.metrics, args.against, args.cost)]
     else:
         tables = build_tables(runs, args.metrics)
-    content = write(tables, runs).encode(errors="replace")
+    content = write(tables, [*runs, *probed]).encode(errors="replace")
     if args.output:
         write_whole(args.output, content)
     else:
@@ -104,16 +107,26 @@ def _writer(format_name: str, width: int) -> Callable[[Sequence[Table], Sequence
     return lambda tables, _runs: as_text(tables)
 
 
-def _chosen_runs(args: argparse.Namespace) -> list[Run]:
-    """Loads the runs, in the order and under the names that the user asked for."""
+def _chosen_runs(args: argparse.Namespace) -> tuple[list[Run], list[Run]]:
+    """Loads the plain runs and the probed ones, in the order and under the names that the user asked for."""
     runs = load_runs(args.runs, args.embedder, args.tasks, args.reading)
     if args.tasks:
         runs.sort(key=lambda run: args.tasks.index(run.task))
     else:
         runs.sort(key=lambda run: run.base_task)
     rename(runs, args.rename)
-    label_runs(runs)
-    return runs
+    plain, probed = [run for run in runs if not run.probe], [run for run in runs if run.probe]
+    if not plain:
+        raise TomTasksError(
+            "These runs are all probed, so their scores are not a benchmark's. Give them to `tom-tasks audit`, "
+            "together with a plain run."
+        )
+    if probed and args.format != "html":
+        logger.warning(
+            "Probed runs are left out, since their scores are not a benchmark's. See `tom-tasks audit`."
+        )
+    label_runs(plain)
+    return plain, probed
 
 
 def _check_metrics(metrics: Sequence[str], runs: Sequence[Run]) -> None:

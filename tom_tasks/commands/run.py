@@ -1,22 +1,31 @@
-"""`tom-tasks run`: evaluates a model under a prompting method, with one load of the model for all seeds."""
+"""`tom-tasks run`: evaluates a model under a prompting method, seeds or probes, with one load of the model."""
 
 import argparse
 import logging
 import math
+import shlex
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import product
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from lm_eval.loggers import EvaluationTracker
 from lm_eval.utils import make_table
 
 from tom_tasks.commands.model_flags import add_evaluation_arguments, key_values, model_spec
-from tom_tasks.errors import TomTasksError
+from tom_tasks.commands.report import name_list
+from tom_tasks.errors import TomTasksError, unknown_name
 from tom_tasks.harness import internals
 from tom_tasks.harness.asker import Asker
 from tom_tasks.harness.catalog import load_tasks, task_manager
 from tom_tasks.harness.models import ModelSpec
-from tom_tasks.harness.saving import require_place_for_results, save_results
+from tom_tasks.harness.plain_evaluation import PlainEvaluation
+from tom_tasks.harness.saving import require_place_for_results, require_writable, save_results
+from tom_tasks.harness.task import TomTask
 from tom_tasks.methods.evaluation import MethodEvaluation
-from tom_tasks.methods.method import PUBLISHED, method_named, require_fit
+from tom_tasks.methods.method import PUBLISHED, Method, method_named, require_fit
+from tom_tasks.metrics.options import PROBES
 
 logger = logging.getLogger(__name__)
 
@@ -32,10 +41,17 @@ Seeds = dict[str, int | None]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--method", help=f"{', '.join(PUBLISHED)}, or your own as FILE.py:NAME")
     parser.add_argument(
-        "--method", required=True, help=f"{', '.join(PUBLISHED)}, or your own as FILE.py:NAME"
+        "--probes",
+        type=name_list,
+        default=[],
+        metavar="A,B",
+        help=f"after the plain run, make one for each of these: {', '.join(PROBES)}",
     )
-    parser.add_argument("--tasks", "-t", required=True, nargs="+", help="any of our generative tasks")
+    parser.add_argument(
+        "--tasks", "-t", required=True, nargs="+", help="any of ours; a method needs generative ones"
+    )
     parser.add_argument(
         "--first_max_gen_toks",
         type=int,
@@ -54,21 +70,31 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_evaluation_arguments(parser)
 
 
+class Batch(NamedTuple):
+    """The tasks of one results file."""
+
+    tasks: list[TomTask]
+    limit: float | None
+
+
 def run(args: argparse.Namespace) -> None:
+    if args.method is None and (args.vote != 1 or args.first_max_gen_toks is not None):
+        args.method = "direct"
     _check(args)
     seeds_of_runs = _several_seeds(args.seeds) if args.seeds is not None else [_seeds(args.seed)]
     spec = _spec(args)
-    method = method_named(args.method)
+    method = method_named(args.method) if args.method is not None else None
     metadata = {**spec.arguments, **key_values("metadata", args.metadata)}
-    names = [name.strip() for name in ",".join(args.tasks).split(",") if name.strip()]
-    tasks = list(load_tasks(list(dict.fromkeys(names)), metadata)["tasks"].values())
-    for task in tasks:
-        require_fit(method, task)
+    plain = Batch(_tasks(args, metadata), args.limit)
+    for task in plain.tasks:
+        if method:
+            require_fit(method, task)
+    batches = [plain, *_probed_batches(args, metadata, plain)]
     if args.output_path:
         require_place_for_results(args.output_path, spec.arguments)
 
-    evaluation = MethodEvaluation(method, tasks, Asker(spec), args.first_max_gen_toks, args.vote)
-    for seeds in seeds_of_runs:
+    evaluations = _evaluations(args, spec, method, batches)
+    for seeds, (batch, evaluation) in product(seeds_of_runs, zip(batches, evaluations, strict=True)):
         tracker = EvaluationTracker(output_path=args.output_path)
         results = evaluation.run(
             seeds["torch_random_seed"],
@@ -77,7 +103,8 @@ def run(args: argparse.Namespace) -> None:
             task_manager=task_manager(metadata),
             batch_size=spec.batch_size,
             device=args.device,
-            limit=args.limit,
+            limit=batch.limit,
+            num_fewshot=args.num_fewshot or None,
             gen_kwargs=spec.gen_kwargs or None,
             apply_chat_template=args.apply_chat_template,
             system_instruction=args.system_instruction,
@@ -92,12 +119,61 @@ def run(args: argparse.Namespace) -> None:
         print(make_table(results))
         if args.output_path:
             save_results(tracker, results)
-    if len(seeds_of_runs) > 1 and not evaluation.has_sampled:
+    if len(seeds_of_runs) > 1 and not (args.num_fewshot or evaluations[0].has_sampled):
         logger.warning(NOT_SAMPLED)
+    if args.probes:
+        print(f"For the findings, run: {shlex.join(['tom-tasks', 'audit', args.output_path])}")
+
+
+def _tasks(args: argparse.Namespace, metadata: dict[str, Any]) -> list[TomTask]:
+    names = [name.strip() for name in ",".join(args.tasks).split(",") if name.strip()]
+    return list(load_tasks(list(dict.fromkeys(names)), metadata)["tasks"].values())
+
+
+def _probed_batches(args: argparse.Namespace, metadata: dict[str, Any], plain: Batch) -> Iterator[Batch]:
+    """A probe may leave questions out, so each probed task gets the limit that ends where its plain run does."""
+    if args.probes and metadata.get("tom_probe"):
+        raise TomTasksError("--probes makes the plain run too, so drop tom_probe from --metadata.")
+    for probe in dict.fromkeys(args.probes):
+        for original, task in zip(plain.tasks, _tasks(args, metadata | {"tom_probe": probe}), strict=True):
+            asked = set(
+                original.eval_docs["question_id"][: internals.questions_within(plain.limit, original)]
+            )
+            limit = len(asked.intersection(task.eval_docs["question_id"]))
+            if not limit:
+                raise TomTasksError(
+                    f"The probe {probe} can change none of the first {len(asked)} questions of {task.config.task}. "
+                    "Raise --limit."
+                )
+            yield Batch([task], limit if plain.limit else None)
+
+
+def _evaluations(
+    args: argparse.Namespace, spec: ModelSpec, method: Method | None, batches: list[Batch]
+) -> Sequence[MethodEvaluation | PlainEvaluation]:
+    """They share one load of the model."""
+    if method:
+        asker = Asker(spec)
+        return [
+            MethodEvaluation(method, batch.tasks, asker, args.first_max_gen_toks, args.vote)
+            for batch in batches
+        ]
+    if spec.use_cache:
+        require_writable("--use_cache", Path(internals.cache_file(spec.use_cache)).parent)
+    model = spec.load()
+    return [PlainEvaluation(batch.tasks, model, spec) for batch in batches]
 
 
 def _check(args: argparse.Namespace) -> None:
-    if args.num_fewshot:
+    if unknown := [probe for probe in args.probes if probe not in PROBES]:
+        raise unknown_name("--probes", "probe", unknown[0], PROBES)
+    if args.probes and not (args.output_path and (args.log_samples or args.predict_only)):
+        raise TomTasksError(
+            "--probes needs --log_samples and an --output_path, since the audit reads logged runs."
+        )
+    if args.num_fewshot < 0:
+        raise TomTasksError("--num_fewshot must be 0 or more.")
+    if args.num_fewshot and args.method:
         raise TomTasksError(
             f"--method {args.method} is zero-shot. Drop --num_fewshot, or use `tom-tasks tune`."
         )

@@ -24,6 +24,7 @@ class HelperRunner:
         self._all_metrics: list[dict[str, Any]] | None = (
             None  # the task's `metric_list`, while some are left out
         )
+        self.baseline_fields: dict[str, dict[str, Any]] = {}  # of the questions that were last measured
         self.outlives_interrupt = True  # so that Ctrl-C in the embedder does not lose the replies
 
     @property
@@ -68,7 +69,10 @@ class HelperRunner:
         if self._is_embedding and self._model.was_interrupted:  # in the task before this one
             self._go_on_without_embedder("was interrupted")
         try:
-            return self.measure(questions, responses, requests)
+            measurements = self.measure(questions, responses, requests)
+            if self._model is not None:
+                self.baseline_fields = self._helper.baseline_fields(self._model, questions)
+            return measurements
         except KeyboardInterrupt:
             if not (self._is_embedding and self.outlives_interrupt):
                 raise
@@ -95,6 +99,7 @@ class HelperRunner:
     def _leave_out(self, reason: str) -> None:
         task, helper = self._task, self._helper
         self._model = None
+        self.baseline_fields = {}
         setattr(task.provenance, helper.role, None)
         # lm-eval's loggers look each listed metric up in the results.
         listed = task.config.metric_list

@@ -55,6 +55,7 @@ def add_task_folder(manager_module: ModuleType, folder: str) -> None:
     """Makes each `TaskManager` index our folder, before the user's `include_path`, whose later entries win."""
     manager_class = manager_module.TaskManager
     stock_init = manager_class.__init__
+    stock_match = manager_class.match_tasks
     signature = inspect.signature(stock_init)
     ours = os.path.realpath(folder)
 
@@ -71,7 +72,23 @@ def add_task_folder(manager_module: ModuleType, folder: str) -> None:
         if ours in indexed and len(indexed) > 1:
             _restore_tags(self, manager_class(include_path=ours, include_defaults=False))
 
+    def match_tasks(self: Any, names: list[str]) -> list[str]:
+        matched = stock_match(self, names)
+        if (self.metadata or {}).get("tom_probe"):
+            _load_quietly(
+                manager_class(include_path=ours, include_defaults=False, metadata=self.metadata), matched
+            )
+        return matched
+
     manager_class.__init__ = init
+    manager_class.match_tasks = match_tasks
+
+
+def _load_quietly(only_ours: Any, names: list[str]) -> None:
+    """lm-eval matches the names before it loads the model, so a task that the probe does not fit is refused then."""
+    ours = logging.getLogger("tom_tasks")  # the real load repeats each warning
+    with replaced(ours, "handlers", [logging.NullHandler()]), replaced(ours, "propagate", False):
+        only_ours.load([name for name in names if name in only_ours.all_tasks])
 
 
 def _as_list(paths: Any) -> list[Any]:
@@ -126,6 +143,13 @@ class Evaluation:
         """The one that lm-eval gave torch. It gives none unless `simple_evaluate` made this call."""
         caller = _evaluator_frame(self.frame, "simple_evaluate", "torch_random_seed")
         return caller.f_locals["torch_random_seed"] if caller else None
+
+    def mark_groups(self, task: object, mark: str) -> None:
+        """Adds the mark to the name that lm-eval's table shows for each group that holds this task."""
+        for group in self.frame.f_locals["groups"].values():
+            shown = group.alias or group.name
+            if any(member is task for member in group.get_all_tasks()) and not shown.endswith(mark):
+                group.alias = shown + mark
 
 
 def running_evaluation() -> Evaluation | None:

@@ -21,6 +21,7 @@ from tom_tasks.harness.fitting import FittedTask
 from tom_tasks.harness.helper_runner import HelperRunner
 from tom_tasks.harness.interception import intercept
 from tom_tasks.harness.monitor import RunMonitor
+from tom_tasks.harness.probed_questions import probed_questions
 from tom_tasks.harness.results import JUDGEMENT, filter_results
 from tom_tasks.harness.sampling import seed_of
 from tom_tasks.harness.vote_filter import with_our_vote
@@ -66,11 +67,14 @@ class TomTask(FittedTask):
 
         # The floor depends on the questions, which lm-eval's __init__ selects.
         self.rules = Rules(nearest, self.options.reading, floor=0.0)
+        self._before_probe: list[Question] = []
         self._clustered: dict[str, Metric] = {}
         if hook is not None:
             self._list_metrics(config)
         super().__init__(config=config)
         self._survey_questions()
+        self._alias = self.config.task_alias or config["task"]
+        self.show_remarks([])
         self.note_own_generation()
 
         self.monitor = RunMonitor(config["task"], self.options)
@@ -105,13 +109,19 @@ class TomTask(FittedTask):
     def _survey_questions(self) -> None:
         """Notes what depends on all the questions, whatever the limit."""
         self.provenance.settings["prompts"] = run_settings.prompts_of(self, self._decoded_docs)
+        plain = self._decoded_docs
+        if self.options.probe:
+            self.provenance.plain_prompts = run_settings.prompts_of(self, self._before_probe)
+            kept = {question["question_id"] for question in self._decoded_docs}
+            plain = [question for question in self._before_probe if question["question_id"] in kept]
         if self.scorer is None:
             return
         check_declaration(self.benchmark, self.scorer, self._decoded_docs)
         yaml_keys.check_answers(self, self.scorer)
         if self.scorer.authors_metrics:
             self.provenance.settings["reading"] = self.options.reading
-        self.provenance.floor = floor_of(self.benchmark, self.scorer, self._decoded_docs)
+        # A probed tom_score keeps the plain one's scale.
+        self.provenance.floor = floor_of(self.benchmark, self.scorer, plain)
         self.rules = replace(self.rules, floor=self.provenance.floor)
         if TOM_SCORE in self._clustered:
             self._clustered[TOM_SCORE] = self.rules.metrics()[TOM_SCORE]
@@ -123,10 +133,17 @@ class TomTask(FittedTask):
 
     @cached_property
     def eval_docs(self) -> datasets.Dataset:
+        """Few-shot examples are not drawn from these, so a probe leaves them as they are."""
         docs = super().eval_docs
-        if not self.config.process_docs:
-            return docs
-        loading.benchmark_of(docs, "process_docs")
+        if self.config.process_docs:
+            loading.benchmark_of(docs, "process_docs")
+        if self.options.probe:
+            self._before_probe = docs.to_list()
+            docs = datasets.Dataset.from_list(
+                probed_questions(
+                    self._before_probe, self.options, self.benchmark, self.rules.scorer, self.provenance
+                )
+            )
         everything = self.dataset[self.config.test_split or self.config.validation_split]
         if len(docs) == len(everything):
             return docs
@@ -172,6 +189,13 @@ class TomTask(FittedTask):
         if method not in (own, "direct"):
             self.provenance.method = method if own == "direct" else f"{own}+{method}"
 
+    def show_remarks(self, remarks: list[str]) -> None:
+        """They follow its name in lm-eval's table."""
+        if self.options.probe:
+            remarks = [f"probe: {self.options.probe}", *remarks]
+        if remarks:
+            self.config.task_alias = f"{self._alias} ({', '.join(remarks)})"
+
     def use_method_replies(self, cut_questions: set[str]) -> None:
         """A method has made its own calls, so the task's requests are built only to carry the replies."""
         self._has_method_replies = True
@@ -210,6 +234,8 @@ class TomTask(FittedTask):
             }
         self._note_cut_prompts(len(self._cut_questions) / len({request.doc_id for request in self.instances}))
 
+        if evaluation and self.options.probe:
+            evaluation.mark_groups(self, f" (probe: {self.options.probe})")
         if evaluation and self.helper:
             self.helper.load()
         if evaluation and self._is_live:
@@ -261,6 +287,8 @@ class TomTask(FittedTask):
             ]
         else:
             judgements = score(self.rules, questions, responses, measure).judgements
+            for question_id, fields in self.helper.baseline_fields.items() if self.helper else ():
+                self.logged_fields[question_id] = self.logged_fields.get(question_id, {}) | fields
         for question, response, judgement in zip(questions, responses, judgements, strict=True):
             self._judgements[_key(question, response)] = judgement
 

@@ -111,4 +111,4 @@ class MethodEvaluation:
                 f"{task.config.task}: {percent(spoiled)} of the method's intermediate calls were empty, unfinished or cut "
                 "off. To give them more room, raise --first_max_gen_toks, or max_gen_toks in --gen_kwargs."
             )
-        task.config.task_alias = f"{task.config.task} ({', '.join(remarks)})"
+        task.show_remarks(remarks)

@@ -43,6 +43,8 @@ class Benchmark:
     """Further tables for the report."""
     questions_of: Callable[[list[Document]], list[Question]] = lambda documents: documents
     """Completes the documents of an exported task, so that the report can read its runs."""
+    reordered: Callable[[Question, int], Question | None] = lambda _question, _places: None
+    """For the probe of that name: the question with its options rotated by so many places, if it lists them."""
     readers: Sequence[str] = ()
     """The modules of metrics/readers/ that its export needs."""
 

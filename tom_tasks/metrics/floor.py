@@ -19,10 +19,10 @@ def floor_of(benchmark: Benchmark, scorer: Scorer, questions: Sequence[Question]
         lambda: defaultdict(float)
     )  # by kind and baseline
     for question, commonest in zip(counted, majority_options(counted), strict=True):
-        majority_is_right = bool(question["choices"]) and _is_gold(question, commonest)
+        majority_is_right = bool(question["choices"]) and is_gold(question, commonest)
         chances = {RANDOM: benchmark.guesser.chance(question) or 0.0, MAJORITY: majority_is_right}
         for baseline in trivial:
-            right = _is_right(baseline, question, scorer)
+            right = is_right_by(baseline, question, scorer)
             # Where a baseline has nothing to say, it does as Majority does.
             chances[baseline.name] = majority_is_right if right is None else right
         for name, chance in chances.items():
@@ -30,16 +30,16 @@ def floor_of(benchmark: Benchmark, scorer: Scorer, questions: Sequence[Question]
     return sum(max(by_baseline.values()) for by_baseline in expected_right.values()) / len(counted)
 
 
-def _is_gold(question: Question, option: int) -> bool:
+def is_gold(question: Question, option: int) -> bool:
     """An index past the question's last option stands for that one."""
     return min(option, len(question["choices"]) - 1) == question["gold"]
 
 
-def _is_right(baseline: Baseline, question: Question, scorer: Scorer) -> bool | None:
+def is_right_by(baseline: Baseline, question: Question, scorer: Scorer) -> bool | None:
     """None if it gives no answer that this task can take."""
     answer = baseline.answer(question)
     if isinstance(answer, int):
-        return _is_gold(question, answer)
+        return is_gold(question, answer)
     if answer is None or (isinstance(answer, str) and not scorer.is_generative):
         return None
     return scorer.judge(question, answer)["right"]

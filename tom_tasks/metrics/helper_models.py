@@ -28,6 +28,8 @@ class HelperModel:
     """Finds the model's name and its measurement in a sample that an exported task logged."""
     applies: Callable[[dict[str, Any]], bool] = lambda _: True
     """Whether a question, or its judgement, needs a measurement."""
+    baseline_fields: Callable[[Any, list[Question]], dict[str, dict[str, Any]]] = lambda _model, _questions: {}
+    """By question_id, what a baseline needs the model for. It is logged, so that a report needs no model."""
     fallback: str = ""
     """How the scores are made without it, if they still are."""
 

@@ -20,7 +20,9 @@ DATA_VARIABLE = "TOM_TASKS_DATA"
 PUBLISHED_EMBEDDER = "sentence-transformers/all-roberta-large-v1"
 ROBUST, AUTHORS = "robust", "authors"  # how replies are read: our way, or by the authors' rule
 READINGS = (ROBUST, AUTHORS)
-CHOICES = {"tom_metrics": ("all", "headline"), "tom_reading": READINGS}
+NO_STORY, RENAMED, REORDERED = "no_story", "renamed", "reordered"
+PROBES = (NO_STORY, RENAMED, REORDERED)
+CHOICES = {"tom_metrics": ("all", "headline"), "tom_reading": READINGS, "tom_probe": PROBES}
 DEFAULT_STORIES, MAX_STORIES = 360, 50_000  # by default, twenty of each type
 # The --model_args that say which weights a model has.
 WEIGHTS_KEYS = ("pretrained", "model", "revision", "subfolder", "gguf_file", "peft", "delta")
@@ -33,6 +35,7 @@ OPTION_TYPES: dict[str, type] = {
     "tom_embedder": str,
     "tom_embedder_device": str,
     "tom_metrics": str,
+    "tom_probe": str,
     "tom_reading": str,
     "tom_seed": int,
     "tom_stories": int,
@@ -66,6 +69,7 @@ class Options:
     embedder: str = PUBLISHED_EMBEDDER
     embedder_device: str = "cpu"  # the model under test may hold all GPU memory
     headline_only: bool = False
+    probe: str = ""
     reading: str = ROBUST
     seed: int = 0
     stories: int = DEFAULT_STORIES
@@ -107,6 +111,7 @@ def read_options(metadata: Mapping[str, Any]) -> Options:
         embedder=ours.get("tom_embedder") or PUBLISHED_EMBEDDER,
         embedder_device=ours.get("tom_embedder_device") or Options.embedder_device,
         headline_only=ours.get("tom_metrics") == "headline",
+        probe=ours.get("tom_probe") or "",
         reading=ours.get("tom_reading") or ROBUST,
         seed=ours.get("tom_seed") or 0,
         stories=ours.get("tom_stories") or DEFAULT_STORIES,

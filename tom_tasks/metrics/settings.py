@@ -25,6 +25,9 @@ class Setting(NamedTuple):
 # By their names in the signature, and in its order.
 SETTINGS = {
     "prompts": Setting("prompts", UNKNOWN),
+    "probe": Setting("probe", "none", "not the benchmark's score: the probe {} changed its questions"),
+    "probe-seed": Setting("seed of the probe", "0"),
+    "probe-left-out": Setting("questions left out by the probe", "0"),
     "method-file": Setting("method's file", "none"),
     "reading": Setting("reading", "robust"),
     "shots": Setting("shots", "0", "{}-shot"),

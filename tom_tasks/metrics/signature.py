@@ -39,6 +39,7 @@ class Provenance:
     spoiled_calls: float = (
         0.0  # the share of a method's intermediate calls that were empty, unfinished or cut off
     )
+    plain_prompts: str = ""  # under a probe, the setting `prompts` that a plain run has
     floor: float | None = None  # of tom_score
     pack_version: str = __version__
     format: int = RUN_FORMAT

@@ -82,6 +82,31 @@ def heat_map(table: Table) -> str:
 
 
 @matplotlib.rc_context(STYLE)
+def audit(table: Table) -> str:
+    """Plots each of an audit's changes with its interval, against a line at no change."""
+    changes = table.part(table.rows, [name for name in table.columns if name.endswith(("_change", "_later"))])
+    lines = np.arange(len(changes.columns))
+    figure = Figure(figsize=(5, 0.5 + len(lines) * (0.25 + 0.1 * len(table.rows))))
+    axes = figure.subplots()
+    axes.axvline(0, color="0.45", linestyle="dashed")
+    for index, row in enumerate(table.rows):
+        offset = 0.7 * ((index + 0.5) / len(table.rows) - 0.5)
+        cells = _cells(changes, row)
+        axes.errorbar(
+            _percentages(cells),
+            lines + offset,
+            xerr=_error_bars(cells),
+            fmt="o",
+            ms=4,
+            label=_label(row.name),
+        )
+    axes.set_yticks(lines, list(changes.columns.values()))
+    axes.set(ylim=(len(lines) - 0.5, -0.5), xlabel="points of accuracy")
+    axes.legend(loc="lower left", bbox_to_anchor=(0, 1), frameon=False)
+    return _data_url(figure)
+
+
+@matplotlib.rc_context(STYLE)
 def checkpoints(table: Table, runs: Sequence[Run]) -> str | None:
     """Plots the headline score over training. Returns None unless a model was run at several checkpoints."""
     series = _checkpoints_by_model(runs)

@@ -9,6 +9,8 @@ from tom_tasks.metrics.question import story_of
 from tom_tasks.metrics.replies import Response
 from tom_tasks.metrics.statistics import Judgement
 from tom_tasks.report import figures
+from tom_tasks.report.audit.audit_tables import audit_tables, sentences_of
+from tom_tasks.report.audit.findings import audits_of
 from tom_tasks.report.runs import Run
 from tom_tasks.report.tables import Table
 
@@ -16,7 +18,9 @@ MAX_REPLY_CHARACTERS = 4000
 
 
 def as_html(tables: Sequence[Table], runs: Sequence[Run]) -> str:
-    """Returns a page with the tables, their plots, and a searchable list of the wrong answers."""
+    """Returns a page with the tables, their plots, the audit, and a searchable list of the wrong answers."""
+    audits = [(table, own, figures.audit(table)) for table, own in audit_tables(audits_of(runs))]
+    runs = [run for run in runs if not run.probe]
     sections = []
     for table in tables:
         task_runs = [run for run in runs if run.base_task == table.task]
@@ -24,7 +28,14 @@ def as_html(tables: Sequence[Table], runs: Sequence[Run]) -> str:
     stories, answers = _wrong_answers(runs)
     templates = Environment(loader=FileSystemLoader(Path(__file__).parent), autoescape=True)
     template = templates.get_template("report.html.jinja")
-    return template.render(sections=sections, runs=runs, stories=stories, answers=answers)
+    return template.render(
+        sections=sections,
+        audits=audits,
+        sentences_of=sentences_of,
+        runs=runs,
+        stories=stories,
+        answers=answers,
+    )
 
 
 def _pictures(table: Table, runs: Sequence[Run]) -> dict[str, str]:

@@ -25,8 +25,11 @@ OPENING = r"""%% Compiles alone, or through \input in a document that loads book
 """
 
 
-def as_latex(tables: Sequence[Table], width: int = PAGE_WIDTH) -> str:
-    """Returns a file with a float for each table, or for each part of one that does not fit `width` points."""
+def as_latex(tables: Sequence[Table], width: int = PAGE_WIDTH, paragraphs: Sequence[str] = ()) -> str:
+    """Returns a file with a float for each table, or for each part of one that does not fit `width` points.
+
+    The paragraphs follow as running text.
+    """
     floats = []
     label_uses: Counter[str] = Counter()
     for table in tables:
@@ -43,6 +46,7 @@ def as_latex(tables: Sequence[Table], width: int = PAGE_WIDTH) -> str:
         if start > 0:
             blocks.append("\\clearpage\n")
         blocks += floats[start : start + FLOATS_AT_ONCE]
+    blocks += [f"{_prose(paragraph)}\n" for paragraph in paragraphs]
     blocks.append("\\tomtasksend\n")
     return "\n".join(blocks)
 

@@ -101,6 +101,9 @@ def _scored(run: Run, path: Path, samples: list[Sample], added_model: Any) -> Ru
     if older_runs.is_older(run.provenance):
         questions = older_runs.with_real_stories(run.benchmark, questions)
         rules = replace(rules, floor=older_runs.floor_of_run(run, questions))
+    if helper and added_model is not None:
+        fields = helper.baseline_fields(added_model, questions)
+        questions = [question | fields.get(question["question_id"], {}) for question in questions]
 
     def measure(questions: list[Question], responses: list[Response]) -> list[Any]:
         if helper and added_model is not None:

@@ -32,6 +32,8 @@ def plain_label(run: Run) -> str:
         label = run.name + method_name(run).removeprefix("direct")
     else:
         label = f"{run.name} + {method_name(run)}"
+    if run.probe:
+        label += f" (probe: {run.probe})"
     if run.filter != "none":
         label += f" (filter: {run.filter})"
     return label

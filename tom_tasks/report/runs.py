@@ -34,6 +34,10 @@ class Run(Scored):
         return self.provenance.settings.get("seed")
 
     @property
+    def probe(self) -> str:
+        return self.provenance.settings.get("probe", "")
+
+    @property
     def base_task(self) -> str:
         """The task without its prompting method: runs that share it ask the same questions."""
         return self.task.removesuffix(f"_{self.scorer.method}")

@@ -1,5 +1,6 @@
 """BigToM: its file, our reading, the likelihood form, and the table of pairs."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
@@ -14,6 +15,7 @@ from tom_tasks.metrics.metric import MEAN, SET_SHARE, Metric
 from tom_tasks.metrics.question import Document, Question, Read, Splits, as_question, as_splits, story_of
 from tom_tasks.metrics.readers.choices import read_choice
 from tom_tasks.metrics.readers.echo import without_echo
+from tom_tasks.metrics.reordering import relisted, with_options_moved
 from tom_tasks.metrics.scorer import Scorer, with_our_reading
 from tom_tasks.metrics.scoring import Scored
 from tom_tasks.metrics.statistics import Judgement
@@ -26,6 +28,7 @@ UNUSED = ("desire", "source", "flag")
 COLUMNS = {name: optional_text if name.startswith(UNUSED) else text for name in utils.COLUMNS}
 FILE = DataFile(utils.FILE, utils.SHA256, COLUMNS, "headerless_csv", url=utils.URL, sample=FOLDER / "sample")
 LEAD = "Story: "
+NEGATION = re.compile(r"(?:\bnot|n['’]t|\bunaware|\bwithout)\b")
 CONDITIONS = list(product(utils.INFERENCES, utils.OPENINGS))
 
 
@@ -47,11 +50,26 @@ def _question_of(document: Document) -> Question:
     topic = "action" if inference == "forward_action" else "belief"
     question = as_question(document, story_at=len(LEAD), kind=topic if belief else "percept")
     question["person"] = story_of(question).split()[0].rstrip(",")  # every story opens with the name
+    question["people"] = [question["person"]]
     is_control = question.pop("control")
     is_aware = belief == "tb" and not is_control
     # The option that holds for somebody who noticed the change.
     question["extra"] = {"aware": question["gold"] if is_aware else 1 - question["gold"]}
     return question
+
+
+def reordered(question: Question, places: int) -> Question | None:
+    moved = with_options_moved(question, places)
+    old, new = (list(map("{}){}".format, "ab", side["choices"])) for side in (question, moved))
+    extra = {"aware": 1 - question["extra"]["aware"]}
+    return relisted(moved, "\n".join(old), "\n".join(new), target=new[moved["gold"]], extra=extra)
+
+
+def by_negation(question: Question) -> int:
+    """The answer of somebody who noticed the event, unless the story's last sentence denies something."""
+    last_sentence = story_of(question).rstrip(". ").rpartition(". ")[2]
+    aware = question["extra"]["aware"]
+    return 1 - aware if NEGATION.search(last_sentence) else aware
 
 
 def verdict(question: Question, answer: str) -> Judgement:
@@ -125,8 +143,10 @@ BENCHMARK = Benchmark(
     baselines=[
         Baseline("Always b)", lambda _: 1),
         Baseline("Always aware", lambda question: question["extra"]["aware"]),
+        Baseline("Negation rule", by_negation, is_trivial=False),
     ],
     guesser=LetterGuesser(),
     breakdowns=breakdowns,
     questions_of=questions_of,
+    reordered=reordered,
 )

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
@@ -25,6 +26,8 @@ from tom_tasks.yaml.exploretom import baselines, utils
 
 FOLDER = Path(__file__).parent
 VIEWER = re.compile(r"\b(?:[Dd]oes|will) ([A-Z]\w*) (?:think|believe|know|search)\b")
+ACTOR = re.compile(r"\b([A-Z]\w*) (?:entered|left|moved|told|witnessed|got distracted)\b")
+LISTENER = re.compile(r"\btold privately to ([A-Z]\w*)")
 FRESH_FOLDER = FOLDER.with_name("exploretom_fresh")
 FILE = DataFile(
     utils.FILE,
@@ -43,7 +46,20 @@ FILE = DataFile(
 
 
 def load(read: Read, story: str = "story_structure", **metadata: Any) -> Splits:
-    return as_splits(questions_of(utils.make_docs(read(FILE), story)))
+    return as_splits(_questions_in(read(FILE), story))
+
+
+def _questions_in(rows: list[dict[str, Any]], story: str = "story_structure") -> list[Question]:
+    """The people are those of the list of events, even where the story is told in prose."""
+    questions = questions_of(utils.make_docs(rows, story))
+    for question, row in zip(questions, rows, strict=True):
+        question["people"] = _people_in(row["story_structure"])
+    return questions
+
+
+@lru_cache(maxsize=1024)
+def _people_in(events: str) -> list[str]:
+    return sorted(set(ACTOR.findall(events)) | set(LISTENER.findall(events)))
 
 
 def questions_of(documents: list[Document]) -> list[Question]:
@@ -60,7 +76,7 @@ def person_in(document: Document) -> str:
 
 def generated_questions(rows: list[dict[str, Any]], likelihood: bool = False) -> list[Question]:
     """From rows with the release's columns."""
-    questions = questions_of(utils.make_docs(rows))
+    questions = _questions_in(rows)
     if likelihood:
         return [question | {"prompt": question["prompt"] + "\nAnswer:"} for question in questions]
     return questions

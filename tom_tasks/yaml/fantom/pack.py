@@ -1,7 +1,9 @@
 """FANToM: our reading, the likelihood variant, the baselines and the paper's table."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping
+from functools import lru_cache
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -18,6 +20,7 @@ from tom_tasks.metrics.readers.free_text import gives_an_answer
 from tom_tasks.metrics.readers.letters import read_letter
 from tom_tasks.metrics.readers.names import read_names
 from tom_tasks.metrics.readers.yes_no import read_yes_no
+from tom_tasks.metrics.reordering import relisted, with_options_moved
 from tom_tasks.metrics.replies import Response, answer_text
 from tom_tasks.metrics.scorer import Scorer, as_authors, with_our_reading
 from tom_tasks.metrics.statistics import Items, Judgement
@@ -49,6 +52,7 @@ FILE = DataFile(
     sha256_is_certain=False,
     sample=FOLDER / "sample",
 )
+CONSTANT_SENTENCE = "They do not know, because they were not in the conversation."
 RANDOM_LISTS = 12  # that the Random baseline draws for each list question
 
 
@@ -73,8 +77,24 @@ def questions_of(documents: list[Document]) -> list[Question]:
     for document in documents:
         set_id = document["labels"]["set_id"]
         story_id = units_of(set_id)["conversation"]
-        questions.append(as_question(document, story_id=story_id, group=set_id, person=person_in(document)))
+        question = as_question(document, story_id=story_id, group=set_id, person=person_in(document))
+        listed = (person for side in sides(question) for person in side)
+        questions.append(question | {"people": sorted({*speakers_in(document["story"]), *listed})})
     return questions
+
+
+@lru_cache(maxsize=1)  # a set's questions follow one another
+def speakers_in(conversation: str) -> list[str]:
+    """A label that stands only once may be a misspelling, or `All`."""
+    turns = Counter(re.findall(r"^([A-Z]\w*):", conversation, re.MULTILINE))
+    return [speaker for speaker, count in turns.items() if count > 1 and speaker not in ("All", "Everyone")]
+
+
+def reordered(question: Question, places: int) -> Question | None:
+    """Only a belief question's two options are listed."""
+    moved = with_options_moved(question, places)
+    old, new = ("(a) {}\n(b) {}".format(*side["choices"]).rstrip() for side in (question, moved))
+    return relisted(moved, old, new, target=f"({'ab'[moved['gold']]})")
 
 
 def person_in(document: Document) -> str:
@@ -158,6 +178,17 @@ def measure_beliefs(
     return utils.belief_margins(embedder, questions, [answer_text(reply) for reply in replies])
 
 
+def constant_choices(embedder: Embedder, questions: list[Question]) -> dict[str, dict[str, Any]]:
+    """For each free-text belief question, which of its two references is nearer to the constant sentence."""
+    nearer = {}
+    for question in filter(is_free_text_belief, questions):
+        said, *references = embedder.encode([CONSTANT_SENTENCE, *question["choices"]])
+        nearer[question["question_id"]] = {
+            "constant_choice": int(said @ references[1] > said @ references[0])
+        }
+    return nearer
+
+
 def recover_margin(sample: dict[str, Any]) -> tuple[str, float | None]:
     """An exported task logs only whether the reply was right, and only the margin's sign counts."""
     if "belief_dist" not in sample or "tom_embedder" not in sample["doc"]:
@@ -239,6 +270,7 @@ EMBEDDER = HelperModel(
     metrics=(*NEED_EMBEDDER, *(f"control_{name}" for name in NEED_EMBEDDER), "all_star_authors"),
     recover=recover_margin,
     applies=is_free_text_belief,
+    baseline_fields=constant_choices,
 )
 METRICS = with_control(
     {
@@ -302,8 +334,12 @@ BENCHMARK = Fantom(
         "fact_token_f1": "Fact token-F1",
     },
     published="Kim et al. 2023, the README of github.com/skywalker023/fantom",
-    baselines=[Baseline(MAJORITY, name_everybody)],
+    baselines=[
+        Baseline(MAJORITY, name_everybody),
+        Baseline("Constant sentence", lambda question: question.get("constant_choice")),
+    ],
     guesser=FantomGuesser(),
     breakdowns=breakdowns,
     questions_of=questions_of,
+    reordered=reordered,
 )

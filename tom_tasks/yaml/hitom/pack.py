@@ -14,6 +14,7 @@ from tom_tasks.metrics.metric import MEAN, SET_SHARE, Metric
 from tom_tasks.metrics.question import Document, Question, Read, Splits, as_question, as_splits, story_of
 from tom_tasks.metrics.readers.choices import read_lettered_place
 from tom_tasks.metrics.readers.echo import without_echo, without_story
+from tom_tasks.metrics.reordering import relisted, with_options_moved
 from tom_tasks.metrics.scorer import Scorer, with_our_reading
 from tom_tasks.metrics.scoring import Scored
 from tom_tasks.metrics.statistics import Estimate, Judgement, estimates
@@ -56,8 +57,17 @@ def questions_of(documents: list[Document]) -> list[Question]:
     for document in documents:
         story_at = document["prompt"].index(STORY_HEADING) + len(STORY_HEADING)
         person = re.search(r"(?<= )[A-Z]\w*", document["ask"])
-        questions.append(as_question(document, story_at, kind="place", person=person[0] if person else ""))
+        people = sorted(set(re.findall(r"\b[A-Z][a-z]+\b", document["story"])) - {"The"})
+        questions.append(
+            as_question(document, story_at, kind="place", person=person[0] if person else "", people=people)
+        )
     return questions
+
+
+def reordered(question: Question, places: int) -> Question | None:
+    moved = with_options_moved(question, places)
+    old, new = (list(map("{}. {}".format, utils.LETTERS, side["choices"])) for side in (question, moved))
+    return relisted(moved, ", ".join(old), ", ".join(new), target=new[moved["gold"]])
 
 
 def verdict(question: Question, answer: str) -> Judgement:
@@ -74,12 +84,34 @@ def likelihood_verdict(question: Question, log_likelihoods: list[float]) -> Judg
 
 def place_of_object(which: int, question: Question) -> int | None:
     """The first (0) or the last (-1) place in which the story puts the object that is asked about."""
+    places = _places_told(question)
+    return places[which][1] if places else None
+
+
+def place_at_exit(question: Question) -> int | None:
+    """Where the object was when the question's first person last left its room. With no person, its last place."""
+    story, places = story_of(question), _places_told(question)
+    if not places:
+        return None
+    room = re.findall(r"entered the (\w+)", story[: places[0][0]])[-1:]
+    exits = [
+        found.start()
+        for found in re.finditer(rf"\b{question['person']} exited the (\w+)", story)
+        if [found[1]] == room
+    ]
+    if not (question["person"] and exits):
+        return places[-1][1]
+    return next((option for at, option in reversed(places) if at < exits[-1]), places[0][1])
+
+
+def _places_told(question: Question) -> list[tuple[int, int]]:
+    """Where in the story the object that is asked about is put somewhere, and which option that place is."""
     thing = re.search(r"\bthe (\w+) (?:is|really)\b", question["ask"])
     if thing is None:
-        return None
-    told = re.findall(rf"(?:The {thing[1]} is in|moved the {thing[1]} to) the (\w+)", story_of(question))
-    places = [place for place in told if place in question["choices"]]
-    return question["choices"].index(places[which]) if places else None
+        return []
+    told = re.finditer(rf"(?:The {thing[1]} is in|moved the {thing[1]} to) the (\w+)", story_of(question))
+    choices = question["choices"]
+    return [(place.start(), choices.index(place[1])) for place in told if place[1] in choices]
 
 
 def joint_up_to(run: Scored, highest: int) -> Estimate:
@@ -126,7 +158,9 @@ BENCHMARK = Benchmark(
     baselines=[
         Baseline("True place", partial(place_of_object, -1)),
         Baseline("First place", partial(place_of_object, 0)),
+        Baseline("Place at exit", place_at_exit, is_trivial=False),
     ],
     breakdowns=breakdowns,
     questions_of=questions_of,
+    reordered=reordered,
 )

@@ -12,6 +12,7 @@ from tom_tasks.metrics.metric import MEAN
 from tom_tasks.metrics.question import Document, Question, Read, Splits, as_question, as_splits, story_of
 from tom_tasks.metrics.readers.echo import without_story
 from tom_tasks.metrics.readers.letters import read_letter
+from tom_tasks.metrics.reordering import relisted
 from tom_tasks.metrics.scorer import Scorer, as_read, with_our_reading
 from tom_tasks.metrics.statistics import Judgement
 from tom_tasks.utils.columns import name, text
@@ -49,10 +50,20 @@ def _question_of(document: Document) -> Question:
         story=story.rstrip() if marker else whole,
         ask=ask.strip(),
         person=actor[1] if actor else "",
+        people=[actor[1]] if actor else [],
         choices=["a", "b"],
         gold="ab".index(document["target"]),
         extra={"statements": [first.strip(), second.partition("Please respond")[0].strip()]},
     )
+
+
+def reordered(question: Question, _places: int) -> Question | None:
+    """The two statements change places. Its `choices` are their letters, which stay."""
+    first, second = question["extra"]["statements"]
+    old, new = f"(a) {first} (b) {second}", f"(a) {second} (b) {first}"
+    gold = 1 - question["gold"]
+    ask, extra = question["ask"].replace(old, new), {"statements": [second, first]}
+    return relisted(question, old, new, ask=ask, gold=gold, target="ab"[gold], extra=extra)
 
 
 def our_reading(question: Question, answer: str) -> str | None:
@@ -129,4 +140,5 @@ BENCHMARK = Benchmark(
         Baseline("BIP-ALM with no model", bipalm.belief_list_policy, method="bipalm"),
     ],
     questions_of=questions_of,
+    reordered=reordered,
 )

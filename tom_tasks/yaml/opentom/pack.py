@@ -59,6 +59,7 @@ def questions_of(documents: list[Document]) -> list[Question]:
     for document in documents:
         question = as_question(document, story_at=len(utils.PREAMBLE) + 2, extra=None)
         roles = {name: role for role, name in question.pop("people").items()}
+        question["people"] = list(roles)
         viewer = VIEWER.match(question["ask"])
         person = (viewer[1] or viewer[2]) if viewer else ""
         question["person"] = person if person in roles else ""

@@ -14,6 +14,7 @@ from tom_tasks.metrics.metric import MEAN, Metric
 from tom_tasks.metrics.question import Document, Question, Read, Splits, as_question, as_splits
 from tom_tasks.metrics.readers.choices import read_choice
 from tom_tasks.metrics.readers.echo import without_echo
+from tom_tasks.metrics.reordering import relisted, rotated, with_options_moved
 from tom_tasks.metrics.scorer import Scorer, with_our_reading
 from tom_tasks.metrics.scoring import Scored
 from tom_tasks.metrics.statistics import Judgement
@@ -83,6 +84,18 @@ def real_stories(tellings: Iterable[tuple[str, str]]) -> dict[str, str]:
         both = merged[group] | merged[first_group_with.setdefault(story.strip(), group)]
         merged |= dict.fromkeys(both, both)
     return {group: min(groups) for group, groups in merged.items()}
+
+
+def reordered(question: Question, places: int) -> Question | None:
+    """The options move in each of the five shuffles."""
+    if not question.get("orders"):
+        return None
+    moved = with_options_moved(question, places)
+    choices, answer = question["choices"], question["choices"][question["gold"]]
+    shuffles = ([choices[option] for option in order["options"]] for order in question["orders"])
+    orders = [utils.order_of(rotated(shown, places), moved["choices"], answer) for shown in shuffles]
+    old, new = question["orders"][0], orders[0]
+    return relisted(moved, old["listing"], new["listing"], orders=orders, target=new["target"])
 
 
 def verdict(question: Question, answers: Sequence[str | None]) -> Judgement:
@@ -157,4 +170,5 @@ BENCHMARK = Benchmark(
     guesser=LetterGuesser(),
     breakdowns=breakdowns,
     questions_of=questions_of,
+    reordered=reordered,
 )

@@ -1,5 +1,6 @@
 """ToMi: its files, our reading, the likelihood form, and SimToM's table."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
@@ -13,6 +14,7 @@ from tom_tasks.metrics.metric import MEAN, SET_SHARE
 from tom_tasks.metrics.question import Document, Question, Read, Splits, as_question, as_splits, story_of
 from tom_tasks.metrics.readers.echo import without_echo, without_story
 from tom_tasks.metrics.readers.places import read_place
+from tom_tasks.metrics.reordering import relisted, with_options_moved
 from tom_tasks.metrics.scorer import Scorer, with_our_reading
 from tom_tasks.metrics.scoring import Scored
 from tom_tasks.metrics.statistics import Judgement
@@ -53,7 +55,17 @@ def load_for_likelihood(read: Read, **metadata: Any) -> Splits:
 
 
 def questions_of(documents: list[Document]) -> list[Question]:
-    return [as_question(doc, person=next(iter(utils.people_in(doc["ask"])), "")) for doc in documents]
+    questions = []
+    for document in documents:
+        person = next(iter(utils.people_in(document["ask"])), "")
+        people = sorted(set(re.findall(r"\b[A-Z][a-z]+\b", document["story"])) - {"The"})
+        questions.append(as_question(document, person=person, people=people))
+    return questions
+
+
+def reordered(question: Question, places: int) -> Question | None:
+    moved = with_options_moved(question, places)
+    return relisted(moved, ", ".join(question["choices"]), ", ".join(moved["choices"]))
 
 
 def verdict(question: Question, answer: str) -> Judgement:
@@ -67,6 +79,13 @@ def place_of_object(which: int, question: Question) -> int | None:
     """The moved object's first place (0), or its destination (1)."""
     place = utils.places_in(story_of(question))[which]
     return question["choices"].index(place) if place in question["choices"] else None
+
+
+def by_who_left(question: Question) -> int | None:
+    """The first place if it asks for the beginning, or names somebody who left before the move. Else the last."""
+    before_move = utils.MOVE.split(story_of(question))[0]
+    has_left = any(f"{person} exited" in before_move for person in utils.people_in(question["ask"]))
+    return place_of_object(0 if has_left or "beginning" in question["ask"] else 1, question)
 
 
 def breakdowns(run: Scored) -> Iterator[Breakdown]:
@@ -109,7 +128,9 @@ BENCHMARK = Benchmark(
     baselines=[
         Baseline("First place", partial(place_of_object, 0)),
         Baseline("Destination", partial(place_of_object, 1)),
+        Baseline("Who left", by_who_left, is_trivial=False),
     ],
     breakdowns=breakdowns,
     questions_of=questions_of,
+    reordered=reordered,
 )

@@ -1,0 +1,53 @@
+"""`tom-tasks audit`, which asks of stored runs whether their scores are theory of mind."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from tom_tasks.commands.report import add_scoring_arguments, name_list
+from tom_tasks.errors import TomTasksError
+from tom_tasks.report.audit import formats
+from tom_tasks.report.audit.findings import audits_of
+from tom_tasks.report.latex import MIN_PAGE_WIDTH, PAGE_WIDTH
+from tom_tasks.report.loading import load_runs
+from tom_tasks.report.names import rename
+from tom_tasks.utils.writing import write_whole
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("runs", nargs="+", type=Path, metavar="RUN", help="plain runs, and any probed ones")
+    parser.add_argument("--format", choices=("markdown", "json", "latex"), default="markdown")
+    parser.add_argument("--output", "-o", type=Path, metavar="FILE", help="default: standard output")
+    parser.add_argument(
+        "--tasks", type=name_list, action="extend", default=[], metavar="A,B", help="only these"
+    )
+    parser.add_argument(
+        "--rename", action="append", default=[], metavar="OLD=NEW", help="a model; may repeat"
+    )
+    parser.add_argument(
+        "--width", type=int, default=PAGE_WIDTH, metavar="PT", help="LaTeX's text width; default: %(default)s"
+    )
+    add_scoring_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    if args.width < MIN_PAGE_WIDTH:
+        raise TomTasksError(f"--width is in points, and must be at least {MIN_PAGE_WIDTH}.")
+    runs = load_runs(args.runs, args.embedder, args.tasks, args.reading)
+    if all(run.probe for run in runs):
+        raise TomTasksError(
+            "These runs are all probed, and a probe is judged by its change from a plain run. Add the folder "
+            "of one, or make both with `tom-tasks run --probes`."
+        )
+    rename(runs, args.rename)
+    audits = audits_of(runs)
+    if not audits:
+        raise TomTasksError("These runs hold no question that is judged right or wrong. Raise --limit.")
+    if args.format == "latex":
+        text = formats.as_latex(audits, args.width)
+    else:
+        text = formats.as_json(audits) if args.format == "json" else formats.as_markdown(audits)
+    if args.output:
+        write_whole(args.output, text.encode(errors="replace"))
+    else:
+        sys.stdout.buffer.write(text.encode(errors="replace"))

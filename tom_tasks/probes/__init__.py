@@ -1,0 +1,1 @@
+"""The option `tom_probe`: the same questions, changed so that a score without theory of mind shows."""

@@ -1,0 +1,65 @@
+"""Finds the plain run that each probed run belongs to."""
+
+import logging
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from tom_tasks.metrics.settings import SETTINGS
+from tom_tasks.report.runs import Run
+from tom_tasks.report.seeds import group_seeds, set_up_of
+
+logger = logging.getLogger(__name__)
+# A probe changes these, or they only choose the questions, and the audit pairs those that both runs hold.
+MAY_DIFFER = {
+    "questions",
+    *(SETTINGS[key].name for key in ("probe", "probe-seed", "probe-left-out", "limit", "partial", "window")),
+}
+
+Seeds = list[Run]
+
+
+class Subject(NamedTuple):
+    """One model and set-up, on one task."""
+
+    plain: Seeds
+    probed: dict[str, Seeds]  # by probe
+
+
+def subjects_in(runs: Sequence[Run]) -> list[Subject]:
+    groups = group_seeds(runs)
+    subjects = [Subject(seeds, {}) for seeds in groups if not seeds[0].probe]
+    for seeds in (seeds for seeds in groups if seeds[0].probe):
+        run = seeds[0]
+        fitting = [subject for subject in subjects if _set_up(subject.plain[0]) == _set_up(run)]
+        fitting = [subject for subject in fitting if _shared(subject.plain[0], run)]
+        if not fitting:
+            logger.warning(
+                f"Left out: {run.task} under {run.probe} in {run.path}. {_why_alone(run, subjects)}"
+            )
+        for plain, probed in fitting:
+            # Of several runs of one probe, the one with most questions counts, and then the latest.
+            rivals = [seeds, probed.get(run.probe, seeds)]
+            probed[run.probe] = max(rivals, key=lambda rival: (_shared(plain[0], rival[0]), rival[0].date))
+    return subjects
+
+
+def _set_up(run: Run) -> dict[str, str]:
+    set_up = {name: value for name, value in set_up_of(run).items() if name not in MAY_DIFFER}
+    if run.probe:
+        set_up["prompts"] = run.provenance.plain_prompts
+    return set_up | {"task": run.task, "method": run.provenance.method, "filter": run.filter}
+
+
+def _shared(first: Run, second: Run) -> int:
+    ids = ({question["question_id"] for question in run.questions} for run in (first, second))
+    return len(set.intersection(*ids))
+
+
+def _why_alone(run: Run, subjects: Sequence[Subject]) -> str:
+    own = _set_up(run)
+    others = [_set_up(subject.plain[0]) for subject in subjects if subject.plain[0].task == run.task]
+    if not others:
+        return "There is no plain run of that task. Repeat it without tom_probe."
+    differing = [sorted(key for key in own | other if own.get(key) != other.get(key)) for other in others]
+    nearest = ", ".join(min(differing, key=lambda keys: len(keys))) or "its questions"
+    return f"The nearest plain run differs in {nearest}. `tom-tasks run --probes` makes both alike."
