@@ -47,7 +47,11 @@ def people_to_rename(questions: Sequence[Question], ordinary: Collection[str]) -
 
 
 def _is_also_a_word(person: str, text: str, ordinary: Collection[str]) -> bool:
-    return person.lower() in ordinary and re.search(AS_A_WORD.format(re.escape(person)), text) is not None
+    """In lower case, it may be the word, or the name as a careless writer left it."""
+    if person.lower() not in ordinary:
+        return False
+    name = re.escape(person)
+    return re.search(rf"\b{name.lower()}\b|{AS_A_WORD.format(name)}", text) is not None
 
 
 def _other_proper_nouns(text: str, people: Collection[str], ordinary: Collection[str]) -> set[str]:

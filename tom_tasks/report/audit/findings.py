@@ -106,6 +106,13 @@ def _change(difference: Difference) -> str:
     return f"{points} ({100 * low:+.1f} to {100 * high:+.1f})"
 
 
+def _not_shown(claim: str, evidence: str, difference: Difference) -> Finding:
+    text = f"It is not shown {claim}: {evidence}."
+    if _excludes_zero(difference):
+        text += " The interval leaves out zero, but one of so many tests may do that by chance."
+    return Finding(text)
+
+
 def _is_a_loss(difference: Difference, shown: list[Difference]) -> bool:
     return difference in shown and difference.gain < 0
 
@@ -127,7 +134,9 @@ def _on_shortcut(split: Split, shown: list[Difference]) -> Finding:
     change = f"among questions of one kind, its accuracy changes by {_change(split.change)} there"
     if _is_a_loss(split.change, shown):
         return Finding(f"It does worse where {rule} fails: {change}.", is_flagged=True)
-    return Finding(f"It is not shown to do worse where {rule} fails: {change}.")
+    if split.change in shown:
+        return Finding(f"It does better where {rule} fails: {change}.")
+    return _not_shown(f"to do worse where {rule} fails", change, split.change)
 
 
 def _on_no_story(effect: Effect, shown: list[Difference]) -> Finding:
@@ -142,7 +151,7 @@ def _on_no_story(effect: Effect, shown: list[Difference]) -> Finding:
         )
     if _is_a_loss(effect.change, shown):
         return Finding(f"It uses the story: {change}.")
-    return Finding(f"It is not shown whether it uses the story: {change}.")
+    return _not_shown("whether it uses the story", change, effect.change)
 
 
 def _on_renamed(effect: Effect, shown: list[Difference]) -> Finding:
@@ -154,7 +163,9 @@ def _on_renamed(effect: Effect, shown: list[Difference]) -> Finding:
             f"It does worse with new names, as it may if it has seen these stories: {change}.",
             is_flagged=True,
         )
-    return Finding(f"It is not shown to do worse with new names: {change}.")
+    if effect.change in shown:
+        return Finding(f"It does better with new names: {change}.")
+    return _not_shown("to do worse with new names", change, effect.change)
 
 
 def _on_reordered(effect: Effect, shown: list[Difference]) -> Finding:
@@ -170,7 +181,7 @@ def _on_reordered(effect: Effect, shown: list[Difference]) -> Finding:
         return Finding(
             f"It does worse when the options leave their published order: {change}.", is_flagged=True
         )
-    return Finding(f"It is not shown to favour any end of the list of options: {when_later}.")
+    return _not_shown("to favour either end of the list of options", when_later, position)
 
 
 ON_PROBE = {NO_STORY: _on_no_story, RENAMED: _on_renamed, REORDERED: _on_reordered}
