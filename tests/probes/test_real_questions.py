@@ -34,7 +34,7 @@ def plain_questions(task):
 
 def perfect_response(question):
     orders = question.get("orders")
-    return [order["target"] for order in orders] if orders else question["target"]
+    return tuple(order["target"] for order in orders) if orders else question["target"]
 
 
 def assert_perfect(task, questions):
@@ -53,6 +53,7 @@ def test_renaming_leaves_no_old_name_can_be_undone_and_keeps_a_perfect_score(nam
     questions, by_story = task.questions, defaultdict(list)
     for question in questions:
         by_story[question["story_id"]].append(question)
+        assert not question["labels"].pop("lacks", None)  # FANToM notes there what a set has lost.
     assert len(questions) >= RENAMED[name] * len(plain)
     assert int(task.provenance.settings.get("probe-left-out", 0)) == len(plain) - len(questions)
 

@@ -1,8 +1,11 @@
-"""The baselines that follow a story part of the way: ExploreToM's shortcuts, and BIP-ALM with no model."""
+"""The baselines that follow a story part of the way, and BIP-ALM with no model."""
+
+from itertools import product
 
 import pytest
 
-from tests.support import ScriptedLM, load_task, log_run, real_data
+from tests.support import ScriptedLM, load_task, log_run, real_data, shown_baselines
+from tom_tasks.registry import benchmarks
 from tom_tasks.report.baselines import method_baselines
 from tom_tasks.report.loading import load_runs
 from tom_tasks.report.tables import NO_BETTER
@@ -88,3 +91,31 @@ def test_inverse_planning_with_no_model_on_the_real_questions():
     task = load_task("mmtom_qa_bipalm", real_data("mmtom_qa_bipalm"))
     (found,) = method_baselines(task.benchmark, task.rules, task.questions).values()
     assert found["acc"] == pytest.approx(524 / 600)
+
+
+@pytest.mark.parametrize(
+    ("task", "rule", "expected"),
+    [
+        ("hitom", "Place at exit", {"acc": 70.5, "acc_order_1": 90.0, "acc_order_4": 41.7}),
+        ("tomi", "Who left", {"acc": 93.7}),
+        ("bigtom", "Negation rule", {"acc": 83.2, "acc_forward_belief_init_tb_and_fb": 100.0}),
+    ],
+)
+def test_the_rules_on_the_real_questions(task, rule, expected):
+    assert expected.items() <= shown_baselines(task)[rule].items()
+
+
+def test_one_constant_sentence_passes_most_of_fantoms_free_text_questions(tmp_path):
+    log_run(tmp_path, "fantom_short", data=real_data("fantom_short"), limit=400)
+    constant = rows_by_name(tmp_path)["Constant sentence"]
+    assert list(constant.cells) == ["belief_dist", "control_belief_dist"]
+    assert constant.cells["belief_dist"].value > 0.8
+
+
+@pytest.mark.parametrize("benchmark", benchmarks().values(), ids=benchmarks())
+def test_no_baseline_reads_the_gold_answer(benchmark):
+    questions = load_task(next(iter(benchmark.definitions)), tom_stories=4).questions
+    for baseline, asked in product(benchmark.baselines, questions):
+        if baseline.method is None:
+            blind = {key: value for key, value in asked.items() if key not in ("gold", "target")}
+            assert baseline.answer(blind) == baseline.answer(asked)

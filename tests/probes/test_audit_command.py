@@ -1,0 +1,94 @@
+"""What `tom-tasks audit` prints, and how it pairs runs."""
+
+import json
+import shlex
+import shutil
+import subprocess
+
+import pytest
+
+from tests.support import guesser, log_run
+from tom_tasks.cli import main
+from tom_tasks.report.loading import load_runs
+
+TASK, NAME = "exploretom_fresh", "a_b & <i>c</i>"
+
+
+@pytest.fixture(scope="module")
+def runs(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("runs")
+    log_run(folder, TASK, guesser(0.9), metadata={"tom_stories": 12})
+    log_run(folder, TASK, guesser(0.1), metadata={"tom_stories": 12, "tom_probe": "renamed"})
+    return folder
+
+
+@pytest.fixture
+def audit(capsys):
+    def run(*arguments, status=0):
+        capsys.readouterr()
+        assert main(["audit", *map(str, arguments)]) == status
+        return capsys.readouterr()[status]
+
+    return run
+
+
+def test_markdown_has_the_finding_and_the_command_for_the_probe_that_fits_and_is_missing(runs, audit):
+    text = audit(runs)
+    assert "- Flag: It does worse with new names" in text
+    assert "These probes have not been run: no_story." in text
+    assert "sk-secret" not in text
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_the_latex_compiles(runs, audit, tmp_path):
+    audit(runs, "--format=latex", f"--rename=org/model={NAME}", "-o", tmp_path / "audit.tex")
+    done = subprocess.run(
+        ["pdflatex", "-halt-on-error", "audit.tex"], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert done.returncode == 0 and "Overfull" not in done.stdout
+    assert "worse with new names" in (tmp_path / "audit.tex").read_text()
+
+
+def test_the_html_report_has_the_picture_and_the_finding(runs, tmp_path):
+    page = tmp_path / "report.html"
+    assert main(["report", str(runs), "--format=html", f"--rename=org/model={NAME}", f"--output={page}"]) == 0
+    section = page.read_text().partition('<h2 id="audit">')[2].partition("<h2")[0]
+    assert 'src="data:image/' in section and "Flag: It does worse with new names" in section
+    assert "&lt;i&gt;c" in section and "<i>c" not in section
+
+
+def test_the_printed_command_makes_the_missing_run(server, audit, tmp_path):
+    model = [
+        "--model=local-completions",
+        f"--model_args=model=m,base_url={server.url},tokenizer_backend=none",
+    ]
+    flags = ["--tasks=tomi", '--metadata={"tom_data": "sample"}', "--limit=5", "--gen_kwargs=max_gen_toks=9"]
+    assert main(["run", "--method=cot", *model, *flags, f"--output_path={tmp_path}", "--log_samples"]) == 0
+    (before,) = json.loads(audit(tmp_path, "--format=json"))["audits"]
+    words = shlex.split(before["missing"]["reordered"])
+    words[words.index("--model_args") + 1] += f",base_url={server.url}"
+    assert main(words[1:]) == 0
+    (after,) = json.loads(audit(tmp_path, "--format=json"))["audits"]
+    assert (after["probes"]["reordered"]["questions"], list(after["missing"])) == (5, ["no_story", "renamed"])
+
+
+def test_a_probed_run_under_other_settings_is_not_paired(audit, tmp_path, caplog):
+    log_run(tmp_path, "tomi")
+    log_run(tmp_path, "tomi", metadata={"tom_probe": "renamed"}, apply_chat_template=True)
+    log_run(tmp_path, "tomi", metadata={"tom_probe": "no_story"}, name="org/other")
+    assert len(load_runs([tmp_path])) == 3
+    (found,) = json.loads(audit(tmp_path, "--format=json"))["audits"]
+    assert found["probes"] == {}
+    assert caplog.text.count("The nearest plain run differs in") == 2
+
+
+def test_too_few_stories_give_no_finding(audit, tmp_path):
+    log_run(tmp_path, "tomi", limit=6)
+    log_run(tmp_path, "tomi", guesser(0), limit=6, metadata={"tom_probe": "renamed"})
+    text = audit(tmp_path)
+    assert "takes 10 stories" in text and "Flag" not in text
+
+
+def test_probed_runs_alone_are_refused(audit, tmp_path):
+    log_run(tmp_path, "tomi", metadata={"tom_probe": "renamed"})
+    assert "tom-tasks run --probes" in audit(tmp_path, status=1)
