@@ -14,6 +14,8 @@ def test_questions_judgements_and_scores_are_those_of_a_live_run(name):
     live = evaluate(name, guesser(0.6), metadata={"tom_stories": 3, "tom_seed": 2}, limit=40)
     task = tom_tasks.load(name, data="sample", tom_embedder=EMBEDDER, stories=3, seed=2, limit=40)
     samples = live["samples"][name]
+    for sample in samples:
+        sample["doc"].pop("constant_choice", None)  # The embedder adds it, for a baseline.
     assert task.questions == [sample["doc"] for sample in samples]
     replies = {sample["doc"]["question_id"]: sample["filtered_resps"][0] for sample in samples}
     for sample, asked in zip(samples, replies.items(), strict=True):

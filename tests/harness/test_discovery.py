@@ -52,6 +52,9 @@ def manager_module():
             self.indexed = include_path
             self.all_tags = []
 
+        def match_tasks(self, names):
+            return names
+
     return SimpleNamespace(TaskManager=TaskManager)
 
 

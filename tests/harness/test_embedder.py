@@ -69,7 +69,7 @@ def test_a_second_run_embeds_only_the_replies(batches, capsys):
         len(helper_models.load_embedder(EMBEDDER, "cpu").model.tokenizer.encode(text)) for text in texts
     ]
     assert len(texts) == len(set(texts)) == len(replies) + len(entries())
-    assert lengths == sorted(lengths, reverse=True)
+    assert lengths[:-1] == sorted(lengths[:-1], reverse=True)  # A baseline's sentence comes last.
     assert "Embedding answers" in capsys.readouterr().err
     batches.clear()
     new_process()

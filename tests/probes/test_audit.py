@@ -73,6 +73,16 @@ def test_a_model_that_picks_the_first_option_is_found_by_reordering(tmp_path):
     assert [audit.effects[probe].same_answer for probe in PROBES] == [1, 1, 0]
 
 
+@pytest.mark.parametrize(("task", "reply"), [("tombench", "[[A]]"), ("bigtom", "a)"), ("mmtom_qa", "a")])
+def test_the_first_letter_is_found_however_a_task_lists_its_options(tmp_path, task, reply):
+    for metadata in ({}, {"tom_probe": "reordered"}):
+        log_run(
+            tmp_path, task, ScriptedLM(lambda _: reply), data=real_data(task), metadata=metadata, limit=150
+        )
+    (audit,) = audits_of(load_runs([tmp_path]))
+    assert "favours the earlier options" in flags_of(audit)["reordered"]
+
+
 def test_a_model_that_follows_the_rule_is_found_by_the_split(tmp_path):
     (audit,) = audits_of(log_all(tmp_path, by_the_rule))
     assert list(flags_of(audit)) == ["shortcut"]

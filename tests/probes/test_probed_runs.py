@@ -141,3 +141,10 @@ def test_a_probed_run_is_never_shown_as_the_benchmarks_score(tmp_path, capsys):
     assert capsys.readouterr().out == alone
     assert main(["report", str(tmp_path / "probed")]) == 1
     assert "all probed" in capsys.readouterr().err
+
+
+def test_examples_are_not_tuned_on_probed_questions(loaded, tmp_path, capsys):
+    probe = json.dumps({"tom_data": "sample", "tom_probe": "no_story"})
+    assert main(["tune", f"--output={tmp_path / 'demos.json'}", f"--metadata={probe}"]) == 1
+    assert "Drop tom_probe" in capsys.readouterr().err
+    assert not loaded

@@ -87,9 +87,9 @@ def test_stored_demos_give_the_same_questions_and_scores(stored):
     options = {"tom_demos": str(stored / "demos.json"), "tom_reading": "authors", "tom_tokenizer": REAL_MODEL}
     results = evaluate("opentom_cot", guesser(0.8), metadata=options)
     assert_same_scores(results, results_in(stored / "tuned"))
-    assert [sample["doc"] for sample in results["samples"]["opentom_cot"]] == load_runs([stored / "tuned"])[
-        0
-    ].questions
+    (run,) = load_runs([stored / "tuned"])
+    for sample, question in zip(results["samples"]["opentom_cot"], run.questions, strict=True):
+        assert question.items() <= sample["doc"].items()
 
 
 @pytest.mark.parametrize("gen_kwargs", [{}, {"max_gen_toks": 500}], ids=["its budget", "a given budget"])

@@ -118,7 +118,8 @@ def test_stored_demos_give_the_same_questions_and_scores(stored):
     )
     assert_same_scores(results, results_in(stored / "tuned"))
     (run,) = load_runs([stored / "tuned"])
-    assert [sample["doc"] for sample in results["samples"]["opentom_cot"]] == run.questions
+    for sample, question in zip(results["samples"]["opentom_cot"], run.questions, strict=True):
+        assert question.items() <= sample["doc"].items()
     assert run.provenance.method in results["configs"]["opentom_cot"]["metadata"]["signature"]
 
 

@@ -175,6 +175,7 @@ def test_the_html_report_in_a_browser(odd_runs, report, tmp_path):
                 "Scores against baselines and humans",
                 "Heat map of constructs",
                 "Curve over checkpoints",
+                "Changes in accuracy under each check",
             )
         }
         assert page.locator("article").count() == 25

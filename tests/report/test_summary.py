@@ -130,7 +130,10 @@ def test_the_floor_is_the_best_trivial_baseline_and_nothing_under_it_is_bold(tmp
         log_method(tmp_path, "tomi", method, skill=skill)
     rows, _ = summary(tmp_path)
     task_rows = json.loads(report(tmp_path, "--format=json"))["tables"][0]["rows"]
-    floor = max(row["cells"]["acc"]["value"] for row in task_rows if row["kind"] == "baseline")
+    baselines = {row["name"]: row["cells"]["acc"]["value"] for row in task_rows if row["kind"] == "baseline"}
+    following_the_story = baselines.pop("Who left")
+    floor = max(baselines.values())
+    assert floor < following_the_story
     assert rows["Floor"]["cells"]["tomi/acc"]["value"] == floor
     for flags in (["--summary"], ["--metrics=acc"], ["--summary", "--metrics=tom_score"]):
         assert "textbf" not in report(tmp_path, "--format=latex", *flags)

@@ -110,6 +110,10 @@ def _check_output(args: argparse.Namespace, found_by: dict[str, Any]) -> None:
 def _task(metadata: dict[str, Any]) -> TomTask:
     if "tom_demos" in metadata:
         raise TomTasksError("Tuning starts from plain chain of thought. Drop tom_demos from --metadata.")
+    if metadata.get("tom_probe"):
+        raise TomTasksError(
+            "Examples are tuned on the benchmark's own questions. Drop tom_probe from --metadata."
+        )
     return load_task(tuning.TASK, metadata)
 
 

@@ -40,9 +40,8 @@ def effect_of(plain: Sequence[Run], probed: Sequence[Run]) -> Effect | None:
     by_position, by_answerer = {}, {}
     for name, (right_before, right_after) in pairs.items():
         question = changed[name]
-        if probed[0].probe == REORDERED:
-            has_moved_on = question["gold"] > originals[name]["gold"]
-            by_position[name] = (right_before, right_after) if has_moved_on else (right_after, right_before)
+        if probed[0].probe == REORDERED and (moved := _position(question) - _position(originals[name])):
+            by_position[name] = (right_before, right_after) if moved > 0 else (right_after, right_before)
         if probed[0].probe == NO_STORY and question["blind_choice"] != NO_CHOICE:
             by_answerer[name] = (float(question["blind_choice"] == question["gold"]), right_after)
     return Effect(
@@ -53,6 +52,13 @@ def effect_of(plain: Sequence[Run], probed: Sequence[Run]) -> Effect | None:
         later_option=_difference(by_position, changed),
         above_learner=_difference(by_answerer, changed),
     )
+
+
+def _position(question: Question) -> float:
+    """Where its prompt lists the right option. For one that is asked in several orders, it is their mean."""
+    if orders := question.get("orders"):
+        return fmean(order["options"].index(question["gold"]) for order in orders)
+    return question["gold"]
 
 
 def _difference(pairs: Pairs, questions: Mapping[str, Question]) -> Difference | None:

@@ -180,6 +180,7 @@ def measure_beliefs(
 
 def constant_choices(embedder: Embedder, questions: list[Question]) -> dict[str, dict[str, Any]]:
     """For each free-text belief question, which of its two references is nearer to the constant sentence."""
+    embedder.references.add(CONSTANT_SENTENCE)
     nearer = {}
     for question in filter(is_free_text_belief, questions):
         said, *references = embedder.encode([CONSTANT_SENTENCE, *question["choices"]])
