@@ -4,11 +4,10 @@ import argparse
 import sys
 from pathlib import Path
 
-from tom_tasks.commands.report import add_scoring_arguments, name_list
+from tom_tasks.commands.report import add_layout_arguments, add_scoring_arguments, check_width, name_list
 from tom_tasks.errors import TomTasksError
 from tom_tasks.report.audit import formats
 from tom_tasks.report.audit.findings import audits_of
-from tom_tasks.report.latex import MIN_PAGE_WIDTH, PAGE_WIDTH
 from tom_tasks.report.loading import load_runs
 from tom_tasks.report.names import rename
 from tom_tasks.utils.writing import write_whole
@@ -21,18 +20,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--tasks", type=name_list, action="extend", default=[], metavar="A,B", help="only these"
     )
-    parser.add_argument(
-        "--rename", action="append", default=[], metavar="OLD=NEW", help="a model; may repeat"
-    )
-    parser.add_argument(
-        "--width", type=int, default=PAGE_WIDTH, metavar="PT", help="LaTeX's text width; default: %(default)s"
-    )
+    add_layout_arguments(parser)
     add_scoring_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    if args.width < MIN_PAGE_WIDTH:
-        raise TomTasksError(f"--width is in points, and must be at least {MIN_PAGE_WIDTH}.")
+    check_width(args.width)
     runs = load_runs(args.runs, args.embedder, args.tasks, args.reading)
     if all(run.probe for run in runs):
         raise TomTasksError(

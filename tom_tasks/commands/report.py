@@ -40,6 +40,21 @@ def add_scoring_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--embedder", metavar="NAME", help="compute the embedding metrics with this model")
 
 
+def add_layout_arguments(parser: argparse.ArgumentParser) -> None:
+    """`audit` takes these too."""
+    parser.add_argument(
+        "--rename", action="append", default=[], metavar="OLD=NEW", help="a model; may repeat"
+    )
+    parser.add_argument(
+        "--width", type=int, default=PAGE_WIDTH, metavar="PT", help="LaTeX's text width; default: %(default)s"
+    )
+
+
+def check_width(width: int) -> None:
+    if width < MIN_PAGE_WIDTH:
+        raise TomTasksError(f"--width is in points, and must be at least {MIN_PAGE_WIDTH}.")
+
+
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "runs", nargs="+", type=Path, metavar="RUN", help="an lm-eval output folder or results file"
@@ -62,18 +77,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
             metavar="A,B",
             help="only these, in this order",
         )
-    parser.add_argument(
-        "--rename", action="append", default=[], metavar="OLD=NEW", help="a model; may repeat"
-    )
-    parser.add_argument(
-        "--width", type=int, default=PAGE_WIDTH, metavar="PT", help="LaTeX's text width; default: %(default)s"
-    )
+    add_layout_arguments(parser)
     add_scoring_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    if args.width < MIN_PAGE_WIDTH:
-        raise TomTasksError(f"--width is in points, and must be at least {MIN_PAGE_WIDTH}.")
+    check_width(args.width)
     if not args.summary and (args.against is not None or args.cost):
         raise TomTasksError("--against and --cost add to the summary table, so pass --summary too.")
     # Loading the runs takes time, so a missing package is reported first.

@@ -165,6 +165,7 @@ def _on_renamed(effect: Effect, shown: list[Difference]) -> Finding:
         )
     if effect.change in shown:
         return Finding(f"It does better with new names: {change}.")
+    change += ", which does not rule out that it has seen these stories"
     return _not_shown("to do worse with new names", change, effect.change)
 
 
