@@ -7,6 +7,7 @@ from hypothesis import settings
 from torch.utils import collect_env
 
 from tests.server import server  # noqa: F401 (a fixture)
+from tom_tasks.cli import main
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=100)
 settings.load_profile("seeded")
@@ -23,6 +24,18 @@ def no_user_settings(monkeypatch, tmp_path):
 def one_look_at_the_environment():
     """lm-eval describes the machine after each evaluation, and runs `pip list` for it, which takes a second."""
     collect_env.get_pretty_env_info = cache(collect_env.get_pretty_env_info)
+
+
+@pytest.fixture
+def printed(capsys):
+    """Runs a command, and returns its output, or its error if it is meant to fail."""
+
+    def run(*arguments, status=0):
+        capsys.readouterr()
+        assert main(list(map(str, arguments))) == status
+        return capsys.readouterr()[status]
+
+    return run
 
 
 def pytest_collection_finish():

@@ -4,6 +4,7 @@ import json
 import shlex
 import shutil
 import subprocess
+from functools import partial
 
 import pytest
 
@@ -23,13 +24,8 @@ def runs(tmp_path_factory):
 
 
 @pytest.fixture
-def audit(capsys):
-    def run(*arguments, status=0):
-        capsys.readouterr()
-        assert main(["audit", *map(str, arguments)]) == status
-        return capsys.readouterr()[status]
-
-    return run
+def audit(printed):
+    return partial(printed, "audit")
 
 
 def test_markdown_has_the_finding_and_the_command_for_the_probe_that_fits_and_is_missing(runs, audit):

@@ -1,13 +1,8 @@
-import pytest
+from functools import partial
 
-from tom_tasks.cli import main
+import pytest
 
 
 @pytest.fixture
-def report(capsys):
-    def run(*arguments, status=0):
-        capsys.readouterr()
-        assert main(["report", *map(str, arguments)]) == status
-        return capsys.readouterr()[status]
-
-    return run
+def report(printed):
+    return partial(printed, "report")

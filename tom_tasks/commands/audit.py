@@ -1,16 +1,20 @@
 """`tom-tasks audit`, which asks of stored runs whether their scores are theory of mind."""
 
 import argparse
-import sys
 from pathlib import Path
 
-from tom_tasks.commands.report import add_layout_arguments, add_scoring_arguments, check_width, name_list
+from tom_tasks.commands.report import (
+    add_layout_arguments,
+    add_scoring_arguments,
+    check_width,
+    name_list,
+    write_report,
+)
 from tom_tasks.errors import TomTasksError
 from tom_tasks.report.audit import formats
 from tom_tasks.report.audit.findings import audits_of
 from tom_tasks.report.loading import load_runs
 from tom_tasks.report.names import rename
-from tom_tasks.utils.writing import write_whole
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -38,9 +42,8 @@ def run(args: argparse.Namespace) -> None:
         raise TomTasksError("These runs hold no question that is judged right or wrong. Raise --limit.")
     if args.format == "latex":
         text = formats.as_latex(audits, args.width)
+    elif args.format == "json":
+        text = formats.as_json(audits)
     else:
-        text = formats.as_json(audits) if args.format == "json" else formats.as_markdown(audits)
-    if args.output:
-        write_whole(args.output, text.encode(errors="replace"))
-    else:
-        sys.stdout.buffer.write(text.encode(errors="replace"))
+        text = formats.as_markdown(audits)
+    write_report(text, args.output)

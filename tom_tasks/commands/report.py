@@ -93,9 +93,13 @@ def run(args: argparse.Namespace) -> None:
         tables = [summary_table(runs, args.metrics, args.against, args.cost)]
     else:
         tables = build_tables(runs, args.metrics)
-    content = write(tables, [*runs, *probed]).encode(errors="replace")
-    if args.output:
-        write_whole(args.output, content)
+    write_report(write(tables, [*runs, *probed]), args.output)
+
+
+def write_report(text: str, output: Path | None) -> None:
+    content = text.encode(errors="replace")
+    if output:
+        write_whole(output, content)
     else:
         sys.stdout.buffer.write(content)  # The report is UTF-8, whatever encoding the terminal claims.
 

@@ -7,7 +7,6 @@ import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import product
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from lm_eval.loggers import EvaluationTracker
@@ -21,7 +20,7 @@ from tom_tasks.harness.asker import Asker
 from tom_tasks.harness.catalog import load_tasks, task_manager
 from tom_tasks.harness.models import ModelSpec
 from tom_tasks.harness.plain_evaluation import PlainEvaluation
-from tom_tasks.harness.saving import require_place_for_results, require_writable, save_results
+from tom_tasks.harness.saving import require_place_for_cache, require_place_for_results, save_results
 from tom_tasks.harness.task import TomTask
 from tom_tasks.methods.evaluation import MethodEvaluation
 from tom_tasks.methods.method import PUBLISHED, Method, method_named, require_fit
@@ -86,8 +85,8 @@ def run(args: argparse.Namespace) -> None:
     method = method_named(args.method) if args.method is not None else None
     metadata = {**spec.arguments, **key_values("metadata", args.metadata)}
     plain = Batch(_tasks(args, metadata), args.limit)
-    for task in plain.tasks:
-        if method:
+    if method:
+        for task in plain.tasks:
             require_fit(method, task)
     batches = [plain, *_probed_batches(args, metadata, plain)]
     if args.output_path:
@@ -158,8 +157,7 @@ def _evaluations(
             MethodEvaluation(method, batch.tasks, asker, args.first_max_gen_toks, args.vote)
             for batch in batches
         ]
-    if spec.use_cache:
-        require_writable("--use_cache", Path(internals.cache_file(spec.use_cache)).parent)
+    require_place_for_cache(spec.use_cache)
     model = spec.load()
     return [PlainEvaluation(batch.tasks, model, spec) for batch in batches]
 

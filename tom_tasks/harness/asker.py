@@ -5,7 +5,6 @@ import time
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from lm_eval.api.instance import Instance
@@ -17,7 +16,7 @@ from tom_tasks.harness.contexts import Messages
 from tom_tasks.harness.models import ModelSpec
 from tom_tasks.harness.preflight import require_settings_to_hold
 from tom_tasks.harness.sampling import DEFAULT_SEED, Draws
-from tom_tasks.harness.saving import require_writable
+from tom_tasks.harness.saving import require_place_for_cache
 from tom_tasks.harness.sender import TRIAL, RequestSender, first_questions
 from tom_tasks.harness.task import TomTask
 from tom_tasks.metrics.question import Question
@@ -39,8 +38,7 @@ class Asker:
         self, spec: ModelSpec, cache_suffix: str = "", way_out: str = RESUME, quiet: bool = False
     ) -> None:
         """lm-eval's cache ignores the model, so each model of a command has its own `cache_suffix`."""
-        if spec.use_cache:
-            require_writable("--use_cache", Path(internals.cache_file(spec.use_cache)).parent)
+        require_place_for_cache(spec.use_cache)
         self.model = spec.load()
         self.seconds_answering = 0.0
         self._spec = spec

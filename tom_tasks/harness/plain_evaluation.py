@@ -4,6 +4,7 @@ from typing import Any
 
 import lm_eval
 
+from tom_tasks.harness.asker import RESUME
 from tom_tasks.harness.models import ModelSpec
 from tom_tasks.harness.task import TomTask
 from tom_tasks.metrics.settings import is_sampled
@@ -26,7 +27,7 @@ class PlainEvaluation:
         if names_seed:
             for task in self._tasks:
                 task.provenance.settings["seed"] = str(seed)
-        with self._spec.explained("The model failed", "With --use_cache, repeating the command resumes it."):
+        with self._spec.explained("The model failed", RESUME):
             return lm_eval.simple_evaluate(
                 model=self._model, tasks=self._tasks, use_cache=self._spec.use_cache, **arguments
             )

@@ -26,6 +26,11 @@ def require_writable(flag: str, folder: Path) -> None:
         raise TomTasksError(f"{flag}: nothing can be written in {folder} ({error}). Name another.") from error
 
 
+def require_place_for_cache(use_cache: str | None) -> None:
+    if use_cache:
+        require_writable("--use_cache", Path(internals.cache_file(use_cache)).parent)
+
+
 def require_place_for_results(output_path: str, model_args: Mapping[str, Any]) -> None:
     """lm-eval writes into a folder that is named after the model."""
     folder = Path(output_path)

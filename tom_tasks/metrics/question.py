@@ -1,6 +1,7 @@
 """The document that every task hands to lm-eval. CONTRIBUTING.md describes its fields."""
 
 import hashlib
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -31,6 +32,11 @@ def as_question(document: Document, story_at: int = 0, **fields: Any) -> Questio
 def story_of(question: Question) -> str:
     start, end = question["story_span"]
     return question["prompt"][start:end]
+
+
+def people_in_template(story: str) -> list[str]:
+    """For a story made from templates, in which every capitalised word but `The` is a name."""
+    return sorted(set(re.findall(r"\b[A-Z][a-z]+\b", story)) - {"The"})
 
 
 def request_parts(question: Question) -> list[Any]:

@@ -32,13 +32,13 @@ def renamed(questions: Sequence[Question], seed: int) -> list[Question]:
     return [changed[question["question_id"]] for question in questions if question["question_id"] in changed]
 
 
-def with_names(questions: Sequence[Question], names: Mapping[str, str]) -> list[Question]:
+def name_replacer(names: Mapping[str, str]) -> Callable[[str], str]:
     pattern = whole_words(names)
+    return lambda text: pattern.sub(lambda found: names[found[0]], text)
 
-    @cache  # these questions share their story
-    def replace(text: str) -> str:
-        return pattern.sub(lambda found: names[found[0]], text)
 
+def with_names(questions: Sequence[Question], names: Mapping[str, str]) -> list[Question]:
+    replace = cache(name_replacer(names))  # these questions share their story
     changed = []
     for question in questions:
         fields = {

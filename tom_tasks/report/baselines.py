@@ -9,6 +9,7 @@ from tom_tasks.metrics.baselines import MAJORITY, RANDOM, Baseline, majority_opt
 from tom_tasks.metrics.benchmark import Benchmark
 from tom_tasks.metrics.metric import Metric
 from tom_tasks.metrics.question import Question
+from tom_tasks.metrics.scorer import Scorer
 from tom_tasks.metrics.scoring import Rules
 from tom_tasks.metrics.statistics import Items, Judgement, estimate
 
@@ -19,10 +20,13 @@ QUESTIONS_A_ROUND_SUFFICES_FOR, MAX_ROUNDS = 2000, 10
 Scores = dict[str, float]
 
 
+def scorer_of_baselines(benchmark: Benchmark, scorer: Scorer) -> Scorer:
+    """A prompting method changes how a question is asked, not what guessing gets."""
+    return scorer if scorer.method == "direct" else benchmark.scorers[0]
+
+
 def baselines(benchmark: Benchmark, rules: Rules, questions: Sequence[Question]) -> dict[str, Scores]:
-    # A prompting method changes how a question is asked, not what guessing gets.
-    scorer = rules.scorer if rules.scorer.method == "direct" else benchmark.scorers[0]
-    rules = replace(rules, scorer=scorer, is_measured=True)
+    rules = replace(rules, scorer=scorer_of_baselines(benchmark, rules.scorer), is_measured=True)
     questions = sorted(questions, key=lambda question: question["question_id"])
     generator = random.Random(0)
     guesses = [_judged_guesses(benchmark, rules, question, generator) for question in questions]

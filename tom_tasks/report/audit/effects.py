@@ -10,7 +10,7 @@ from tom_tasks.metrics.options import NO_STORY, REORDERED
 from tom_tasks.metrics.question import Question
 from tom_tasks.metrics.statistics import Difference, Judgement, paired_difference
 from tom_tasks.probes.blind_learner import NO_CHOICE
-from tom_tasks.probes.genders import whole_words
+from tom_tasks.probes.renaming import name_replacer
 from tom_tasks.report.audit.rights import rights_of, verdicts_of
 from tom_tasks.report.runs import Run
 
@@ -98,7 +98,7 @@ def _as_before(answer: str | None, question: Question, probe: str) -> str | None
         return OTHER_LETTER.get(answer, answer)
     if answer and question.get("renamed"):
         old_names = {new: old for old, new in question["renamed"]}
-        return whole_words(old_names).sub(lambda found: old_names[found[0]], answer)
+        return name_replacer(old_names)(answer)
     return answer
 
 

@@ -13,6 +13,7 @@ from tom_tasks.metrics.metric import MEAN, Metric, ratio
 from tom_tasks.metrics.question import Question
 from tom_tasks.metrics.statistics import Difference, Estimate, Items, by_story, estimate, tallies
 from tom_tasks.report.audit.rights import rights_of
+from tom_tasks.report.baselines import scorer_of_baselines
 from tom_tasks.report.runs import Run
 
 
@@ -62,8 +63,7 @@ def _rights_of_shortcuts(run: Run, questions: list[Question]) -> dict[str, list[
         baseline for baseline in run.benchmark.baselines if baseline.method in (None, run.scorer.method)
     ]
     for baseline in baselines:
-        # As in the report, a prompting method does not change how a baseline's reply is read.
-        scorer = run.scorer if baseline.method or run.scorer.method == "direct" else run.benchmark.scorers[0]
+        scorer = run.scorer if baseline.method else scorer_of_baselines(run.benchmark, run.scorer)
         own = (is_right_by(baseline, question, scorer) for question in questions)
         rights[baseline.name] = [
             usual if right is None else right for right, usual in zip(own, rights[MAJORITY], strict=True)

@@ -11,7 +11,16 @@ from tom_tasks.metrics.baselines import Baseline
 from tom_tasks.metrics.benchmark import Benchmark, Breakdown
 from tom_tasks.metrics.likelihood import for_likelihood, verdict_per_character
 from tom_tasks.metrics.metric import MEAN, SET_SHARE, Metric
-from tom_tasks.metrics.question import Document, Question, Read, Splits, as_question, as_splits, story_of
+from tom_tasks.metrics.question import (
+    Document,
+    Question,
+    Read,
+    Splits,
+    as_question,
+    as_splits,
+    people_in_template,
+    story_of,
+)
 from tom_tasks.metrics.readers.choices import read_lettered_place
 from tom_tasks.metrics.readers.echo import without_echo, without_story
 from tom_tasks.metrics.reordering import relisted, with_options_moved
@@ -57,7 +66,7 @@ def questions_of(documents: list[Document]) -> list[Question]:
     for document in documents:
         story_at = document["prompt"].index(STORY_HEADING) + len(STORY_HEADING)
         person = re.search(r"(?<= )[A-Z]\w*", document["ask"])
-        people = sorted(set(re.findall(r"\b[A-Z][a-z]+\b", document["story"])) - {"The"})
+        people = people_in_template(document["story"])
         questions.append(
             as_question(document, story_at, kind="place", person=person[0] if person else "", people=people)
         )

@@ -1,6 +1,5 @@
 """ToMi: its files, our reading, the likelihood form, and SimToM's table."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
@@ -11,7 +10,16 @@ from tom_tasks.metrics.baselines import Baseline
 from tom_tasks.metrics.benchmark import Benchmark, Breakdown
 from tom_tasks.metrics.likelihood import for_likelihood, verdict_per_character
 from tom_tasks.metrics.metric import MEAN, SET_SHARE
-from tom_tasks.metrics.question import Document, Question, Read, Splits, as_question, as_splits, story_of
+from tom_tasks.metrics.question import (
+    Document,
+    Question,
+    Read,
+    Splits,
+    as_question,
+    as_splits,
+    people_in_template,
+    story_of,
+)
 from tom_tasks.metrics.readers.echo import without_echo, without_story
 from tom_tasks.metrics.readers.places import read_place
 from tom_tasks.metrics.reordering import relisted, with_options_moved
@@ -58,7 +66,7 @@ def questions_of(documents: list[Document]) -> list[Question]:
     questions = []
     for document in documents:
         person = next(iter(utils.people_in(document["ask"])), "")
-        people = sorted(set(re.findall(r"\b[A-Z][a-z]+\b", document["story"])) - {"The"})
+        people = people_in_template(document["story"])
         questions.append(as_question(document, person=person, people=people))
     return questions
 
