@@ -36,6 +36,7 @@ COMMANDS = {
     ),
     "tune": Command("search for few-shot examples on OpenToM", f"--output demos.json {MODEL}"),
     "explore": Command("generate ExploreToM stories, or search for hard ones", f"--output_path hard {MODEL}"),
+    "infill": Command("have a model retell generated stories as prose", f"--output_path prose {MODEL}"),
     "path": Command("print the task folder, for lm_eval's --include_path", ""),
 }
 

@@ -3,6 +3,7 @@
 import argparse
 import json
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from tom_tasks.errors import TomTasksError
@@ -36,16 +37,28 @@ def add_evaluation_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def model_spec(args: argparse.Namespace, role: str = "") -> ModelSpec:
-    """`role` is the flags' prefix, as in --teacher_model."""
-    arguments = key_values(f"{role}model_args", getattr(args, f"{role}model_args"))
+def model_spec(args: argparse.Namespace, arguments_flag: str = "model_args") -> ModelSpec:
+    arguments = key_values(arguments_flag, getattr(args, arguments_flag))
     return ModelSpec(
-        getattr(args, f"{role}model"),
+        args.model,
         arguments | ({"trust_remote_code": True} if args.trust_remote_code else {}),
         chat_template=bool(args.apply_chat_template),
         gen_kwargs=key_values("gen_kwargs", args.gen_kwargs),
         **{flag: value for flag, value in vars(args).items() if flag in PLAIN_FLAGS and value is not None},
     )
+
+
+def add_second_model(flags: argparse._ActionsContainer, role: str, job: str) -> None:
+    flags.add_argument(f"--{role}_model", help=f"{job}; default: --model")
+    flags.add_argument(f"--{role}_model_args", nargs="+", metavar="KEY=VALUE,...")
+
+
+def second_model_spec(args: argparse.Namespace, role: str) -> ModelSpec | None:
+    """None if no flag names one. It shares the first model's other flags."""
+    backend, arguments = getattr(args, f"{role}_model"), getattr(args, f"{role}_model_args")
+    if not (backend or arguments):
+        return None
+    return replace(model_spec(args, f"{role}_model_args"), backend=backend or args.model)
 
 
 def key_values(flag: str, given: str | Sequence[str] | None) -> dict[str, Any]:

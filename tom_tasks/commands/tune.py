@@ -7,7 +7,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from tom_tasks.commands.model_flags import add_evaluation_arguments, key_values, model_spec
+from tom_tasks.commands.model_flags import (
+    add_evaluation_arguments,
+    add_second_model,
+    key_values,
+    model_spec,
+    second_model_spec,
+)
 from tom_tasks.errors import TomTasksError
 from tom_tasks.harness.asker import Asker
 from tom_tasks.harness.catalog import load_task
@@ -34,8 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
             f"--{name}", type=int, default=default, metavar="N", help=f"{meaning} ({default})"
         )
     parser.add_argument("--seed", type=int, default=0, help="for the split and the candidate sets (0)")
-    parser.add_argument("--teacher_model", help="writes the traces; default: --model")
-    parser.add_argument("--teacher_model_args", nargs="+", metavar="KEY=VALUE,...")
+    add_second_model(parser, "teacher", "writes the traces")
     parser.add_argument("--dry_run", action="store_true", help="print the budget of calls, and stop")
     add_evaluation_arguments(parser)
 
@@ -51,10 +56,7 @@ def run(args: argparse.Namespace) -> None:
     if args.dry_run:
         return
 
-    teacher_spec = spec
-    if args.teacher_model or args.teacher_model_args:
-        args.teacher_model = args.teacher_model or args.model
-        teacher_spec = model_spec(args, "teacher_")
+    teacher_spec = second_model_spec(args, "teacher") or spec
     settings = {name: getattr(args, name) for name in ("seed", *SIZES)}
     found_by = {**spec.identity(), "teacher": teacher_spec.identity(), **settings}
     _check_output(args, found_by)

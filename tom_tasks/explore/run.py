@@ -15,22 +15,19 @@ from tom_tasks.errors import TomTasksError
 from tom_tasks.explore.search import contest, summary
 from tom_tasks.explore.search.effort import Marked, Verdict
 from tom_tasks.explore.search.examiner import Examiner
-from tom_tasks.explore.search.folder import METHOD, Folder, method_of, method_plan, read_plan
+from tom_tasks.explore.search.folder import METHOD, SUMMARY, Folder, method_of, method_plan, read_plan
 from tom_tasks.explore.search.plan import budget_of, check_arguments, model_record
 from tom_tasks.explore.search.summary import ALL_RANDOM, BEST_OF_RANDOM, RENAMED, SEARCH, UNSELECTED
 from tom_tasks.explore.stories import settings
 from tom_tasks.explore.stories.draws import Draws
-from tom_tasks.explore.stories.export import STORIES_FILE, as_chat_files, as_csv
+from tom_tasks.explore.stories.export import STORIES_FILE, as_chat_files, as_csv, read_rows
 from tom_tasks.explore.stories.matched import Quota, matched_quizzes
 from tom_tasks.explore.stories.rows import Row, story_rows
 from tom_tasks.explore.stories.sampler import check_feasible
 from tom_tasks.explore.stories.settings import Setting
 from tom_tasks.explore.stories.trials import Trial, draw_trials
 from tom_tasks.metrics.diagnosis import diagnose
-from tom_tasks.utils.formats import parse
-from tom_tasks.yaml.exploretom.pack import FILE, utils
 
-SUMMARY = "summary.json"
 _STORY_FILES = {
     SEARCH: STORIES_FILE,
     BEST_OF_RANDOM: BEST_OF_RANDOM / STORIES_FILE,
@@ -112,7 +109,7 @@ def _transfer(args: argparse.Namespace) -> None:
         raise TomTasksError(
             f"{source} holds no finished search. Give a search's --output_path, or resume it."
         )
-    rows = {name: _read_rows(source / file) for name, file in _STORY_FILES.items()}
+    rows = {name: read_rows(source / file) for name, file in _STORY_FILES.items()}
     story_ids = [{row["sprop=global_idx"] for row in group} for group in rows.values()]
     if any(ids != story_ids[0] for ids in story_ids):
         raise TomTasksError(f"The story files in {source} no longer pair up. Repeat that search's command.")
@@ -164,15 +161,6 @@ def _write_stories(folder: Folder, rows: list[Row], args: argparse.Namespace) ->
     tqdm.write(
         f"Wrote {args.stories} stories with {len(rows)} questions to {folder.path}: {', '.join(files)}"
     )
-
-
-def _read_rows(path: Path) -> list[Row]:
-    try:
-        rows = parse(path.read_bytes(), FILE, str(path))
-        utils.make_docs(rows)  # a bad answer is found before the model loads
-    except (OSError, ValueError) as error:
-        raise TomTasksError(f"{path} cannot be read ({error}). Repeat that search's command.") from error
-    return rows
 
 
 def _by_story(rows: Sequence[Row], verdicts: Sequence[Verdict]) -> list[list[Verdict]]:

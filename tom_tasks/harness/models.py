@@ -11,7 +11,7 @@ from lm_eval.api.model import LM
 from tom_tasks.errors import TomTasksError
 from tom_tasks.metrics.options import WEIGHTS_KEYS
 from tom_tasks.metrics.signature import digest
-from tom_tasks.utils.secrets import CREDENTIAL
+from tom_tasks.utils.secrets import CREDENTIAL, without_secrets
 
 # These and SETTING_KEYS are the only --model_args that we ever write down. Any other may be a secret.
 IDENTIFYING_KEYS = (*WEIGHTS_KEYS, "tokenizer", "dtype", "max_length")
@@ -48,6 +48,11 @@ class ModelSpec:
     system_instruction: str | None = None
     use_cache: str | None = None
 
+    @property
+    def name(self) -> str:
+        names = [str(self.arguments[key]) for key in WEIGHTS_KEYS if key in self.arguments]
+        return " ".join(names) or self.backend
+
     def identity(self) -> dict[str, Any]:
         named = {key: self.arguments[key] for key in IDENTIFYING_KEYS if key in self.arguments}
         return {"model": self.backend, "model_args": named}
@@ -60,6 +65,15 @@ class ModelSpec:
                 address = urlsplit(str(self.arguments["base_url"]))
             named["base_url"] = "digest " + digest([address.netloc.rpartition("@")[2], address.path])[:12]
         return named
+
+    def record(self) -> dict[str, Any]:
+        """All that decides its replies, as far as it may be written down."""
+        return {
+            **self.identity(),
+            "model_settings": self.settings(),
+            "apply_chat_template": self.chat_template,
+            "gen_kwargs": without_secrets(self.gen_kwargs),
+        }
 
     def load(self) -> LM:
         import lm_eval.models  # noqa: F401 (registers the built-in backends)

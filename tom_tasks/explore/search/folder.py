@@ -19,6 +19,7 @@ from tom_tasks.utils.writing import UNFINISHED, write_whole
 # Files in the folder.
 PLAN = "run.json"
 CHECKPOINT = "responses.jsonl"
+SUMMARY = "summary.json"
 LOCK = ".lock"
 # Keys of the plan.
 SETTINGS = "model_settings"

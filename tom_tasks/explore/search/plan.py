@@ -5,7 +5,6 @@ from typing import Any
 
 from tom_tasks.errors import TomTasksError
 from tom_tasks.harness.models import ModelSpec
-from tom_tasks.utils.secrets import without_secrets
 
 BUDGET_PER_STORY = 1000
 _MODEL_FLAGS = (
@@ -16,13 +15,7 @@ _MODEL_FLAGS = (
 
 def model_record(args: argparse.Namespace) -> dict[str, Any]:
     spec: ModelSpec = args.spec
-    return {
-        **spec.identity(),
-        "model_settings": spec.settings(),
-        "scoring": args.scoring or "generate",
-        "apply_chat_template": spec.chat_template,
-        "gen_kwargs": without_secrets(spec.gen_kwargs),
-    }
+    return spec.record() | {"scoring": args.scoring or "generate"}
 
 
 def check_arguments(args: argparse.Namespace) -> None:

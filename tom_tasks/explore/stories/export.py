@@ -6,8 +6,11 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
+from tom_tasks.errors import TomTasksError
 from tom_tasks.explore.stories.draws import Draws
 from tom_tasks.explore.stories.rows import FORMAT_VERSION, Row
+from tom_tasks.utils.formats import parse
+from tom_tasks.yaml.exploretom import pack
 from tom_tasks.yaml.exploretom.utils import FILE, make_docs
 
 # The release's own place and name, so that the folder can be given as `tom_data`.
@@ -20,6 +23,15 @@ def as_csv(rows: Sequence[Row]) -> str:
     writer.writeheader()
     writer.writerows(rows)
     return text.getvalue()
+
+
+def read_rows(path: Path) -> list[Row]:
+    try:
+        rows = parse(path.read_bytes(), pack.FILE, str(path))
+        make_docs(rows)  # a bad answer is found before the model loads
+    except (OSError, ValueError) as error:
+        raise TomTasksError(f"{path} cannot be read ({error}). Repeat the command that wrote it.") from error
+    return rows
 
 
 def as_chat_files(rows: list[Row], validation_share: float, seed: int) -> dict[str, str]:

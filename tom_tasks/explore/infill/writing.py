@@ -1,0 +1,84 @@
+"""Has one story written, a step at a time. A step that fails its checks is written again."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from tom_tasks.explore.infill.judging import checks_of
+from tom_tasks.explore.infill.rules import Fault, fault_by_rules
+from tom_tasks.explore.infill.steps import Step
+
+WRITER, JUDGE = "writer", "judge"
+INSTRUCTION = """\
+You are retelling a list of events as a story, one event at a time.
+Retell only the next event, as one or two sentences of natural prose in the past tense.
+Keep every fact of the event, including who notices it and who does not. Add no other event, person, object or place."""
+
+
+class Request(NamedTuple):
+    role: str
+    prompt: str
+
+
+Ask = Callable[[Request], Awaitable[str]]
+
+
+@dataclass
+class Rejection:
+    step: str
+    passage: str
+    fault: Fault
+
+
+@dataclass
+class Draft:
+    passages: list[str] = field(default_factory=list)  # one for each step that has passed
+    rejections: list[Rejection] = field(default_factory=list)
+    is_whole: bool = False
+
+
+async def write_story(steps: Sequence[Step], tries: int, ask: Ask, on_step: Callable[[], object]) -> Draft:
+    draft = Draft()
+    for step in steps:
+        rejected: list[Rejection] = []
+        while len(rejected) < tries:
+            passage = _passage_in(await ask(Request(WRITER, _prompt(step, draft.passages, rejected))))
+            fault = fault_by_rules(passage, step, steps) or await _fault_by_judge(passage, step, ask)
+            if fault is None:
+                draft.passages.append(passage)
+                break
+            rejected.append(Rejection(step.plain, passage, fault))
+        draft.rejections += rejected
+        if len(rejected) == tries:
+            return draft
+        on_step()
+    draft.is_whole = True
+    return draft
+
+
+async def _fault_by_judge(passage: str, step: Step, ask: Ask) -> Fault | None:
+    checks = checks_of(step)
+    replies = await asyncio.gather(*(ask(Request(JUDGE, check.prompt(passage))) for check in checks))
+    faults = (check.fault_in(reply) for check, reply in zip(checks, replies, strict=True))
+    return next(filter(None, faults), None)
+
+
+def _prompt(step: Step, passages: Sequence[str], rejected: Sequence[Rejection]) -> str:
+    """It lists every failed try, so that even a greedy writer writes something new."""
+    parts = [INSTRUCTION]
+    if passages:
+        parts.append(f"The story so far: {' '.join(passages)}")
+    parts.append(
+        f"The next event: {step.plain}\nUse these exact words: {', '.join([*step.people, *step.things])}."
+    )
+    parts += [f"This was rejected: {one.passage}\n{one.fault.advice}" for one in rejected]
+    parts.append("Reply with the new sentences only.")
+    return "\n\n".join(parts)
+
+
+def _passage_in(reply: str) -> str:
+    """A base model runs on, and a chat model may add remarks, after a blank line."""
+    passage = " ".join(reply.strip().partition("\n\n")[0].split())
+    is_quoted = passage.startswith('"') and passage.endswith('"') and passage.count('"') == 2
+    return passage.strip('"') if is_quoted else passage
