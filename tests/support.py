@@ -14,9 +14,9 @@ from lm_eval.loggers import EvaluationTracker
 from lm_eval.tasks import TaskManager
 
 from tom_tasks import include_path
+from tom_tasks.metrics.baseline_scores import baselines
 from tom_tasks.metrics.scoring import score
 from tom_tasks.registry import benchmarks
-from tom_tasks.report.baselines import baselines
 from tom_tasks.utils.download import cache_folder, cached_path
 from tom_tasks.utils.files import find_file
 from tom_tasks.utils.writing import write_whole

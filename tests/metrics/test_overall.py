@@ -15,9 +15,9 @@ from tests.support import (
     task_manager,
 )
 from tom_tasks.errors import TomTasksError
+from tom_tasks.metrics.baseline_scores import baselines
 from tom_tasks.metrics.metric import AboveFloor
 from tom_tasks.metrics.statistics import estimates, paired_difference
-from tom_tasks.report.baselines import baselines
 from tom_tasks.report.loading import load_runs
 
 GROUPS = {"theory_of_mind": "tom_generate", "theory_of_mind_likelihood": "tom_likelihood"}

@@ -16,8 +16,8 @@ from tests.support import (
     scores,
     task_manager,
 )
+from tom_tasks.metrics.baseline_scores import baselines
 from tom_tasks.metrics.signature import RUN_FORMAT
-from tom_tasks.report.baselines import baselines
 from tom_tasks.report.loading import load_runs
 from tom_tasks.yaml.fantom import analyses as fantom_analyses
 

@@ -7,7 +7,11 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from tom_tasks.errors import TomTasksError, unknown_name
+from tom_tasks.metrics.metric import TOM_SCORE
 from tom_tasks.metrics.options import READINGS, ROBUST
+from tom_tasks.report.entries import Entry, entries_of
+from tom_tasks.report.group_tables import group_tables
+from tom_tasks.report.groups import groups_among
 from tom_tasks.report.latex import MIN_PAGE_WIDTH, PAGE_WIDTH, as_latex
 from tom_tasks.report.loading import load_runs
 from tom_tasks.report.names import label_runs, rename
@@ -19,6 +23,7 @@ from tom_tasks.report.text_formats import as_csv, as_json, as_markdown
 from tom_tasks.utils.writing import write_whole
 
 logger = logging.getLogger(__name__)
+CURVE_SUFFIXES = (".png", ".svg", ".pdf")
 
 
 def name_list(text: str) -> list[str]:
@@ -68,6 +73,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="in the summary, star what differs from the same model with this method",
     )
     parser.add_argument("--cost", action="store_true", help="in the summary, add calls and tokens a question")
+    parser.add_argument(
+        "--curve",
+        type=Path,
+        metavar="FILE",
+        help="also draw the summary's scores over checkpoints: PNG, SVG or PDF",
+    )
     for flag in ("tasks", "metrics"):
         parser.add_argument(
             f"--{flag}",
@@ -85,15 +96,38 @@ def run(args: argparse.Namespace) -> None:
     check_width(args.width)
     if not args.summary and (args.against is not None or args.cost):
         raise TomTasksError("--against and --cost add to the summary table, so pass --summary too.")
+    if args.curve and args.curve.suffix.lower() not in CURVE_SUFFIXES:
+        raise TomTasksError(
+            f"--curve takes a file that ends in {' or '.join(CURVE_SUFFIXES)}; it is {args.curve}."
+        )
+    if args.curve and args.output and args.curve.resolve() == args.output.resolve():
+        raise TomTasksError("--curve and --output name the same file. Give each its own.")
     # Loading the runs takes time, so a missing package is reported first.
     write = _writer(args.format, args.width)
     runs, probed = _chosen_runs(args)
-    _check_metrics(args.metrics, runs)
-    if args.summary:
-        tables = [summary_table(runs, args.metrics, args.against, args.cost)]
-    else:
-        tables = build_tables(runs, args.metrics)
-    write_report(write(tables, [*runs, *probed]), args.output)
+    _check_metrics(args.metrics, [run for run in runs if run.task in args.tasks or not args.tasks])
+    groups = groups_among(runs, args.tasks) if TOM_SCORE in args.metrics or not args.metrics else []
+    has_summary = args.summary or args.format == "html"
+    entries = entries_of(runs, args.metrics, groups, args.tasks) if has_summary or args.curve else []
+
+    tables = [summary_table(entries, not args.metrics, args.against, args.cost)] if has_summary else []
+    if not args.summary:
+        named = [run for run in runs if run.task in args.tasks or not args.tasks]
+        tables += [*group_tables(groups), *build_tables(named, args.metrics)]
+    write_report(write(tables, [*runs, *probed], entries), args.output)
+    if args.curve:
+        _write_curve(entries, args.curve)
+
+
+def _write_curve(entries: Sequence[Entry], path: Path) -> None:
+    from tom_tasks.report.curves import curve_file, panels_of  # matplotlib takes a second to import
+
+    panels = panels_of(entries)
+    if not panels:
+        raise TomTasksError(
+            "--curve has no score to draw. Choose another with --metrics, or ask more questions."
+        )
+    write_whole(path, curve_file(panels, path.suffix.lower().removeprefix(".")))
 
 
 def write_report(text: str, output: Path | None) -> None:
@@ -104,8 +138,8 @@ def write_report(text: str, output: Path | None) -> None:
         sys.stdout.buffer.write(content)  # The report is UTF-8, whatever encoding the terminal claims.
 
 
-def _writer(format_name: str, width: int) -> Callable[[Sequence[Table], Sequence[Run]], str]:
-    """Returns the function that turns the tables and their runs into text of this format."""
+def _writer(format_name: str, width: int) -> Callable[[Sequence[Table], Sequence[Run], Sequence[Entry]], str]:
+    """Returns the function that turns the tables, their runs and the summary's entries into text of this format."""
     if format_name == "html":
         try:
             from tom_tasks.report.html import as_html
@@ -115,16 +149,17 @@ def _writer(format_name: str, width: int) -> Callable[[Sequence[Table], Sequence
             ) from error
         return as_html
     if format_name == "latex":
-        return lambda tables, _runs: as_latex(tables, width)
+        return lambda tables, *_: as_latex(tables, width)
     as_text = {"markdown": as_markdown, "csv": as_csv, "json": as_json}[format_name]
-    return lambda tables, _runs: as_text(tables)
+    return lambda tables, *_: as_text(tables)
 
 
 def _chosen_runs(args: argparse.Namespace) -> tuple[list[Run], list[Run]]:
     """Loads the plain runs and the probed ones, in the order and under the names that the user asked for."""
     runs = load_runs(args.runs, args.embedder, args.tasks, args.reading)
     if args.tasks:
-        runs.sort(key=lambda run: args.tasks.index(run.task))
+        places = {name: place for place, name in enumerate(dict.fromkeys(args.tasks))}
+        runs.sort(key=lambda run: places.get(run.task, len(places)))
     else:
         runs.sort(key=lambda run: run.base_task)
     rename(runs, args.rename)
@@ -143,7 +178,7 @@ def _chosen_runs(args: argparse.Namespace) -> tuple[list[Run], list[Run]]:
 
 
 def _check_metrics(metrics: Sequence[str], runs: Sequence[Run]) -> None:
-    known = {name for run in runs for name in run.rules.metrics()}
+    known = {TOM_SCORE, *(name for run in runs for name in run.rules.metrics())}
     for name in metrics:
         if name not in known:
             raise unknown_name("--metrics, in these runs", "metric", name, known)

@@ -74,6 +74,7 @@ class Batch(NamedTuple):
 
     tasks: list[TomTask]
     limit: float | None
+    grouped: list[Any]  # the same tasks, inside any groups that were named
 
 
 def run(args: argparse.Namespace) -> None:
@@ -84,7 +85,8 @@ def run(args: argparse.Namespace) -> None:
     spec = _spec(args)
     method = method_named(args.method) if args.method is not None else None
     metadata = {**spec.arguments, **key_values("metadata", args.metadata)}
-    plain = Batch(_tasks(args, metadata), args.limit)
+    loaded = _loaded(args, metadata)
+    plain = Batch(list(loaded["tasks"].values()), args.limit, internals.as_task_list(loaded))
     if method:
         for task in plain.tasks:
             require_fit(method, task)
@@ -98,6 +100,7 @@ def run(args: argparse.Namespace) -> None:
         results = evaluation.run(
             seeds["torch_random_seed"],
             names_seed=args.seeds is not None,
+            tasks=batch.grouped,
             model_args=spec.arguments,
             task_manager=task_manager(metadata),
             batch_size=spec.batch_size,
@@ -116,6 +119,9 @@ def run(args: argparse.Namespace) -> None:
         if args.seeds is not None:
             print(f"Seed {seeds['torch_random_seed']}")
         print(make_table(results))
+        for task in batch.tasks:
+            for line in task.headlines():
+                print(line)
         if args.output_path:
             save_results(tracker, results)
     if len(seeds_of_runs) > 1 and not (args.num_fewshot or evaluations[0].has_sampled):
@@ -124,9 +130,9 @@ def run(args: argparse.Namespace) -> None:
         print(f"For the findings, run: {shlex.join(['tom-tasks', 'audit', args.output_path])}")
 
 
-def _tasks(args: argparse.Namespace, metadata: dict[str, Any]) -> list[TomTask]:
+def _loaded(args: argparse.Namespace, metadata: dict[str, Any]) -> dict[str, Any]:
     names = [name.strip() for name in ",".join(args.tasks).split(",") if name.strip()]
-    return list(load_tasks(list(dict.fromkeys(names)), metadata)["tasks"].values())
+    return load_tasks(list(dict.fromkeys(names)), metadata)
 
 
 def _probed_batches(args: argparse.Namespace, metadata: dict[str, Any], plain: Batch) -> Iterator[Batch]:
@@ -134,7 +140,8 @@ def _probed_batches(args: argparse.Namespace, metadata: dict[str, Any], plain: B
     if args.probes and metadata.get("tom_probe"):
         raise TomTasksError("--probes makes the plain run too, so drop tom_probe from --metadata.")
     for probe in dict.fromkeys(args.probes):
-        for original, task in zip(plain.tasks, _tasks(args, metadata | {"tom_probe": probe}), strict=True):
+        probed = _loaded(args, metadata | {"tom_probe": probe})["tasks"].values()
+        for original, task in zip(plain.tasks, probed, strict=True):
             asked = set(
                 original.eval_docs["question_id"][: internals.questions_within(plain.limit, original)]
             )
@@ -144,7 +151,7 @@ def _probed_batches(args: argparse.Namespace, metadata: dict[str, Any], plain: B
                     f"The probe {probe} can change none of the first {len(asked)} questions of {task.config.task}. "
                     "Raise --limit."
                 )
-            yield Batch([task], limit if plain.limit else None)
+            yield Batch([task], limit if plain.limit else None, [task])
 
 
 def _evaluations(

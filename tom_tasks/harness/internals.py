@@ -15,6 +15,7 @@ from dataclasses import dataclass
 from types import FrameType, ModuleType
 from typing import Any
 
+import lm_eval.api.task
 import lm_eval.evaluator_utils
 import numpy
 from lm_eval.api.instance import Instance
@@ -111,6 +112,11 @@ def _restore_tags(manager: Any, only_ours: Any) -> None:
                 f"The tag {tag} keeps its members, without {strangers}. Give that a `tag` of its own."
             )
         entry.tags = members
+
+
+def bar_only_if_slow() -> AbstractContextManager[None]:
+    """lm-eval shows a progress bar while it builds a task's requests, even if that takes an instant."""
+    return replaced(lm_eval.api.task, "tqdm", functools.partial(lm_eval.api.task.tqdm, delay=2))
 
 
 def seed_generators(seed: int) -> None:
@@ -304,6 +310,14 @@ def route_aggregation() -> None:
 def questions_within(limit: float | None, task: Any) -> int | None:
     """How many questions a --limit means, which may be a fraction."""
     return lm_eval.evaluator_utils.get_sample_size(task, limit)
+
+
+def as_task_list(loaded: Mapping[str, Any]) -> list[Any]:
+    """From what `TaskManager.load` gave, the groups and the tasks outside them, as `simple_evaluate` takes them."""
+    groups = list(loaded["groups"].values())
+    grouped = {name for members in loaded["group_map"].values() for name in members}
+    ungrouped = [task for name, task in loaded["tasks"].items() if name not in grouped]
+    return [*(group for group in groups if group.name not in grouped), *ungrouped]
 
 
 def parse_key_values(text: str) -> dict[str, Any]:

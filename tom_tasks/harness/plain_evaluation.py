@@ -28,6 +28,4 @@ class PlainEvaluation:
             for task in self._tasks:
                 task.provenance.settings["seed"] = str(seed)
         with self._spec.explained("The model failed", RESUME):
-            return lm_eval.simple_evaluate(
-                model=self._model, tasks=self._tasks, use_cache=self._spec.use_cache, **arguments
-            )
+            return lm_eval.simple_evaluate(model=self._model, use_cache=self._spec.use_cache, **arguments)

@@ -27,12 +27,14 @@ from tom_tasks.harness.sampling import seed_of
 from tom_tasks.harness.vote_filter import with_our_vote
 from tom_tasks.metrics.diagnosis import cut_off_count
 from tom_tasks.metrics.floor import floor_of
+from tom_tasks.metrics.headline import headline_sentence
 from tom_tasks.metrics.metric import TOM_SCORE, Metric
 from tom_tasks.metrics.options import read_options
 from tom_tasks.metrics.question import Question
 from tom_tasks.metrics.replies import Response, response_of
 from tom_tasks.metrics.scorer import Scorer, identify
-from tom_tasks.metrics.scoring import Rules, score
+from tom_tasks.metrics.scoring import Rules, Scored, score
+from tom_tasks.metrics.selection import chosen_ids
 from tom_tasks.metrics.settings import Settings, is_sampled, seed_setting
 from tom_tasks.metrics.statistics import Judgement
 
@@ -40,6 +42,9 @@ NO_MODEL = (
     "Its requests are not being built by lm-eval's `evaluate`, so the model cannot be found. The window, the "
     "reply budget and the replies will not be checked against it."
 )
+
+# As a child of lm-eval's logger, it shows whatever lm-eval's own verbosity does.
+headline_logger = logging.getLogger("lm_eval.tom_tasks")
 
 internals.route_aggregation()
 
@@ -88,6 +93,7 @@ class TomTask(FittedTask):
         self._told_settings: Settings = {}
         self._cut_questions: set[str] = set()  # those whose prompts lose their beginning
         self._judgements: dict[tuple[str, str], Judgement] = {}  # by question and response
+        self._gathered: dict[str, list[Judgement]] = {}  # from all ranks, by filter
 
     def _list_metrics(self, config: dict[str, Any]) -> None:
         declared = self.rules.metrics()
@@ -107,16 +113,17 @@ class TomTask(FittedTask):
         config["metric_list"] = entries
 
     def _survey_questions(self) -> None:
-        """Notes what depends on all the questions, whatever the limit."""
-        self.provenance.settings["prompts"] = run_settings.prompts_of(self, self._decoded_docs)
-        plain = self._decoded_docs
+        """Notes what depends on all the questions, whatever the limit or tom_questions."""
+        whole = self.whole_task.to_list() if self.options.questions else self._decoded_docs
+        self.provenance.settings["prompts"] = run_settings.prompts_of(self, whole)
+        plain = whole
         if self.options.probe:
             self.provenance.plain_prompts = run_settings.prompts_of(self, self._before_probe)
-            kept = {question["question_id"] for question in self._decoded_docs}
+            kept = {question["question_id"] for question in whole}
             plain = [question for question in self._before_probe if question["question_id"] in kept]
         if self.scorer is None:
             return
-        check_declaration(self.benchmark, self.scorer, self._decoded_docs)
+        check_declaration(self.benchmark, self.scorer, whole)
         yaml_keys.check_answers(self, self.scorer)
         if self.scorer.authors_metrics:
             self.provenance.settings["reading"] = self.options.reading
@@ -133,7 +140,26 @@ class TomTask(FittedTask):
 
     @cached_property
     def eval_docs(self) -> datasets.Dataset:
-        """Few-shot examples are not drawn from these, so a probe leaves them as they are."""
+        """Few-shot examples are not drawn from these, so a probe or tom_questions leaves them as they are."""
+        if self.options.questions is None:
+            return self.whole_task
+        # A probed run chooses among the plain questions, so that the audit can pair it with a plain run.
+        whole = self.whole_task.to_list()
+        plain = self._before_probe or whole
+        chosen = chosen_ids(self.benchmark, self.rules.scorer, plain, self.options.questions)
+        if len(chosen) < len(plain):
+            self.provenance.settings["questions"] = str(self.options.questions)
+        kept = [question for question in whole if question["question_id"] in chosen]
+        if not kept:
+            raise TomTasksError(
+                f"The probe {self.options.probe} can change none of the {len(chosen)} questions chosen from "
+                f"{self.config.task}. Raise tom_questions."
+            )
+        return datasets.Dataset.from_list(kept)
+
+    @cached_property
+    def whole_task(self) -> datasets.Dataset:
+        """The questions before tom_questions chooses among them."""
         docs = super().eval_docs
         if self.config.process_docs:
             loading.benchmark_of(docs, "process_docs")
@@ -220,7 +246,9 @@ class TomTask(FittedTask):
         evaluation = internals.running_evaluation()
         self.fit_to_model(evaluation.model if evaluation else None, arguments.get("chat_template"))
         # lm-eval's request cache ignores data and options, and would score old prompts as new ones.
-        super().build_all_requests(**{**arguments, "cache_requests": False, "rewrite_requests_cache": False})
+        uncached = arguments | {"cache_requests": False, "rewrite_requests_cache": False}
+        with internals.bar_only_if_slow():
+            super().build_all_requests(**uncached)
         self.provenance.settings |= run_settings.settings_of(self, arguments, self._fewshot_seed)
         if evaluation and self._is_live and self.is_generative and is_sampled(self.config.generation_kwargs):
             seed = seed_of(self.config.generation_kwargs, self.monitor.backend, evaluation.seed)
@@ -317,8 +345,8 @@ class TomTask(FittedTask):
     ) -> dict[str, Any]:
         """Gets the items of all ranks, and gives the task's results."""
         results: dict[str, Any] = {}
-        for filter_name in [name for metric, name in items if metric == JUDGEMENT]:
-            judgements = items[JUDGEMENT, filter_name]
+        self._gathered = {name: values for (metric, name), values in items.items() if metric == JUDGEMENT}
+        for filter_name, judgements in self._gathered.items():
             self._review(judgements, filter_name)
             # Other ranks may have given the metrics that this one leaves out.
             dropped = {JUDGEMENT, *(self.helper.left_out if self.helper else ())}
@@ -328,7 +356,26 @@ class TomTask(FittedTask):
                 if name == filter_name and metric not in dropped
             }
             results |= filter_results(filter_name, judgements, columns, self._clustered, as_usual)
+        if headline_logger.isEnabledFor(logging.INFO):
+            for line in self.headlines():
+                headline_logger.info(line)
         return results
+
+    def headlines(self) -> Iterator[str]:
+        """What the last run found, in a line for each filter."""
+        if self.scorer is None or self._is_predict_only:
+            return
+        rules = replace(self.rules, is_measured=not (self.helper and self.helper.left_out))
+        by_id = {question["question_id"]: question for question in self._decoded_docs}
+        for filter_name, judgements in self._gathered.items():
+            name = self.config.task_alias or self.config.task
+            if filter_name != "none":
+                name += f", filter {filter_name}"
+            if self.provenance.data_origin == "sample":
+                name += ", on the bundled sample"
+            questions = [by_id[judgement["question_id"]] for judgement in judgements]
+            run = Scored(rules=rules, questions=questions, judgements=judgements)
+            yield f"{name}: {headline_sentence(self.benchmark, run)}"
 
     def _counted(self, metric: str, items: list[Any]) -> list[Any]:
         """A user's aggregation of our items gets only those of the questions that count."""

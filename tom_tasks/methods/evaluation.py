@@ -61,8 +61,7 @@ class MethodEvaluation:
             return [answers[request.task_name][request.doc_id].replies[request.idx] for request in requests]
 
         with internals.divert_requests(self._asker.model, replay):
-            tasks = [runner.task for runner in self._runners]
-            return lm_eval.simple_evaluate(model=self._asker.model, tasks=tasks, **arguments)
+            return lm_eval.simple_evaluate(model=self._asker.model, **arguments)
 
     def _answers(self, runner: MethodRunner, questions: list[dict[str, Any]]) -> list[Answer]:
         """Whatever ends the run, the replies that were paid for are kept."""

@@ -35,6 +35,10 @@ class Benchmark:
     """The metrics of the paper's table, each with its heading."""
     published: str = ""
     """The source of the folder's published.csv, if it has one."""
+    licence: str = ""
+    """That of its data, for `tom-tasks list`."""
+    strata: Sequence[str] = ()
+    """The labels or fields that `tom_questions` keeps in proportion within each kind of question, the main one first."""
     baselines: Sequence[Baseline] = ()
     """Those besides Random and Majority. A new trivial one may raise tom_score's floor, and so the version."""
     guesser: Guesser = field(default_factory=Guesser)

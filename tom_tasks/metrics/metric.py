@@ -17,6 +17,9 @@ class Metric(ABC):
 
     higher_is_better: bool = True
     has_baseline: bool = True  # false where a guesser's score would mean nothing
+    needs_whole_groups: bool = (
+        False  # If it is a headline, tom_questions keeps each `group` of questions whole.
+    )
     # Whether its score of the expected items is its expected score. That holds for sums and products.
     is_linear: ClassVar[bool] = False
 
@@ -33,6 +36,10 @@ class Metric(ABC):
     def score(self, totals: np.ndarray) -> np.ndarray:
         """One score for each row of summed counts, or NaN where there is nothing to score."""
 
+    def lacks_a_part(self, totals: np.ndarray) -> bool:
+        """Whether it is an average over parts, and scores these counts though one part has no question."""
+        return False
+
 
 class Mean(Metric):
     """An item is a number."""
@@ -46,12 +53,14 @@ class Mean(Metric):
         return ratio(totals[..., 0], totals[..., 1])
 
 
+@dataclass(frozen=True, kw_only=True)
 class SetShare(Metric):
     """The share of sets with every answer right. An item is [the set's name, its size, right].
 
     If --limit splits a set of questions, that set is skipped.
     """
 
+    needs_whole_groups: bool = True
     is_linear = True
 
     def tally(self, items: list[Any]) -> list[float]:

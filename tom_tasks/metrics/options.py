@@ -36,6 +36,7 @@ OPTION_TYPES: dict[str, type] = {
     "tom_embedder_device": str,
     "tom_metrics": str,
     "tom_probe": str,
+    "tom_questions": int,
     "tom_reading": str,
     "tom_seed": int,
     "tom_stories": int,
@@ -70,6 +71,7 @@ class Options:
     embedder_device: str = "cpu"  # the model under test may hold all GPU memory
     headline_only: bool = False
     probe: str = ""
+    questions: int | None = None
     reading: str = ROBUST
     seed: int = 0
     stories: int = DEFAULT_STORIES
@@ -112,6 +114,7 @@ def read_options(metadata: Mapping[str, Any]) -> Options:
         embedder_device=ours.get("tom_embedder_device") or Options.embedder_device,
         headline_only=ours.get("tom_metrics") == "headline",
         probe=ours.get("tom_probe") or "",
+        questions=ours.get("tom_questions"),
         reading=ours.get("tom_reading") or ROBUST,
         seed=ours.get("tom_seed") or 0,
         stories=ours.get("tom_stories") or DEFAULT_STORIES,
@@ -144,6 +147,10 @@ def _checked(key: str, value: Any) -> Any:
     if value is not None and (type(value) is not OPTION_TYPES[key] or value == ""):
         wanted = "a whole number" if OPTION_TYPES[key] is int else "a name or path, as a non-empty string"
         raise TomTasksError(f"The option {key} must be {wanted}; it is {value!r:.60}.")
+    if key == "tom_questions" and isinstance(value, int) and value < 1:
+        raise TomTasksError(
+            f"The option tom_questions must be at least 1; it is {value}. To ask all, leave it out."
+        )
     if key == "tom_stories" and isinstance(value, int) and not 1 <= value <= MAX_STORIES:
         raise TomTasksError(
             f"The option tom_stories must be at least 1 and at most {MAX_STORIES:,}; it is {value}. "

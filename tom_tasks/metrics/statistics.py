@@ -134,7 +134,8 @@ def paired_difference_of_means(
     p_value = (1 + int(as_large.sum())) / (1 + resamples)
     stderr = float(np.nanstd(np.concatenate(gains)))
     span = max(1 - metric.lowest, abs(gain))
-    reach = span * _reach(stderr / span, count)
+    # A bootstrap's own spread, and its percentiles, are too narrow with few stories.
+    reach = span * half_interval(stderr / span * (count / (count - 1)) ** 0.5, count)
     interval = (max(-span, gain - reach), min(span, gain + reach))
     return Difference(score_a, score_b, interval, p_value, count, stderr)
 
@@ -158,11 +159,11 @@ def holm(p_values: Sequence[float]) -> list[float]:
     return [min(1.0, float(p_value)) for p_value in corrected]
 
 
-def _reach(spread: float, stories: int) -> float:
-    """Half a 95% interval. A bootstrap's own percentiles are far too narrow with few stories."""
-    if spread < 1e-9:
+def half_interval(stderr: float, stories: int) -> float:
+    """Half the 95% interval of a difference between two shares."""
+    if stderr < 1e-9:
         return 1 - 0.05 ** (1 / stories)  # the share of stories that could still differ, unseen
-    return _student_t(stories) * spread * (stories / (stories - 1)) ** 0.5
+    return _student_t(stories) * stderr
 
 
 def _student_t(stories: int) -> float:

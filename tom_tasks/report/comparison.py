@@ -5,10 +5,13 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from tom_tasks.errors import TomTasksError
+from tom_tasks.metrics.groups import Member, group_difference
+from tom_tasks.metrics.metric import TOM_SCORE
 from tom_tasks.metrics.question import story_of
 from tom_tasks.metrics.settings import SETTINGS, UNKNOWN
 from tom_tasks.metrics.signature import digest
 from tom_tasks.metrics.statistics import RESAMPLES, Difference, Items, paired_difference_of_means
+from tom_tasks.report.groups import GroupRun, as_member
 from tom_tasks.report.older_runs import has_todays_requests, is_older
 from tom_tasks.report.runs import Run
 from tom_tasks.report.seeds import group_seeds, set_up_of
@@ -17,6 +20,13 @@ from tom_tasks.report.seeds import group_seeds, set_up_of
 class Comparison(NamedTuple):
     firsts: Sequence[Run]  # A's seeds
     seconds: Sequence[Run]  # B's seeds
+    questions: int
+    differences: dict[str, Difference | None]
+
+
+class GroupComparison(NamedTuple):
+    firsts: Sequence[GroupRun]
+    seconds: Sequence[GroupRun]
     questions: int
     differences: dict[str, Difference | None]
 
@@ -79,6 +89,42 @@ def compare(
     firsts: Sequence[Run], seconds: Sequence[Run], names: Collection[str] = (), resamples: int = RESAMPLES
 ) -> Comparison:
     """Each side is one of `group_seeds`' groups. Without `names`, it compares every metric that both have."""
+    firsts, seconds, story_ids = _aligned(firsts, seconds)
+    items_a, items_b = ([_items(run, story_ids) for run in side] for side in (firsts, seconds))
+    in_second = seconds[0].rules.metrics()
+    differences = {
+        name: paired_difference_of_means(metric, name, items_a, items_b, resamples)
+        for name, metric in firsts[0].rules.metrics().items()
+        if name in in_second and (name in names or not names)
+    }
+    return Comparison(firsts, seconds, len(story_ids), differences)
+
+
+def compare_groups(
+    firsts: Sequence[GroupRun], seconds: Sequence[GroupRun], resamples: int = RESAMPLES
+) -> GroupComparison:
+    """Each side has the group's run for each of its seeds."""
+    if len({tuple(run.task for run in seed.members) for seed in (*firsts, *seconds)}) > 1:
+        raise TomTasksError(
+            f"The runs of {firsts[0].name} differ in its members. Compare those with --tasks."
+        )
+    members_a: list[list[Member]] = [[] for _ in firsts]
+    members_b: list[list[Member]] = [[] for _ in seconds]
+    questions = 0
+    for place in range(len(firsts[0].members)):
+        a, b, story_ids = _aligned(*([seed.members[place] for seed in side] for side in (firsts, seconds)))
+        questions += len(story_ids)
+        for members, run in zip([*members_a, *members_b], [*a, *b], strict=True):
+            members.append(as_member(run, _items(run, story_ids)))
+    return GroupComparison(
+        firsts, seconds, questions, {TOM_SCORE: group_difference(members_a, members_b, resamples)}
+    )
+
+
+def _aligned(
+    firsts: Sequence[Run], seconds: Sequence[Run]
+) -> tuple[Sequence[Run], Sequence[Run], dict[str, str]]:
+    """Returns the two sides, and the story of each question that both hold."""
     first, second = firsts[0], seconds[0]  # A side's seeds have the same questions, data and rules.
     check_alike(first, second)
     a, b = ({j["question_id"]: j for j in run.judgements} for run in (first, second))
@@ -93,20 +139,13 @@ def compare(
     # Both sides need the same clusters and floor, and an older run may hold too little to tell today's.
     stories, floor = (b, second.rules.floor) if is_older(first.provenance) else (a, first.rules.floor)
     if first.scorer is second.scorer and None not in (first.rules.floor, second.rules.floor):
-        firsts, seconds = ([_with_floor_if_older(run, floor) for run in side] for side in (firsts, seconds))
-    story_ids = {key: stories[key]["story_id"] for key in shared}
-    items_a, items_b = ([_items(run, story_ids) for run in side] for side in (firsts, seconds))
-    in_second = seconds[0].rules.metrics()
-    differences = {
-        name: paired_difference_of_means(metric, name, items_a, items_b, resamples)
-        for name, metric in firsts[0].rules.metrics().items()
-        if name in in_second and (name in names or not names)
-    }
-    return Comparison(firsts, seconds, len(shared), differences)
+        firsts, seconds = ([_with_floor(run, floor) for run in side] for side in (firsts, seconds))
+    return firsts, seconds, {key: stories[key]["story_id"] for key in shared}
 
 
-def _with_floor_if_older(run: Run, floor: float | None) -> Run:
-    return replace(run, rules=replace(run.rules, floor=floor)) if is_older(run.provenance) else run
+def _with_floor(run: Run, floor: float | None) -> Run:
+    """Prose has fewer shortcuts than its plain form, and equal answers must not differ in tom_score for that."""
+    return replace(run, rules=replace(run.rules, floor=floor))
 
 
 def _items(run: Run, story_ids: dict[str, str]) -> list[Items]:

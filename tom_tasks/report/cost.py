@@ -34,7 +34,10 @@ def with_costs(table: Table, entries: Sequence[Entry]) -> Table:
 
 
 def _cost_cells(entries: Sequence[Entry]) -> dict[str, Cell]:
-    usage = mean_usage([mean_usage([run.usage or UNKNOWN_USAGE for run in entry.seeds]) for entry in entries])
+    by_task = {seeds[0].task: seeds for entry in entries for seeds in entry.seeds_by_task}
+    usage = mean_usage(
+        [mean_usage([run.usage or UNKNOWN_USAGE for run in seeds]) for seeds in by_task.values()]
+    )
     cells = {CALLS: Cell(usage["calls"], is_cost=True)}
     for column, tokens in ((PROMPT_TOKENS, usage["prompt_tokens"]), (REPLY_TOKENS, usage["reply_tokens"])):
         mark = ESTIMATED if usage["estimated"] and tokens is not None else ""

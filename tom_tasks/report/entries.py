@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean, stdev
 
+from tom_tasks.metrics.metric import TOM_SCORE
+from tom_tasks.report.groups import GroupRun, flags_of_group, seeds_of_group
 from tom_tasks.report.marks import flags_of_seeds
 from tom_tasks.report.names import names_across_tasks
 from tom_tasks.report.runs import Run
@@ -19,23 +21,67 @@ class Entry:
     metrics: list[str]  # those that the summary shows for its task
     cells: dict[str, Cell]  # by metric
     flags: list[str]
+    group: Sequence[GroupRun] = ()  # For a group, its seeds. Then `seeds` are those of its first member.
 
     @property
     def task(self) -> str:
-        return self.seeds[0].base_task
+        return self.group[0].name if self.group else self.seeds[0].base_task
+
+    @property
+    def seeds_by_task(self) -> list[Sequence[Run]]:
+        """Those of its one task, or of each member of its group."""
+        if not self.group:
+            return [self.seeds]
+        return list(zip(*(seed.members for seed in self.group), strict=True))
 
     def column(self, metric: str) -> str:
         return f"{self.task}/{metric}"
 
 
-def entries_of(runs: Sequence[Run], metrics: Sequence[str]) -> list[Entry]:
-    """Returns them task by task. `metrics` replace the headlines, and a task that has none of them is left out."""
-    groups = group_seeds(runs)
-    names = names_across_tasks([seeds[0] for seeds in groups])
+def entries_of(
+    runs: Sequence[Run],
+    metrics: Sequence[str] = (),
+    groups: Sequence[GroupRun] = (),
+    tasks: Sequence[str] = (),
+) -> list[Entry]:
+    """Returns those of the groups, and then task by task.
+
+    `metrics` replace the headlines, and a task that has none of them is left out. With `tasks`, the other runs
+    count only as members of the groups.
+    """
+    set_ups = group_seeds(runs)
+    named = list(zip(names_across_tasks([seeds[0] for seeds in set_ups]), set_ups, strict=True))
     by_task: dict[str, dict[str, list[Run]]] = {}
-    for name, seeds in zip(names, groups, strict=True):
-        by_task.setdefault(seeds[0].base_task, {})[name] = seeds
-    return [entry for seeds_by_name in by_task.values() for entry in _of_task(seeds_by_name, metrics)]
+    for name, seeds in named:
+        if seeds[0].task in tasks or not tasks:
+            by_task.setdefault(seeds[0].base_task, {})[name] = seeds
+    entries = []
+    for group_name in dict.fromkeys(group.name for group in groups):
+        seeds_by_name = {
+            name: own for name, seeds in named if (own := seeds_of_group(group_name, seeds, groups))
+        }
+        entries += _of_group(seeds_by_name)
+    return entries + [
+        entry for seeds_by_name in by_task.values() for entry in _of_task(seeds_by_name, metrics)
+    ]
+
+
+def _of_group(seeds_by_name: dict[str, list[GroupRun]]) -> list[Entry]:
+    means = [
+        Row(name, "model", {TOM_SCORE: _mean([seed.cell() for seed in seeds])})
+        for name, seeds in seeds_by_name.items()
+    ]
+    return [
+        Entry(
+            row.name,
+            [seed.members[0] for seed in seeds],
+            [TOM_SCORE],
+            row.cells,
+            flags_of_group(seeds),
+            seeds,
+        )
+        for row, seeds in zip(with_best(means, []), seeds_by_name.values(), strict=True)
+    ]
 
 
 def _of_task(seeds_by_name: dict[str, list[Run]], metrics: Sequence[str]) -> list[Entry]:

@@ -11,20 +11,24 @@ from tom_tasks.metrics.statistics import Judgement
 from tom_tasks.report import figures
 from tom_tasks.report.audit.audit_tables import audit_tables, sentences_of
 from tom_tasks.report.audit.findings import audits_of
+from tom_tasks.report.curves import curves, has_checkpoints, panels_of
+from tom_tasks.report.entries import Entry
 from tom_tasks.report.runs import Run
-from tom_tasks.report.tables import Table
+from tom_tasks.report.tables import SUMMARY, Table
 
 MAX_REPLY_CHARACTERS = 4000
 
 
-def as_html(tables: Sequence[Table], runs: Sequence[Run]) -> str:
-    """Returns a page with the tables, their plots, the audit, and a searchable list of the wrong answers."""
+def as_html(tables: Sequence[Table], runs: Sequence[Run], entries: Sequence[Entry]) -> str:
+    """Returns a page with the tables, their plots, the audit, and a searchable list of the wrong answers.
+
+    `entries` are those of the summary, which give the curves.
+    """
     audits = [(table, own, figures.audit(table)) for table, own in audit_tables(audits_of(runs))]
     runs = [run for run in runs if not run.probe]
-    sections = []
-    for table in tables:
-        task_runs = [run for run in runs if run.base_task == table.task]
-        sections.append((table, _pictures(table, task_runs)))
+    # An empty summary stays, since its notes say what the runs lack.
+    shown = [table for table in tables if table.task == SUMMARY or table.has_scores]
+    sections = [(table, _pictures(table, entries)) for table in shown]
     stories, answers = _wrong_answers(runs)
     templates = Environment(loader=FileSystemLoader(Path(__file__).parent), autoescape=True)
     template = templates.get_template("report.html.jinja")
@@ -38,17 +42,17 @@ def as_html(tables: Sequence[Table], runs: Sequence[Run]) -> str:
     )
 
 
-def _pictures(table: Table, runs: Sequence[Run]) -> dict[str, str]:
+def _pictures(table: Table, entries: Sequence[Entry]) -> dict[str, str]:
     """Returns the data URLs of a table's plots, by their descriptions."""
     if table.is_breakdown:
         if table.title == "by construct":
             return {"Heat map of constructs": figures.heat_map(table)}
         return {}
     pictures = {"Scores against baselines and humans": figures.scores(table.without_costs())}
-    if table.title != "control task":
-        curve = figures.checkpoints(table, runs)
-        if curve:
-            pictures["Curve over checkpoints"] = curve
+    if table.task == SUMMARY:
+        panels = {title: points for title, points in panels_of(entries).items() if has_checkpoints(points)}
+        if panels:
+            pictures["Curve over checkpoints"] = figures.data_url(curves(panels))
     return pictures
 
 

@@ -21,7 +21,10 @@ logger = logging.getLogger(__name__)
 def load_runs(
     paths: Sequence[Path], embedder: str | None = None, tasks: Sequence[str] = (), reading: str = ROBUST
 ) -> list[Run]:
-    """Without `tasks`, all. A run that cannot be used is left out with a warning, unless there is no other."""
+    """`tasks` may name groups; without any, all.
+
+    A run that cannot be used is left out with a warning, unless there is no other.
+    """
     places = ", ".join(map(str, paths))
     found: list[Run] = []
     left_out = []
@@ -30,14 +33,14 @@ def load_runs(
             found += runs_in(file)
         except (TomTasksError, OSError) as error:
             left_out.append(str(error))
-    known = {run.task for run in found}
+    known = {name for run in found for name in (run.task, *run.groups)}
     if known and (unknown := [task for task in tasks if task not in known]):
         no_such_task = unknown_name(f"--tasks, in {places}", "run of", unknown[0], known)
         raise TomTasksError(" ".join([str(no_such_task), *left_out]))
 
     runs: list[Run] = []
     for run in found:
-        if tasks and run.task not in tasks:
+        if tasks and not {run.task, *run.groups} & set(tasks):
             continue
         try:
             runs += _with_samples(run, embedder, reading)

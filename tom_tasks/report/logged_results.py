@@ -1,14 +1,18 @@
 """Reads what lm-eval's results file says of each of our tasks."""
 
 import json
+import logging
+import math
 import zlib
 from gzip import BadGzipFile
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 from tom_tasks.errors import TomTasksError
 from tom_tasks.metrics.benchmark import Benchmark
 from tom_tasks.metrics.definitions import Definition
+from tom_tasks.metrics.metric import TOM_SCORE
 from tom_tasks.metrics.options import read_options
 from tom_tasks.metrics.scorer import Scorer
 from tom_tasks.metrics.scoring import Rules
@@ -19,6 +23,7 @@ from tom_tasks.report import files, older_runs
 from tom_tasks.report.runs import Run
 from tom_tasks.report.unrecorded_settings import told_by_results
 
+logger = logging.getLogger(__name__)
 DAMAGED = (ValueError, LookupError, TypeError, AttributeError, EOFError, BadGzipFile, zlib.error)
 # --model_args may hold secrets, so only these are read. Only a user's own flag may let a tokenizer run its code.
 STORED_OPTIONS = (
@@ -43,7 +48,8 @@ def runs_in(path: Path) -> list[Run]:
         with files.opened(path) as file:
             results = json.load(file)
         records = (_provenance(path, results, task) for task in results["configs"])
-        return [_run(path, results, record) for record in records if record]
+        groups = _groups(path, results)
+        return [_run(path, results, record, groups) for record in records if record]
     except TomTasksError:
         raise
     except DAMAGED as error:
@@ -82,7 +88,27 @@ def _scorers() -> dict[str, tuple[Benchmark, Scorer]]:
     }
 
 
-def _run(path: Path, results: Results, provenance: Provenance) -> Run:
+def _groups(path: Path, results: Results) -> dict[str, list[str]]:
+    """The groups that average tom_score, with their members. The file does not say how, so their scores must."""
+    groups = {}
+    for name, scores in results.get("groups", {}).items():
+        for key in [key for key in scores if key.startswith(f"{TOM_SCORE},")]:
+            members = [task for task in _leaves(results, name) if key in results["results"][task]]
+            if math.isclose(
+                scores[key], fmean(results["results"][task][key] for task in members), abs_tol=1e-9
+            ):
+                groups[name] = members
+            else:
+                logger.warning(f"Left out: the group {name} in {path} needs `weight_by_size: false`.")
+    return groups
+
+
+def _leaves(results: Results, name: str) -> list[str]:
+    children = results["group_subtasks"].get(name)
+    return [leaf for child in children for leaf in _leaves(results, child)] if children else [name]
+
+
+def _run(path: Path, results: Results, provenance: Provenance, groups: dict[str, list[str]]) -> Run:
     task = provenance.task
     # A run with no scorer is only named in a warning, so any will do.
     benchmark, scorer = _scorers()[older_runs.scorer_name(provenance) or min(_scorers())]
@@ -123,6 +149,7 @@ def _run(path: Path, results: Results, provenance: Provenance) -> Run:
         benchmark=benchmark,
         asked=results["n-samples"][task]["effective"],
         total=results["n-samples"][task]["original"],
+        groups={name: members for name, members in groups.items() if task in members},
     )
 
 

@@ -1,6 +1,6 @@
 """A logged run, as the report's tables see it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from tom_tasks.metrics.benchmark import Benchmark
@@ -25,6 +25,7 @@ class Run(Scored):
     benchmark: Benchmark
     asked: int
     total: int  # questions that the task has, asked or not
+    groups: dict[str, list[str]] = field(default_factory=dict)  # those that it was run in, with their members
     filter: str = "none"
     label: str = ""
     usage: Usage | None = None  # of its average question, once its samples are read

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tom_tasks.errors import TomTasksError, unknown_name
 from tom_tasks.metrics.statistics import RESAMPLES, Difference, holm
-from tom_tasks.report.comparison import compare
+from tom_tasks.report.comparison import compare, compare_groups
 from tom_tasks.report.entries import Entry
 from tom_tasks.report.names import method_name
 from tom_tasks.report.seeds import set_up_of
@@ -97,12 +97,19 @@ def _settings(entry: Entry) -> dict[str, str]:
     return set_up_of(entry.seeds[0]) | {"filter": entry.seeds[0].filter}
 
 
+def _questions(entry: Entry) -> list[str]:
+    return [set_up_of(seeds[0])["questions"] for seeds in entry.seeds_by_task]
+
+
 def _contrasts(entry: Entry, baseline: Entry, resamples: int) -> list[Contrast]:
     # A test on only the questions that both hold would not be about the two scores that the table shows.
-    if _settings(entry)["questions"] != _settings(baseline)["questions"]:
+    if _questions(entry) != _questions(baseline):
         raise NoBaselineError("the two rows were asked different questions")
     try:
-        differences = compare(baseline.seeds, entry.seeds, entry.cells.keys(), resamples).differences
+        if entry.group:
+            differences = compare_groups(baseline.group, entry.group, resamples).differences
+        else:
+            differences = compare(baseline.seeds, entry.seeds, entry.cells.keys(), resamples).differences
     except TomTasksError as error:
         raise NoBaselineError(
             "the two rows differ in their data, version or embedder (see tom-tasks compare)"

@@ -5,9 +5,9 @@ from dataclasses import replace
 from statistics import mode
 
 from tom_tasks.report.cost import with_costs
-from tom_tasks.report.entries import Entry, entries_of
+from tom_tasks.report.entries import Entry
+from tom_tasks.report.groups import note_on
 from tom_tasks.report.names import natural_order
-from tom_tasks.report.runs import Run
 from tom_tasks.report.significance import mark_differences
 from tom_tasks.report.tables import FLAGGED, SUMMARY, Cell, Row, Table
 from tom_tasks.report.task_tables import INTERVALS, listing, notes_on
@@ -16,10 +16,9 @@ FLOOR = "Floor"
 
 
 def summary_table(
-    runs: Sequence[Run], metrics: Sequence[str] = (), against: str | None = None, cost: bool = False
+    entries: Sequence[Entry], are_headlines: bool = True, against: str | None = None, cost: bool = False
 ) -> Table:
-    """`metrics` replace the headlines, and `against` names the method that the others are tested against."""
-    entries = entries_of(runs, metrics)
+    """`against` names the method that the others are tested against."""
     test_notes = [] if against is None else mark_differences(entries, against)
     columns = {
         entry.column(metric): f"{entry.task} {metric}" for entry in entries for metric in entry.metrics
@@ -33,26 +32,38 @@ def summary_table(
     rows = [_joined(name, of_row) for name, of_row in by_name.items()]
     floors = _usual_floors(rows, list(columns))
 
-    shown = [run for entry in entries for run in entry.seeds]
+    shown = [run for entry in entries if not entry.group for run in entry.seeds]
     caption, *notes = notes_on(shown, rows, columns, several_tasks=True, error_bars=_error_bars(entries))
     notes = [caption, *test_notes, *notes, *_floor_notes(rows, floors, columns), *_gaps(entries)]
+    notes += dict.fromkeys(note_on(entry.group[0]) for entry in entries if entry.group)
     if floors:
         rows.append(Row(FLOOR, "baseline", {column: Cell(floor) for column, floor in floors.items()}))
-    table = Table(SUMMARY, "chosen scores" if metrics else "headline scores", columns, rows, notes)
+    table = Table(SUMMARY, "headline scores" if are_headlines else "chosen scores", columns, rows, notes)
     return with_costs(table, entries) if cost else table
 
 
 def _joined(name: str, entries: Sequence[Entry]) -> Row:
     """A flag that holds for only some of the tasks names them, and marks their cells."""
+    # A group repeats its members' flags, so it speaks for itself only where they have no columns.
+    tasks = {entry.task for entry in entries}
+    speakers = [
+        e for e in entries if not (e.group and all(run.base_task in tasks for run in e.group[0].members))
+    ]
     holders: dict[str, list[Entry]] = {}
-    for entry in entries:
+    for entry in speakers:
         for flag in entry.flags:
             holders.setdefault(flag, []).append(entry)
     flags, flagged_columns = [], {}
     for flag, some in holders.items():
-        if len(some) < len(entries):
-            flag = f"{', '.join(entry.task for entry in some)}: {flag}"
-            flagged_columns[flag] = [entry.column(metric) for entry in some for metric in entry.cells]
+        if len(some) < len(speakers):
+            names = [entry.task for entry in some]
+            flag = f"{', '.join(names)}: {flag}"
+            concerned = [
+                e
+                for e in entries
+                if any(seeds[0].base_task in names for seeds in e.seeds_by_task) or e.task in names
+            ]
+            flagged_columns[flag] = [entry.column(metric) for entry in concerned for metric in entry.cells]
         flags.append(flag)
     if len({entry.seeds[0].provenance.settings.get("method-file") for entry in entries}) > 1:
         flags.append("the method's file differs between the tasks")
@@ -61,7 +72,8 @@ def _joined(name: str, entries: Sequence[Entry]) -> Row:
     cells = {entry.column(metric): cell for entry in entries for metric, cell in entry.cells.items()}
     for column in flagged:
         cells[column] = replace(cells[column], mark=cells[column].mark + FLAGGED)
-    signatures = " ".join(run.provenance.signature for entry in entries for run in entry.seeds)
+    runs = {id(run): run for entry in entries for seeds in entry.seeds_by_task for run in seeds}
+    signatures = " ".join(run.provenance.signature for run in runs.values())
     return Row(name, "model", cells, flags, signatures, flagged_columns)
 
 

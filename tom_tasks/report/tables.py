@@ -80,6 +80,13 @@ class Table:
     notes: list[str] = field(default_factory=list)
     is_breakdown: bool = False
 
+    @property
+    def has_scores(self) -> bool:
+        """Whether any model has one. Counts that are all zero say nothing either."""
+        models = [row for row in self.rows if row.kind == "model"]
+        values = [row.cells[name].value for row in models for name in self.columns if name in row.cells]
+        return any(isinstance(value, float) or value for value in values)
+
     def flag_keys(self) -> dict[str, str]:
         """A letter for each flag, where they are too long to stand in the rows."""
         flags = dict.fromkeys(flag for row in self.rows for flag in row.flags)

@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from tom_tasks.metrics.baseline_scores import Scores, baselines, best_trivial, method_baselines
 from tom_tasks.metrics.benchmark import Benchmark
 from tom_tasks.metrics.diagnosis import faults, percent
 from tom_tasks.metrics.metric import TOM_SCORE
 from tom_tasks.metrics.options import PUBLISHED_EMBEDDER, ROBUST
 from tom_tasks.metrics.statistics import Estimate
-from tom_tasks.report.baselines import Scores, baselines, method_baselines
 from tom_tasks.report.marks import damage_of, flags_of
 from tom_tasks.report.names import natural_order
 from tom_tasks.report.older_runs import has_todays_requests
@@ -64,7 +64,7 @@ def with_best(rows: list[Row], runs: Sequence[Run]) -> list[Row]:
     return rows
 
 
-def _model_row(
+def model_row(
     run: Run, neighbours: Sequence[Run], scores: Mapping[str, Estimate | int], floors: Mapping[str, float]
 ) -> Row:
     cells = {}
@@ -123,7 +123,7 @@ def scored_rows(runs: list[Run]) -> list[Row]:
             "" if has_todays_requests(run.provenance, run.scorer) else f", version {run.provenance.version}"
         )
         of_methods[asked] |= {name + version: scores for name, scores in own.items()}
-        models.append(_model_row(run, runs, run.scores(), _best_trivial(run.benchmark, guessed[asked] | own)))
+        models.append(model_row(run, runs, run.scores(), best_trivial(run.benchmark, guessed[asked] | own)))
 
     rows = with_best(models, runs)
     has_several_files = len({sha256 for sha256, _ in guessed}) > 1
@@ -136,15 +136,6 @@ def scored_rows(runs: list[Run]) -> list[Row]:
                 Row(name, "baseline", {metric: Cell(value) for metric, value in scores.items()}, flags)
             )
     return rows
-
-
-def _best_trivial(benchmark: Benchmark, by_baseline: Mapping[str, Scores]) -> Scores:
-    not_trivial = {baseline.name for baseline in benchmark.baselines if not baseline.is_trivial}
-    best: Scores = {TOM_SCORE: 0.0}  # It is scaled so that the trivial baselines get 0.
-    for baseline, scores in by_baseline.items():
-        if baseline not in not_trivial:
-            best |= {name: max(value, best.get(name, 0.0)) for name, value in scores.items()}
-    return best
 
 
 def _published_rows(task: str, benchmark: Benchmark) -> Iterator[Row]:
@@ -169,7 +160,7 @@ def notes_on(
     several_tasks: bool = False,
     error_bars: str = INTERVALS,
 ) -> Iterator[str]:
-    is_ours = runs[0].rules.reading == ROBUST
+    is_ours = all(run.rules.reading == ROBUST for run in runs)
     has_two_readings = any(run.scorer.authors_metrics for run in runs)
     whose = "our reading of replies" if is_ours else "the authors' rule where they have a usable one"
     yield f"Percentages, with {error_bars}" + (f"; {whose}." if has_two_readings else ".")
@@ -206,7 +197,7 @@ def _breakdown_tables(task: str, runs: list[Run]) -> Iterator[Table]:
     for run in runs:
         for title, scores in run.benchmark.breakdowns(run):
             if scores:
-                rows.setdefault(title, []).append(_model_row(run, runs, scores, {}))
+                rows.setdefault(title, []).append(model_row(run, runs, scores, {}))
     for title, scored in rows.items():
         columns = {name: name for row in scored for name in row.cells}
         # A breakdown may reuse a metric's name for a slice of it, which no paper reports.

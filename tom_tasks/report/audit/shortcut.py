@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
+from tom_tasks.metrics.baseline_scores import scorer_of_baselines
 from tom_tasks.metrics.baselines import MAJORITY, majority_options
 from tom_tasks.metrics.floor import is_gold, is_right_by
 from tom_tasks.metrics.metric import MEAN, Metric, ratio
 from tom_tasks.metrics.question import Question
 from tom_tasks.metrics.statistics import Difference, Estimate, Items, by_story, estimate, tallies
 from tom_tasks.report.audit.rights import rights_of
-from tom_tasks.report.baselines import scorer_of_baselines
 from tom_tasks.report.runs import Run
 
 

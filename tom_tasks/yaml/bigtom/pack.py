@@ -148,5 +148,7 @@ BENCHMARK = Benchmark(
     guesser=LetterGuesser(),
     breakdowns=breakdowns,
     questions_of=questions_of,
+    licence="MIT",
+    strata=("inference", "opening", "gold"),
     reordered=reordered,
 )

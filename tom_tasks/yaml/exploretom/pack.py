@@ -11,7 +11,7 @@ from typing import Any
 from tom_tasks.metrics.baselines import Baseline
 from tom_tasks.metrics.benchmark import Benchmark, Breakdown
 from tom_tasks.metrics.likelihood import likeliest, verdict_per_character
-from tom_tasks.metrics.metric import MEAN
+from tom_tasks.metrics.metric import MEAN, Mean
 from tom_tasks.metrics.question import Document, Question, Read, Splits, as_question, as_splits, story_of
 from tom_tasks.metrics.readers.echo import without_story
 from tom_tasks.metrics.readers.labels import read_knowledge
@@ -113,6 +113,8 @@ def breakdowns(run: Scored) -> Iterator[Breakdown]:
 
 
 METRICS = dict.fromkeys(["acc", "acc_1st", "acc_2nd", "acc_factual", "acc_interesting"], MEAN)
+# On our own stories, only the interesting questions are balanced against shortcuts, and only in a whole story.
+BALANCED = {"acc_interesting": Mean(needs_whole_groups=True)}
 GENERATED = Scorer(
     "exploretom",
     FOLDER / "exploretom.yaml",
@@ -121,11 +123,11 @@ GENERATED = Scorer(
     METRICS | {"acc_substring": MEAN},
     headline="acc",
 )
-# On our own stories, only the interesting questions are balanced against shortcuts.
 FRESH = replace(
     GENERATED,
     name="exploretom_fresh",
     task=FRESH_FOLDER / "exploretom_fresh.yaml",
+    metrics={**GENERATED.metrics, **BALANCED},
     headline="acc_interesting",
     in_tom_score=itemgetter("interesting"),
 )
@@ -135,7 +137,7 @@ LIKELIHOOD = replace(
     task=FRESH_FOLDER / "exploretom_fresh_mc.yaml",
     verdict=likelihood_verdict,
     items=likelihood_items,
-    metrics=METRICS,
+    metrics=METRICS | BALANCED,
 )
 BENCHMARK = Benchmark(
     "exploretom",
@@ -160,5 +162,7 @@ BENCHMARK = Benchmark(
     ],
     breakdowns=breakdowns,
     questions_of=questions_of,
+    licence="CC BY-NC 4.0",
+    strata=("order", "interesting", "gold"),
     readers=("decision", "echo", "labels", "places", "ranks", "text", "unlisted", "views", "yes_no"),
 )

@@ -33,4 +33,4 @@ class WeightedF1(Metric):
         return ratio((f1 * golds).sum(axis=-1), golds.sum(axis=-1))
 
 
-SET_SHARE, WEIGHTED_F1 = PartialSetShare(), WeightedF1()
+SET_SHARE, WEIGHTED_F1 = PartialSetShare(needs_whole_groups=True), WeightedF1()

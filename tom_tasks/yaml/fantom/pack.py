@@ -342,5 +342,7 @@ BENCHMARK = Fantom(
     guesser=FantomGuesser(),
     breakdowns=breakdowns,
     questions_of=questions_of,
+    licence="MIT, evaluation only",
+    strata=("control_set",),
     reordered=reordered,
 )

@@ -171,5 +171,7 @@ BENCHMARK = Benchmark(
     ],
     breakdowns=breakdowns,
     questions_of=questions_of,
+    licence="Apache-2.0",
+    strata=("order", "deception"),
     reordered=reordered,
 )

@@ -140,5 +140,7 @@ BENCHMARK = Benchmark(
         Baseline("BIP-ALM with no model", bipalm.belief_list_policy, method="bipalm"),
     ],
     questions_of=questions_of,
+    licence="MIT",
+    strata=("type", "gold"),
     reordered=reordered,
 )

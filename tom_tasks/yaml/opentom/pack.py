@@ -150,5 +150,7 @@ BENCHMARK = Benchmark(
     published="Xu et al. 2024, arXiv 2402.06044, Table 2 (means of five samples of 50 stories)",
     breakdowns=by_role,
     questions_of=questions_of,
+    licence="CC BY-NC 4.0, not for training",
+    strata=("order", "gold"),
     readers=("decision", "places", "ranks", "text", "unlisted", "views"),
 )

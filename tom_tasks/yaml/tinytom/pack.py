@@ -137,4 +137,6 @@ BENCHMARK = Benchmark(
     published="Axiomic Labs 2026, the card of AxiomicLabs/Tiny_Theory_of_Mind",
     breakdowns=breakdowns,
     questions_of=questions_of,
+    licence="Apache-2.0",
+    strata=("difficulty",),
 )

@@ -32,6 +32,9 @@ class Average(Metric):
         by_group = [_mean_of_present(cells) for cells in np.split(accuracies, ends, axis=-1)]
         return _mean_of_present(np.stack(by_group, axis=-1))
 
+    def lacks_a_part(self, totals: np.ndarray) -> bool:
+        return not totals[1::2].all()
+
 
 def _mean_of_present(scores: np.ndarray) -> np.ndarray:
     return ratio(np.nansum(scores, axis=-1), (~np.isnan(scores)).sum(axis=-1))

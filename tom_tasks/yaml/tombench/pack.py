@@ -170,5 +170,7 @@ BENCHMARK = Benchmark(
     guesser=LetterGuesser(),
     breakdowns=breakdowns,
     questions_of=questions_of,
+    licence="MIT, evaluation only",
+    strata=("task", "gold"),
     reordered=reordered,
 )

@@ -140,5 +140,7 @@ BENCHMARK = Benchmark(
     ],
     breakdowns=breakdowns,
     questions_of=questions_of,
+    licence="CC BY-NC 4.0",
+    strata=("order", "belief", "gold"),
     reordered=reordered,
 )

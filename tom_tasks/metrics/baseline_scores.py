@@ -7,7 +7,7 @@ from statistics import fmean
 
 from tom_tasks.metrics.baselines import MAJORITY, RANDOM, Baseline, majority_options
 from tom_tasks.metrics.benchmark import Benchmark
-from tom_tasks.metrics.metric import Metric
+from tom_tasks.metrics.metric import TOM_SCORE, Metric
 from tom_tasks.metrics.question import Question
 from tom_tasks.metrics.scorer import Scorer
 from tom_tasks.metrics.scoring import Rules
@@ -25,14 +25,17 @@ def scorer_of_baselines(benchmark: Benchmark, scorer: Scorer) -> Scorer:
     return scorer if scorer.method == "direct" else benchmark.scorers[0]
 
 
-def baselines(benchmark: Benchmark, rules: Rules, questions: Sequence[Question]) -> dict[str, Scores]:
+def baselines(
+    benchmark: Benchmark, rules: Rules, questions: Sequence[Question], only: str = ""
+) -> dict[str, Scores]:
+    """Each one's scores, on every metric or `only` on one."""
     rules = replace(rules, scorer=scorer_of_baselines(benchmark, rules.scorer), is_measured=True)
     questions = sorted(questions, key=lambda question: question["question_id"])
     generator = random.Random(0)
     guesses = [_judged_guesses(benchmark, rules, question, generator) for question in questions]
     items_by_option = [[rules.items(judgement) for judgement in judged] for judged in guesses]
 
-    metrics = _guessable(rules)
+    metrics = {name: metric for name, metric in _guessable(rules).items() if only in ("", name)}
     if all(metric.is_linear for metric in metrics.values()):
         found = {RANDOM: _scores(metrics, [rules.items(_expected(judged)) for judged in guesses])}
     else:
@@ -40,7 +43,7 @@ def baselines(benchmark: Benchmark, rules: Rules, questions: Sequence[Question])
 
     own = {baseline.name: baseline for baseline in benchmark.baselines if baseline.method is None}
     for baseline in ({MAJORITY: Baseline(MAJORITY, lambda _: None)} | own).values():
-        if scores := _scores_of(baseline, rules, questions, items_by_option):
+        if scores := _scores_of(baseline, rules, metrics, questions, items_by_option):
             found[baseline.name] = scores
     return found
 
@@ -48,10 +51,26 @@ def baselines(benchmark: Benchmark, rules: Rules, questions: Sequence[Question])
 def method_baselines(benchmark: Benchmark, rules: Rules, questions: Sequence[Question]) -> dict[str, Scores]:
     """What a method gets by itself, with a script in the model's place."""
     return {
-        baseline.name: _scores_of(baseline, rules, questions, [[] for _ in questions])
+        baseline.name: _scores_of(baseline, rules, _guessable(rules), questions, [[] for _ in questions])
         for baseline in benchmark.baselines
         if baseline.method == rules.scorer.method
     }
+
+
+def best_trivial(benchmark: Benchmark, by_baseline: Mapping[str, Scores]) -> Scores:
+    """Each metric's floor."""
+    not_trivial = {baseline.name for baseline in benchmark.baselines if not baseline.is_trivial}
+    best: Scores = {TOM_SCORE: 0.0}  # It is scaled so that the trivial baselines get 0.
+    for baseline, scores in by_baseline.items():
+        if baseline not in not_trivial:
+            best |= {name: max(value, best.get(name, 0.0)) for name, value in scores.items()}
+    return best
+
+
+def headline_floor(benchmark: Benchmark, rules: Rules, questions: Sequence[Question]) -> float | None:
+    headline = rules.scorer.headline
+    found = baselines(benchmark, rules, questions, headline) | method_baselines(benchmark, rules, questions)
+    return best_trivial(benchmark, found).get(headline)
 
 
 def _guessable(rules: Rules) -> dict[str, Metric]:
@@ -73,7 +92,11 @@ def _judged_guesses(
 
 
 def _scores_of(
-    baseline: Baseline, rules: Rules, questions: Sequence[Question], items_by_option: list[list[Items]]
+    baseline: Baseline,
+    rules: Rules,
+    metrics: Mapping[str, Metric],
+    questions: Sequence[Question],
+    items_by_option: list[list[Items]],
 ) -> Scores:
     """It gets only the metrics that none of the questions it skips counts towards."""
     answered, skipped = [], []
@@ -89,7 +112,6 @@ def _scores_of(
             skipped += options[:1]
         else:
             answered.append(rules.items(rules.scorer.judge(question, answer)))
-    metrics = _guessable(rules)
     covered = {name: metrics[name] for name in metrics if all(items.get(name) is None for items in skipped)}
     return _scores(covered, answered)
 

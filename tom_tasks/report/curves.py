@@ -1,0 +1,156 @@
+"""Draws scores over a model's checkpoints, or over several models."""
+
+import io
+import re
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from tom_tasks.report.entries import Entry
+from tom_tasks.report.figures import STYLE, error_bars, percentages, plain_text
+from tom_tasks.report.names import natural_order
+from tom_tasks.report.runs import Run
+from tom_tasks.report.tables import Cell
+
+STEP = re.compile(r"(?:step|checkpoint|ckpt|iter)[-_]?(\d+)", re.I)
+MOST_PANELS_ACROSS = 3
+
+
+class Point(NamedTuple):
+    name: str  # of its row
+    run: Run
+    cell: Cell
+    flags: Sequence[str]
+
+    @property
+    def series(self) -> str:
+        """Its name without the checkpoint."""
+        revision = self.run.revision
+        return self.name.replace(f"@{revision}", "") if revision else STEP.sub("*", self.name)
+
+    @property
+    def step(self) -> int | None:
+        if self.run.revision.isdecimal():
+            return int(self.run.revision)
+        found = STEP.findall(self.run.revision or self.run.model)
+        return int(found[-1]) if found else None
+
+    @property
+    def checkpoint(self) -> str:
+        return self.run.revision or self.run.model
+
+
+Panels = Mapping[str, Sequence[Point]]  # by title
+
+
+def panels_of(entries: Sequence[Entry]) -> Panels:
+    panels: dict[str, list[Point]] = {}
+    for entry in entries:
+        for metric, cell in entry.cells.items():
+            if cell.value is not None:
+                point = Point(entry.name, entry.seeds[0], cell, entry.flags)
+                panels.setdefault(f"{entry.task} {metric}", []).append(point)
+    return panels
+
+
+def has_checkpoints(points: Sequence[Point]) -> bool:
+    return len({point.series for point in points}) < len(points)
+
+
+@matplotlib.rc_context(STYLE)
+def curves(panels: Panels) -> Figure:
+    across = min(len(panels), MOST_PANELS_ACROSS)
+    down = -(-len(panels) // across)
+    figure = Figure(figsize=(max(6.5, 4.4 * across), 3.2 * down), layout="constrained")
+    series = sorted({point.series for points in panels.values() for point in points}, key=natural_order)
+    colours = {name: f"C{place}" for place, name in enumerate(series)}
+    for place, (title, points) in enumerate(panels.items(), 1):
+        axes = figure.add_subplot(down, across, place)
+        if has_checkpoints(points):
+            _draw_checkpoints(axes, points, colours)
+        else:
+            _draw_models(axes, points, colours)
+        for floor in sorted({point.cell.floor for point in points if point.cell.floor is not None}):
+            axes.axhline(100 * floor, color="0.45", linestyle="dashed", linewidth=1, label="Floor")
+        axes.set(title=plain_text(title), ylabel="%")
+    handles = {
+        label: handle
+        for axes in figure.axes
+        for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
+    }
+    if handles:
+        figure.legend(handles.values(), handles.keys(), loc="outside upper left", ncols=across, frameon=False)
+    figure.supxlabel(
+        _caption([point for points in panels.values() for point in points]), fontsize=8, wrap=True
+    )
+    return figure
+
+
+@matplotlib.rc_context(STYLE)
+def curve_file(panels: Panels, file_format: str) -> bytes:
+    content = io.BytesIO()
+    curves(panels).savefig(content, format=file_format, dpi=150)
+    return content.getvalue()
+
+
+def _draw_checkpoints(axes: Axes, points: Sequence[Point], colours: Mapping[str, str]) -> None:
+    by_series: dict[str, list[Point]] = {}
+    for point in points:
+        by_series.setdefault(point.series, []).append(point)
+    # A model that was run once, and at no step, is a level to compare with.
+    levels = [own[0] for own in by_series.values() if len(own) == 1 and own[0].step is None]
+    for point in levels:
+        del by_series[point.series]
+        (height,) = percentages([point.cell])
+        axes.axhline(height, color=colours[point.series], linestyle="dotted", label=plain_text(point.name))
+
+    on_curves = sorted(
+        (point for own in by_series.values() for point in own), key=lambda point: point.run.date
+    )
+    if all(point.step is not None for point in on_curves):
+        places = {point.checkpoint: point.step or 0 for point in on_curves}
+        axes.set_xlabel("step")
+        axes.xaxis.set_major_locator(MaxNLocator(nbins=6, integer=True))
+    else:
+        places = {name: at for at, name in enumerate(dict.fromkeys(point.checkpoint for point in on_curves))}
+        axes.set_xlabel("revision, in the order run")
+        _name_ticks(axes, list(places))
+    for name, own in by_series.items():
+        own.sort(key=lambda point: places[point.checkpoint])
+        _draw(axes, [places[point.checkpoint] for point in own], own, colours[name], plain_text(name))
+
+
+def _draw_models(axes: Axes, points: Sequence[Point], colours: Mapping[str, str]) -> None:
+    """No line joins them, since their order means nothing."""
+    ordered = sorted(points, key=lambda point: natural_order(point.name))
+    for place, point in enumerate(ordered):
+        _draw(axes, [place], [point], colours[point.series], plain_text(point.name))
+    axes.set(xticks=[], xlim=(-0.6, len(ordered) - 0.4), xlabel="models, as in the legend")
+
+
+def _draw(axes: Axes, places: list[int], points: Sequence[Point], colour: str, label: str) -> None:
+    cells = [point.cell for point in points]
+    axes.errorbar(places, percentages(cells), error_bars(cells), fmt="o-", ms=5, color=colour, label=label)
+    for place, height, cell in zip(places, percentages(cells), cells, strict=True):
+        if cell.is_damaged:
+            axes.plot(place, height, "o", ms=5, color=colour, markerfacecolor="white", zorder=3)
+
+
+def _name_ticks(axes: Axes, names: list[str]) -> None:
+    axes.set_xticks(range(len(names)), [plain_text(name) for name in names], rotation=25, ha="right")
+
+
+def _caption(points: Sequence[Point]) -> str:
+    """The picture may travel without its table."""
+    sentences = ["Bars are 95% intervals."]
+    if any(point.cell.seed_sd is not None for point in points):
+        sentences.append("A mean over seeds has no bar.")
+    if any(point.cell.is_damaged for point in points):
+        sentences.append("A hollow point has damaged replies or cut prompts.")
+    if any(point.flags for point in points):
+        sentences.append("The report has notes on these runs.")
+    return " ".join(sentences)

@@ -1,0 +1,78 @@
+"""The runs of a group's members, gathered again."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from tom_tasks.metrics.groups import Member, group_estimate
+from tom_tasks.metrics.metric import TOM_SCORE
+from tom_tasks.metrics.statistics import Items
+from tom_tasks.report.marks import damage_of, flags_of_seeds
+from tom_tasks.report.runs import Run
+from tom_tasks.report.tables import Cell, floor_mark
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, eq=False)
+class GroupRun:
+    """One group of one evaluation, under one filter. It goes by its first member's label."""
+
+    name: str
+    members: list[Run]
+
+    @property
+    def signatures(self) -> str:
+        return " ".join(run.provenance.signature for run in self.members)
+
+    def cell(self) -> Cell:
+        found = group_estimate(
+            [as_member(run, list(map(run.rules.items, run.judgements))) for run in self.members]
+        )
+        is_damaged = any(map(damage_of, self.members))
+        return Cell(
+            found.value, found.stderr, found.interval(), floor_mark(found.value, 0.0), is_damaged, floor=0.0
+        )
+
+
+def as_member(run: Run, rows: Sequence[Items]) -> Member:
+    return Member(run.benchmark.name, run.rules.metrics()[TOM_SCORE].lowest, rows)
+
+
+def groups_among(runs: Sequence[Run], tasks: Sequence[str] = ()) -> list[GroupRun]:
+    """Those that were run as groups. Without `tasks`, all."""
+    by_place = {(run.path, run.filter, run.task): run for run in runs}
+    declared = {
+        (run.path, run.filter, name): members
+        for run in runs
+        for name, members in run.groups.items()
+        if name in tasks or not tasks
+    }
+    groups = []
+    for (path, filter_name, name), members in declared.items():
+        if lacking := [task for task in members if (path, filter_name, task) not in by_place]:
+            logger.warning(f"Left out: the group {name} in {path} has no usable run of {', '.join(lacking)}.")
+        else:
+            groups.append(GroupRun(name, [by_place[path, filter_name, task] for task in members]))
+    return groups
+
+
+def seeds_of_group(name: str, seeds: Sequence[Run], groups: Sequence[GroupRun]) -> list[GroupRun]:
+    """The group's run for each seed of its first member, as far as that seed was run in the group."""
+    return [group for run in seeds for group in groups if group.name == name and group.members[0] is run]
+
+
+def flags_of_group(seeds: Sequence[GroupRun]) -> list[str]:
+    """Its members' flags. One that holds for only some of them names those."""
+    holders: dict[str, list[str]] = {}
+    for runs in zip(*(seed.members for seed in seeds), strict=True):
+        for flag in flags_of_seeds(runs):
+            holders.setdefault(flag, []).append(runs[0].task)
+    everyone = len(seeds[0].members)
+    return [
+        flag if len(tasks) == everyone else f"{', '.join(tasks)}: {flag}" for flag, tasks in holders.items()
+    ]
+
+
+def note_on(group: GroupRun) -> str:
+    return f"{group.name} is the mean {TOM_SCORE} of {', '.join(run.task for run in group.members)}."
