@@ -21,6 +21,7 @@ class Command(NamedTuple):
 
 # Each has a module of its name in commands/.
 COMMANDS = {
+    "list": Command("show each task's size, headline, floor and licence", "fantom opentom"),
     "data": Command("show, prefetch and verify the data files and the embedder", "fantom --fetch"),
     "report": Command("re-score logged runs and print their tables", "runs --format html -o report.html"),
     "compare": Command("the paired difference between two logged runs", "runs/base runs/tuned"),

@@ -57,7 +57,7 @@ def judged(passage, question):
         return "porter" in passage
     if "look different" in question:
         return not re.search("without|invisible|cannot be seen|as before", passage)
-    return not re.search("then leave|come back|taken out|secretly|know that|anyone", question)
+    return not re.search("then leave|come back|taken out|is hiding|know that|anyone|name a room", question)
 
 
 class Writer(ScriptedLM):
@@ -70,13 +70,13 @@ class Writer(ScriptedLM):
             Writer.asked.append((pretrained, prompt))
             if len(Writer.asked) == Writer.calls_before_kill:
                 raise KeyboardInterrupt
-            if check := re.match(r"Passage: (.*)\n\n.*\nQuestion: (.*)", prompt):
+            if check := re.search(r"Passage: (.*)\n\nQuestion: (.*)", prompt):
                 return (
                     pretrained.removeprefix("says_")
                     if "says_" in pretrained
                     else ["No.", "Yes."][judged(*check.groups())]
                 )
-            passage = faithful(re.search("The next event: (.*)", prompt)[1])
+            passage = faithful(re.findall("Event: (.*)", prompt)[-1])
             if pretrained in FAULTS and not (mends and "was rejected" in prompt):
                 return re.sub(*FAULTS[pretrained][:2], passage)
             return f"<think>Hm.</think>{passage}\n\nI hope that this helps, said Omar."
@@ -159,6 +159,7 @@ def test_a_step_that_fails_is_written_again_with_the_reason(infill, tmp_path):
     ("passage", "reason"),
     [
         ("In the Hay Barn, Ann’s hands tucked the cow-bell into the pine crate.", None),
+        ("Ann put the cow bell in the pine crate" + ", very slowly" * 15 + ".", "the passage is too long"),
         ("Bob looked on as Ann put the cow bell in the pine crate.", "another person is brought in"),
         ("Ann and Annabel put the cow bell in the pine crate.", "another person is brought in"),
         ("Annabel put the cow bell in the pine crate.", "a person is missing"),
@@ -178,7 +179,7 @@ def test_a_judge_that_does_not_read_keeps_nothing_and_that_is_an_error(infill, t
     assert "No story was kept" in infill(f"--stories 2 --judge_model_args pretrained={judge}", status=1)
     assert not (tmp_path / "prose" / STORIES_FILE).exists()
     assert sum(summary_of(tmp_path / "prose")["dropped"].values()) == 2
-    assert all((model == judge) == prompt.startswith("Passage:") for model, prompt in Writer.asked)
+    assert all((model == judge) == ("Passage:" in prompt) for model, prompt in Writer.asked)
 
 
 def test_a_killed_run_resumes_to_the_same_files(infill, tmp_path, monkeypatch):

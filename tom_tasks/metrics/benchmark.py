@@ -73,6 +73,14 @@ class Benchmark:
         folders = sorted({scorer.task.parent for scorer in self.scorers})
         return {path.stem: read_definition(path) for folder in folders for path in folder.glob("*.yaml")}
 
+    @cached_property
+    def sizes(self) -> dict[str, dict[str, str]]:
+        """For `tom-tasks list`: each task's row of the folder's sizes.csv, if it has one."""
+        if not (self.folder / "sizes.csv").is_file():
+            return {}
+        with (self.folder / "sizes.csv").open(encoding="utf-8") as file:
+            return {row["task"]: row for row in csv.DictReader(file)}
+
     def protocol(self, task: str, scorer: Scorer) -> Definition:
         """The definition that a run is held against: that of our task of this name, or else its scorer's."""
         return self.definitions.get(task, scorer.definition)

@@ -13,7 +13,7 @@ from tom_tasks.harness.task import TomTask
 from tom_tasks.metrics.replies import answer_text
 from tom_tasks.metrics.signature import digest
 
-BUDGETS = {WRITER: 200, JUDGE: 40}  # in tokens, for a model that does not reason
+BUDGETS = {WRITER: 200, JUDGE: 8}  # in tokens, for a model that does not reason
 REQUESTS_AT_ONCE = 64  # and so the most that a kill can lose
 
 

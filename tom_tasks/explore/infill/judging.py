@@ -9,7 +9,12 @@ from tom_tasks.metrics.readers.yes_no import read_yes_no
 from tom_tasks.yaml.exploretom.world.actions import Carry, Change, Enter, Leave, Modifiable, Put, Tell
 
 EVENT, WITNESS, ADDED = "the event", "who witnessed it", "what else happens"
-PROMPT = "Passage: {passage}\n\nAnswer from the passage, with the one word yes or no.\nQuestion: {question}"
+PROMPT = """\
+Read the passage, and answer the question from it alone. Begin with yes or no.
+
+Passage: {passage}
+
+Question: {question}"""
 
 
 class Check(NamedTuple):
@@ -70,7 +75,7 @@ def _on_witnesses(step: Step) -> Iterator[Check]:
     action = step.action
     actor = action.actor
     if step.bystanders:
-        yield Check(f"Does {actor} do this secretly, so that nobody can notice?", False, WITNESS)
+        yield Check(f"Does the passage say that {actor} is hiding or goes unseen?", False, WITNESS)
     if not isinstance(action, Modifiable):
         return
     perceive = f"hear what {actor} says" if isinstance(action, Tell) else f"see what {actor} does"
@@ -88,3 +93,9 @@ def _on_additions(step: Step) -> Iterator[Check]:
     yield Check(f"Does the passage mention any person other than {' and '.join(step.people)}?", False, ADDED)
     if isinstance(step.action, Modifiable):
         yield Check("Does anyone enter or leave a room?", False, ADDED)
+    if isinstance(step.action, Tell | Change):  # their plain sentences name no room
+        known = [
+            place for place in (step.room, getattr(step.action, "value", None)) if isinstance(place, str)
+        ]
+        besides = f" other than the {' or the '.join(dict.fromkeys(known))}" if known else ""
+        yield Check(f"Does the passage name a room or building{besides}?", False, ADDED)

@@ -13,6 +13,7 @@ KNOWN_THINGS = {
     *vocabulary.CONTAINERS,
     *(name for theme in vocabulary.THEMES for names in theme for name in names),
 }
+MOST_ADDED_WORDS = 20  # In a longer passage, events that no check asks about can hide.
 WHOLE_SENTENCE = re.compile(r"[.!?][\"'”’]?$")
 CAPITALISED = re.compile(r"\b[A-Z][a-z]+")
 INSIDE_A_SENTENCE = re.compile(r"(?<=[a-z,;] )[A-Z][a-z]+")
@@ -26,6 +27,8 @@ class Fault(NamedTuple):
 def fault_by_rules(passage: str, step: Step, story: Sequence[Step]) -> Fault | None:
     if not WHOLE_SENTENCE.search(passage):
         return Fault("the passage is empty or unfinished", "Write one or two whole sentences.")
+    if len(passage.split()) > len(step.plain.split()) + MOST_ADDED_WORDS:
+        return Fault("the passage is too long", "Make it much shorter.")
     if missing := [person for person in step.people if not _names(passage, person)]:
         return Fault("a person is missing", f"It must name {' and '.join(missing)}.")
     if missing := [thing for thing in step.things if not _names(passage, thing)]:
