@@ -57,7 +57,9 @@ def judged(passage, question):
         return "porter" in passage
     if "look different" in question:
         return not re.search("without|invisible|cannot be seen|as before", passage)
-    return not re.search("then leave|come back|taken out|is hiding|know that|anyone|name a room", question)
+    return not re.search(
+        "then leave|come back|taken out|is hiding|know that|anyone|name a room|arriving", question
+    )
 
 
 class Writer(ScriptedLM):
@@ -77,7 +79,7 @@ class Writer(ScriptedLM):
                     else ["No.", "Yes."][judged(*check.groups())]
                 )
             passage = faithful(re.findall("Event: (.*)", prompt)[-1])
-            if pretrained in FAULTS and not (mends and "was rejected" in prompt):
+            if pretrained in FAULTS and not (mends and "Take care" in prompt):
                 return re.sub(*FAULTS[pretrained][:2], passage)
             return f"<think>Hm.</think>{passage}\n\nI hope that this helps, said Omar."
 
@@ -160,6 +162,10 @@ def test_a_step_that_fails_is_written_again_with_the_reason(infill, tmp_path):
     [
         ("In the Hay Barn, Ann’s hands tucked the cow-bell into the pine crate.", None),
         ("Ann put the cow bell in the pine crate" + ", very slowly" * 15 + ".", "the passage is too long"),
+        (
+            "Ann put the cow bell in the pine crate, by the bread bin.",
+            "another object or place is brought in",
+        ),
         ("Bob looked on as Ann put the cow bell in the pine crate.", "another person is brought in"),
         ("Ann and Annabel put the cow bell in the pine crate.", "another person is brought in"),
         ("Annabel put the cow bell in the pine crate.", "a person is missing"),

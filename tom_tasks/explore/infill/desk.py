@@ -11,9 +11,11 @@ from tom_tasks.harness.catalog import load_task
 from tom_tasks.harness.models import ModelSpec
 from tom_tasks.harness.task import TomTask
 from tom_tasks.metrics.replies import answer_text
+from tom_tasks.metrics.settings import is_sampled
 from tom_tasks.metrics.signature import digest
 
 BUDGETS = {WRITER: 200, JUDGE: 8}  # in tokens, for a model that does not reason
+RETRYING = {"do_sample": True, "temperature": 0.7}  # a greedy writer tends to repeat its fault
 REQUESTS_AT_ONCE = 64  # and so the most that a kill can lose
 
 
@@ -26,8 +28,10 @@ class Model:
     def replies(self, requests: Sequence[Request]) -> list[str]:
         asker, task = self._loaded
         calls = []
-        for role, prompt in requests:
+        for role, prompt, is_retry in requests:
             generation = task.config.generation_kwargs | {"max_gen_toks": task.budget_for(BUDGETS[role])}
+            if is_retry and not is_sampled(generation):
+                generation |= RETRYING
             calls.append(({"prompt": prompt}, generation))
         return [answer_text(called.reply) for called in asker.call(task, calls)]
 
@@ -59,4 +63,4 @@ class Desk:
 
 
 def _key(request: Request) -> str:
-    return digest(request)[:32]
+    return digest([request.role, request.prompt])[:32]

@@ -92,7 +92,7 @@ def _on_witnesses(step: Step) -> Iterator[Check]:
 def _on_additions(step: Step) -> Iterator[Check]:
     yield Check(f"Does the passage mention any person other than {' and '.join(step.people)}?", False, ADDED)
     if isinstance(step.action, Modifiable):
-        yield Check("Does anyone enter or leave a room?", False, ADDED)
+        yield Check("Does the passage mention a person arriving or going away?", False, ADDED)
     if isinstance(step.action, Tell | Change):  # their plain sentences name no room
         known = [
             place for place in (step.room, getattr(step.action, "value", None)) if isinstance(place, str)

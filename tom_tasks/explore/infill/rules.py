@@ -4,12 +4,14 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from tom_tasks.explore.infill.instruction import EXAMPLE_PEOPLE, EXAMPLE_THINGS
 from tom_tasks.explore.infill.steps import Step
 from tom_tasks.explore.stories import vocabulary
 from tom_tasks.probes.genders import USUAL_GENDER
 
-KNOWN_PEOPLE = {*vocabulary.NAMES, *USUAL_GENDER}
+KNOWN_PEOPLE = {*vocabulary.NAMES, *USUAL_GENDER, *EXAMPLE_PEOPLE}
 KNOWN_THINGS = {
+    *EXAMPLE_THINGS,
     *vocabulary.CONTAINERS,
     *(name for theme in vocabulary.THEMES for names in theme for name in names),
 }

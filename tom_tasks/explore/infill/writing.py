@@ -5,39 +5,18 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from tom_tasks.explore.infill.instruction import writers_prompt
 from tom_tasks.explore.infill.judging import checks_of
 from tom_tasks.explore.infill.rules import Fault, fault_by_rules
 from tom_tasks.explore.infill.steps import Step
 
 WRITER, JUDGE = "writer", "judge"
-RECENT_PASSAGES = 2  # Shown more of the story, a small writer retells earlier events.
-INSTRUCTION = """\
-Rewrite an event of a story as natural prose, in one or two short sentences. Keep every fact and every name. \
-Add no scenery, and no other event, person, object or place.
-
-Examples:
-Event: Tom entered the back kitchen.
-Prose: A little later, Tom wandered into the back kitchen.
-Event: Lucy left the back kitchen.
-Prose: With a yawn, Lucy headed out of the back kitchen.
-Event: Tom told privately to Lucy about the garden party.
-Prose: Tom had a private word with Lucy and told her about the garden party.
-Event: Paul oiled the tea tray without leaving any trace.
-Prose: Paul oiled the tea tray, and it looked no different afterwards.
-Event: Paul told out loud about the spring fair. While this action was happening, Lucy got distracted and did not \
-realize what happened, without anyone noticing the brief lack of attention.
-Prose: Speaking out loud, Paul brought up the spring fair. Lucy was daydreaming and did not hear a word of it, \
-though nobody noticed her lapse.
-Event: Lucy moved the tea towel to the bread bin, which is also located in the back kitchen. While this action was \
-happening, Paul witnessed this action in secret (and only this action); also, Tom got distracted and did not realize \
-what happened, without anyone noticing the brief lack of attention.
-Prose: Lucy picked up the tea towel and put it in the bread bin. Unknown to anyone, Paul secretly saw her do it. \
-Tom's mind had wandered for a moment, so he did not see it, and nobody noticed that he had."""
 
 
 class Request(NamedTuple):
     role: str
     prompt: str
+    is_retry: bool = False
 
 
 Ask = Callable[[Request], Awaitable[str]]
@@ -62,7 +41,8 @@ async def write_story(steps: Sequence[Step], tries: int, ask: Ask, on_step: Call
     for step in steps:
         rejected: list[Rejection] = []
         while len(rejected) < tries:
-            passage = _passage_in(await ask(Request(WRITER, _prompt(step, draft.passages, rejected))))
+            prompt = writers_prompt(step.plain, draft.passages, [one.fault.advice for one in rejected])
+            passage = _passage_in(await ask(Request(WRITER, prompt, is_retry=bool(rejected))))
             fault = fault_by_rules(passage, step, steps) or await _fault_by_judge(passage, step, ask)
             if fault is None:
                 draft.passages.append(passage)
@@ -81,20 +61,6 @@ async def _fault_by_judge(passage: str, step: Step, ask: Ask) -> Fault | None:
     replies = await asyncio.gather(*(ask(Request(JUDGE, check.prompt(passage))) for check in checks))
     faults = (check.fault_in(reply) for check, reply in zip(checks, replies, strict=True))
     return next(filter(None, faults), None)
-
-
-def _prompt(step: Step, passages: Sequence[str], rejected: Sequence[Rejection]) -> str:
-    """It lists every failed try, so that even a greedy writer writes something new."""
-    parts = [INSTRUCTION]
-    if passages and not rejected:  # a failed try has often borrowed from the earlier passages
-        parts.append(f"The story so far ends: {' '.join(passages[-RECENT_PASSAGES:])}")
-    parts.append(f"Reply with the prose for this event only.\nEvent: {step.plain}\nProse:")
-    for one in rejected:
-        parts[-1] += f" {one.passage}"
-        parts.append(
-            f"That was rejected. {one.fault.advice} Word it differently.\nEvent: {step.plain}\nProse:"
-        )
-    return "\n\n".join(parts)
 
 
 def _passage_in(reply: str) -> str:
