@@ -12,9 +12,10 @@ DEMO := TOM_TASKS_DATA=sample $(BIN)/lm_eval --model hf-prefix --device cpu --ba
 	--metadata '{"tom_embedder": "$(MINILM)", "tom_stories": 4}' --log_samples --output_path runs/demo
 
 demo: $(READY)
-	$(DEMO) --tasks tinytom,exploretom_fresh_mc --model_args pretrained=HuggingFaceTB/SmolLM2-135M,dtype=float32
+	$(DEMO) --tasks tinytom,exploretom_hard_mc --model_args pretrained=HuggingFaceTB/SmolLM2-135M,dtype=float32
 	$(DEMO) --tasks fantom_short --model_args pretrained=HuggingFaceTB/SmolLM2-135M-Instruct,dtype=float32 \
 		--apply_chat_template --gen_kwargs max_gen_toks=48
+	$(BIN)/tom-tasks report runs/demo --summary
 
 # One thread each: two test processes that both take every core run several times slower.
 test: $(READY)

@@ -20,12 +20,16 @@ from tom_tasks.metrics.metric import AboveFloor
 from tom_tasks.metrics.statistics import estimates, paired_difference
 from tom_tasks.report.loading import load_runs
 
-GROUPS = {"theory_of_mind": "tom_generate", "theory_of_mind_likelihood": "tom_likelihood"}
+GROUPS = {
+    "theory_of_mind": ["tom_generate"],
+    "theory_of_mind_likelihood": ["tom_likelihood"],
+    "theory_of_mind_all": ["tom_generate", "tom_more"],
+}
 
 
 @pytest.mark.parametrize("group", GROUPS)
 def test_a_group_is_the_plain_mean_of_its_tags_members(group):
-    members = task_manager().task_index[GROUPS[group]].tags
+    members = {task for tag in GROUPS[group] for task in task_manager().task_index[tag].tags}
     perfect = evaluate(group)
     assert set(perfect["group_subtasks"][group]) == members
     assert scores(perfect, group) == {"tom_score": 1}
