@@ -80,7 +80,7 @@ def test_the_table_has_a_stderr_for_each_score_and_no_other_rows():
 def test_documents_come_shuffled_with_each_set_together():
     groups = [sample["doc"]["group"] for sample in evaluate("fantom_short_mc")["samples"]["fantom_short_mc"]]
     order = [group for group, _ in groupby(groups)]
-    assert len(order) == len(set(order)) == 6
+    assert len(order) == len(set(order)) == 7
     assert order != sorted(order)
 
 

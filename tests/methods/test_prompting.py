@@ -53,7 +53,7 @@ def test_two_call_chain_of_thought(task, loaded, tmp_path):
     assert all(judgement.get("right", True) for judgement in logged.judgements)
 
 
-@pytest.mark.parametrize(("task", "views"), [("fantom_short", 9), ("opentom", 12), ("mmtom_qa", 18)])
+@pytest.mark.parametrize(("task", "views"), [("fantom_short", 11), ("opentom", 12), ("mmtom_qa", 18)])
 def test_simtom_asks_once_for_each_story_and_person(task, views, loaded):
     assert run("simtom", task) == 0
     firsts, seconds = {}, []

@@ -15,7 +15,7 @@ from tests.released.support import (
     results_in,
     unpacked,
 )
-from tests.support import REAL_MODEL, evaluate, guesser, load_task, scores
+from tests.support import REAL_MODEL, SAMPLE_FOLDER, evaluate, guesser, load_task, scores
 from tom_tasks import include_path
 from tom_tasks.cli import main
 from tom_tasks.errors import TomTasksError
@@ -70,9 +70,18 @@ def test_the_report_says_where_a_corrected_rule_applies(stored, capsys):
     assert "run at version 1.0, scored again by the rules of 3.0" in capsys.readouterr().out
 
 
-def test_todays_tasks_give_the_same_scores_documents_and_judgements(stored):
+@pytest.fixture
+def its_sample(tmp_path):
+    """The bundled sample as that release had it, without FANToM's last set."""
+    folder = shutil.copytree(SAMPLE_FOLDER, tmp_path / "sample")
+    file = folder / "fantom/fantom_v1.json"
+    file.write_text(json.dumps(json.loads(file.read_text())[:-1], indent=1) + "\n")
+    return folder
+
+
+def test_todays_tasks_give_the_same_scores_documents_and_judgements(stored, its_sample):
     released = results_in(stored / "runs")
-    results = evaluate(list(released["results"]), guesser(0.8), metadata=METADATA | AUTHORS)
+    results = evaluate(list(released["results"]), guesser(0.8), its_sample, metadata=METADATA | AUTHORS)
     del released["results"][CORRECTED], released["configs"][CORRECTED]
     assert "|version:3.0|" in results["configs"][CORRECTED]["metadata"]["signature"]
     assert_same_scores(results, released)
@@ -99,10 +108,10 @@ def test_every_released_yaml_path_can_still_be_included(stored):
     assert [path for path in paths if not Path(include_path(), path).is_file()] == []
 
 
-def test_a_limit_and_examples_give_the_same_prompts_and_scores(stored):
+def test_a_limit_and_examples_give_the_same_prompts_and_scores(stored, its_sample):
     model = guesser(0.9)
     assert_same_scores(
-        evaluate(["fantom_short", "opentom"], model, metadata=AUTHORS, limit=50, num_fewshot=1),
+        evaluate(["fantom_short", "opentom"], model, its_sample, metadata=AUTHORS, limit=50, num_fewshot=1),
         results_in(stored / "limited"),
     )
     lines = [

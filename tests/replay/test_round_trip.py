@@ -125,7 +125,7 @@ def test_the_prompts_scores_and_signature_are_those_of_a_live_run(tool, tmp_path
 
 def test_a_batch_file_is_one_that_providers_take(tool, tmp_path, monkeypatch):
     lines = tool.batch("fantom_short", *SAMPLE, "--gen_kwargs", "max_tokens=4096,reasoning_effort=low")
-    assert len({line["custom_id"] for line in lines}) == len(lines) == 70
+    assert len({line["custom_id"] for line in lines}) == len(lines) == 79
     assert all(re.fullmatch(r"[A-Za-z0-9_-]{1,64}", line["custom_id"]) for line in lines)
     assert (lines[0]["method"], lines[0]["url"]) == ("POST", "/v1/chat/completions")
     assert lines[0]["body"] | {"messages": 0} == {

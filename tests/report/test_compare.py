@@ -35,7 +35,8 @@ def test_fantoms_control_change_stands_beside_the_gain(tmp_path, compare):
     log_run(tmp_path / "b", "fantom_short", guesser(1.0))
     (line,) = (line for line in compare().splitlines() if line.startswith("| answerability_list"))
     cells = [cell.strip() for cell in line.split("|")]
-    assert cells[4] == cells[7] == "+100.0 [+36.8, +100.0]"  # three conversations prove little
+    # Four conversations prove little, and the control task has only three.
+    assert (cells[4], cells[7]) == ("+100.0 [+47.3, +100.0]", "+100.0 [+36.8, +100.0]")
 
 
 def test_other_data_versions_and_embedders_are_refused_by_name(tmp_path, compare):

@@ -120,9 +120,9 @@ def test_unshared_questions_and_those_without_a_verdict_are_counted(runs):
     flips = flips_of([fantom], [fantom, limited])
     facts = sum(question["kind"] == "fact" for question in limited.questions)
     assert facts > 0
-    assert (flips.unshared, flips.no_verdict, sum(flips.total.values())) == (30, facts, 40 - facts)
+    assert (flips.unshared, flips.no_verdict, sum(flips.total.values())) == (39, facts, 40 - facts)
     text = render([flips], "markdown")
-    assert "not every run asked them: 30." in text
+    assert "not every run asked them: 39." in text
     assert f"no right or wrong verdict: {facts}." in text
     with pytest.raises(TomTasksError, match="share no question"):
         flips_of([fantom], [runs["tomi"]])

@@ -9,6 +9,7 @@ from typing import Any
 from lm_eval import evaluator
 
 from tom_tasks.harness.catalog import load_tasks
+from tom_tasks.harness.internals import bars_only_if_slow
 from tom_tasks.hf_prefix.in_memory import in_memory
 from tom_tasks.metrics.options import DATA_VARIABLE, as_metadata
 from tom_tasks.replay.requests import FEWSHOT_SEED, checked_limit, configure
@@ -32,7 +33,10 @@ def evaluate(
 
     `model_args` go to `hf-prefix`. `options` are the `tom_` options, with or without that prefix.
     """
-    with in_memory(model, tokenizer, **{"batch_size": batch_size, **(model_args or {})}) as lm:
+    with (
+        in_memory(model, tokenizer, **{"batch_size": batch_size, **(model_args or {})}) as lm,
+        bars_only_if_slow(),
+    ):
         results = evaluator.evaluate(
             lm=lm,
             task_dict=prepared(tasks, num_fewshot, gen_kwargs, options),

@@ -93,7 +93,7 @@ def run(args: argparse.Namespace) -> None:
     )
     internals.name_backend(results, tracker, BACKEND)
     print(make_table(results))
-    print(task.provenance.signature, *task.headlines(), sep="\n")
+    print(*task.headlines(), task.provenance.signature, sep="\n")
     if args.output_path:
         save_results(tracker, results)
 

@@ -15,12 +15,14 @@ from dataclasses import dataclass
 from types import FrameType, ModuleType
 from typing import Any
 
+import lm_eval.api.model
 import lm_eval.api.task
 import lm_eval.evaluator_utils
 import numpy
 from lm_eval.api.instance import Instance
 from lm_eval.api.model import LM, CacheHook, CachingLM, hash_args
 from lm_eval.utils import simple_parse_args_string
+from tqdm import tqdm
 
 logger = logging.getLogger(__name__)
 
@@ -114,9 +116,12 @@ def _restore_tags(manager: Any, only_ours: Any) -> None:
         entry.tags = members
 
 
-def bar_only_if_slow() -> AbstractContextManager[None]:
-    """lm-eval shows a progress bar while it builds a task's requests, even if that takes an instant."""
-    return replaced(lm_eval.api.task, "tqdm", functools.partial(lm_eval.api.task.tqdm, delay=2))
+@contextmanager
+def bars_only_if_slow() -> Iterator[None]:
+    """lm-eval shows a progress bar while it builds or tokenizes requests, even if that takes an instant."""
+    late_bar = functools.partial(tqdm, delay=2)
+    with replaced(lm_eval.api.task, "tqdm", late_bar), replaced(lm_eval.api.model, "tqdm", late_bar):
+        yield
 
 
 def seed_generators(seed: int) -> None:

@@ -247,7 +247,7 @@ class TomTask(FittedTask):
         self.fit_to_model(evaluation.model if evaluation else None, arguments.get("chat_template"))
         # lm-eval's request cache ignores data and options, and would score old prompts as new ones.
         uncached = arguments | {"cache_requests": False, "rewrite_requests_cache": False}
-        with internals.bar_only_if_slow():
+        with internals.bars_only_if_slow():
             super().build_all_requests(**uncached)
         self.provenance.settings |= run_settings.settings_of(self, arguments, self._fewshot_seed)
         if evaluation and self._is_live and self.is_generative and is_sampled(self.config.generation_kwargs):

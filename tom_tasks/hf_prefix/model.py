@@ -247,6 +247,4 @@ class PrefixHFLM(HFLM):
         return PackedModel(self.model, self.device, self.mixed_precision_dtype, min(budget, whole_tree))
 
     def _progress(self, results: Iterator[Result], total: int, kind: str, disable: bool) -> Iterator[Result]:
-        return tqdm(
-            results, total=total, disable=disable or self.rank != 0, desc=f"Running {kind} requests", delay=2
-        )
+        return tqdm(results, total=total, disable=disable or self.rank != 0, desc=f"Running {kind} requests")
