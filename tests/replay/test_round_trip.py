@@ -135,7 +135,7 @@ def test_a_batch_file_is_one_that_providers_take(tool, tmp_path, monkeypatch):
     assert whole[0]["body"]["max_completion_tokens"] == 256
     monkeypatch.setattr(batch, "MAX_REQUESTS", 30)
     tool.batch("fantom_short", *SAMPLE)
-    assert [len(read(path)) for path in sorted(tmp_path.glob("prompts-*"))] == [30, 30, 10]
+    assert [len(read(path)) for path in sorted(tmp_path.glob("prompts-*"))] == [30, 30, 19]
     monkeypatch.setattr(batch, "MAX_BYTES", 12_000)
     tool.batch("fantom_short", *SAMPLE)
     parts = sorted(tmp_path.glob("prompts-*"))

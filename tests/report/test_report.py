@@ -210,7 +210,8 @@ def test_a_list_that_errs_both_ways_and_shares_over_parts(tmp_path):
     assert {name for name, count in fantom_analyses.error_counts(run).items() if count} == {"did_both"}
     assert run.scores()["all"].value == 4 / 5
     assert fantom_analyses.shares_over("part", run)["all"].value == 3 / 4
-    log_run(tmp_path / "one set", "fantom_full", limit=run.judgements[0]["set_size"])
+    one_of_two = [place for place, question in enumerate(run.questions) if question["group"] == "1-0-1"]
+    log_run(tmp_path / "one set", "fantom_full", samples={"fantom_full": one_of_two})
     (cut,) = load_runs([tmp_path / "one set"])
     assert {score.value for score in fantom_analyses.shares_over("conversation", cut).values()} == {None}
 
