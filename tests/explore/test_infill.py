@@ -166,6 +166,8 @@ def test_a_step_that_fails_is_written_again_with_the_reason(infill, tmp_path):
             "Ann put the cow bell in the pine crate, by the bread bin.",
             "another object or place is brought in",
         ),
+        ("Unnoticed, Ann put the cow bell in the pine crate.", "an open event is hidden"),
+        ("Ann put the cow bell back into the pine crate.", "an earlier place is implied"),
         ("Bob looked on as Ann put the cow bell in the pine crate.", "another person is brought in"),
         ("Ann and Annabel put the cow bell in the pine crate.", "another person is brought in"),
         ("Annabel put the cow bell in the pine crate.", "a person is missing"),
@@ -173,7 +175,7 @@ def test_a_step_that_fails_is_written_again_with_the_reason(infill, tmp_path):
         ("Ann took the cow bell to the pine crate in the net loft.", "another object or place is brought in"),
     ],
 )
-def test_names_are_whole_words_in_any_spelling(passage, reason):
+def test_the_rules_take_any_spelling_and_nothing_that_moves_a_label(passage, reason):
     puts = [Put("Ann", "cow bell", container, "hay barn") for container in ("felt sack", "pine crate")]
     steps = steps_of([Enter("Bob", "hay barn"), Enter("Ann", "hay barn"), *puts])
     fault = fault_by_rules(passage, steps[-1], steps)

@@ -127,6 +127,21 @@ def test_the_curve_runs_in_the_order_of_steps(sweep):
     )
 
 
+@pytest.mark.parametrize(
+    ("names", "lines"),
+    [
+        (["a/checkpoint-5", "a/checkpoint-50", "other"], {"a/*": [5, 50]}),
+        (["step1/ckpt-5", "step1/ckpt-9", "step2/ckpt-5"], {"step1/*": [5, 9], "step2/*": [5]}),
+        (["Jupiter-7b", "Jupiter-13b"], {"Jupiter-7b": [0], "Jupiter-13b": [1]}),
+    ],
+)
+def test_only_checkpoints_of_one_model_are_joined(tmp_path, names, lines):
+    for name in names:
+        log_run(tmp_path, "tomi", name=name)
+    (axes,) = curves(panels_of(entries_of(load_runs([tmp_path])))).axes
+    assert {bars.get_label().strip(): list(bars[0].get_xdata()) for bars in axes.containers} == lines
+
+
 def test_the_curve_is_written_in_the_files_format_for_any_score(sweep, printed, tmp_path):
     flags = [sweep[0], "--tasks", "tomi", "--metrics", "acc_fb", "--rename", "org/model=$x<b>$", "--curve"]
     for name, start in (("c.PNG", b"\x89PNG"), ("c.pdf", b"%PDF"), ("c.svg", b"<?xml")):

@@ -312,6 +312,20 @@ def route_aggregation() -> None:
     lm_eval.evaluator_utils._compute_task_aggregations = aggregate
 
 
+def route_conclusions() -> None:
+    """From now on, a task's method `conclude` is called once all tasks have their results, and their warnings."""
+    stock = lm_eval.evaluator_utils._collect_results
+
+    def collect(by_task: Mapping[str, Any], *arguments: Any, **keywords: Any) -> Any:
+        results = stock(by_task, *arguments, **keywords)
+        for gathered in by_task.values():
+            if hasattr(gathered["task"], "conclude"):
+                gathered["task"].conclude()
+        return results
+
+    lm_eval.evaluator_utils._collect_results = collect
+
+
 def questions_within(limit: float | None, task: Any) -> int | None:
     """How many questions a --limit means, which may be a fraction."""
     return lm_eval.evaluator_utils.get_sample_size(task, limit)

@@ -47,6 +47,7 @@ NO_MODEL = (
 headline_logger = logging.getLogger("lm_eval.tom_tasks")
 
 internals.route_aggregation()
+internals.route_conclusions()
 
 
 class TomTask(FittedTask):
@@ -356,10 +357,12 @@ class TomTask(FittedTask):
                 if name == filter_name and metric not in dropped
             }
             results |= filter_results(filter_name, judgements, columns, self._clustered, as_usual)
-        if headline_logger.isEnabledFor(logging.INFO):
+        return results
+
+    def conclude(self) -> None:
+        if headline_logger.isEnabledFor(logging.INFO):  # the floor takes seconds on a large task
             for line in self.headlines():
                 headline_logger.info(line)
-        return results
 
     def headlines(self) -> Iterator[str]:
         """What the last run found, in a line for each filter."""

@@ -46,7 +46,7 @@ SETTINGS = {
     "repeats": Setting("repeats", "1", "{} repeats"),
     "filters": Setting("filters", "none", "filtered replies ({})"),
     "scoring": Setting("scoring", "standard", "scored {}, without a tokenizer"),
-    "questions": Setting("tom_questions", "all", "limited: about {} questions"),
+    "questions": Setting("tom_questions", "all", "limited: about {} questions a task"),
     "limit": Setting("limit", "none"),
     "window": Setting("window", "wide enough"),
     "stories": Setting("stories", "none"),

@@ -16,7 +16,7 @@ from tom_tasks.report.names import natural_order
 from tom_tasks.report.runs import Run
 from tom_tasks.report.tables import Cell
 
-STEP = re.compile(r"(?:step|checkpoint|ckpt|iter)[-_]?(\d+)", re.I)
+STEP = re.compile(r"(?<![a-z])(?:step|checkpoint|ckpt|iter)[-_]?(\d+)", re.I)
 MOST_PANELS_ACROSS = 3
 
 
@@ -29,8 +29,11 @@ class Point(NamedTuple):
     @property
     def series(self) -> str:
         """Its name without the checkpoint."""
-        revision = self.run.revision
-        return self.name.replace(f"@{revision}", "") if revision else STEP.sub("*", self.name)
+        if self.run.revision:
+            return self.name.replace(f"@{self.run.revision}", "")
+        # An earlier step in the path is part of the model's name, as in from-step900/checkpoint-50.
+        steps = list(STEP.finditer(self.run.model))
+        return self.name.replace(steps[-1][0], "*") if steps else self.name
 
     @property
     def step(self) -> int | None:
@@ -114,7 +117,7 @@ def _draw_checkpoints(axes: Axes, points: Sequence[Point], colours: Mapping[str,
     if all(point.step is not None for point in on_curves):
         places = {point.checkpoint: point.step or 0 for point in on_curves}
         axes.set_xlabel("step")
-        axes.xaxis.set_major_locator(MaxNLocator(nbins=6, integer=True))
+        axes.xaxis.set_major_locator(MaxNLocator(nbins=6, steps=[1, 2, 5, 10], integer=True))
     else:
         places = {name: at for at, name in enumerate(dict.fromkeys(point.checkpoint for point in on_curves))}
         axes.set_xlabel("revision, in the order run")

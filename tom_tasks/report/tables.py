@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
+from tom_tasks.metrics.metric import TOM_SCORE
+
 SUMMARY = "summary"  # stands for the task, in a table of several
 NO_BETTER, OTHER_RULE, FLAGGED = "†", "‡", "§"
 SIGNIFICANT = "*"  # Readers take a star for significance, so it means nothing else.
@@ -79,6 +81,11 @@ class Table:
     rows: list[Row]
     notes: list[str] = field(default_factory=list)
     is_breakdown: bool = False
+
+    @property
+    def has_several_tasks(self) -> bool:
+        """Then its columns are named TASK/METRIC."""
+        return self.task == SUMMARY or any(name.endswith(f"/{TOM_SCORE}") for name in self.columns)
 
     @property
     def has_scores(self) -> bool:

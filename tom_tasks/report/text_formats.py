@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 
 from tom_tasks.report.markdown import markdown_grid, markdown_text, one_line
-from tom_tasks.report.tables import SUMMARY, Cell, Row, Table
+from tom_tasks.report.tables import Cell, Row, Table
 
 REPORT_FORMAT = 1
 CSV_HEADER = [
@@ -35,8 +35,8 @@ CSV_HEADER = [
 def as_markdown(tables: Sequence[Table]) -> str:
     blocks = []
     for table in tables:
-        # A summary's rows gather the flags of many tasks, so there the flags become footnotes.
-        flag_keys = table.flag_keys() if table.task == SUMMARY else {}
+        # Rows that gather the flags of many tasks would grow too long, so there the flags become footnotes.
+        flag_keys = table.flag_keys() if table.has_several_tasks else {}
         title = markdown_text(f"{table.task}: {table.title}")
         blocks.append(f"### {title}")
         blocks.append(markdown_grid(table.grid(flag_keys)))

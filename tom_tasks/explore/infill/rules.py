@@ -8,6 +8,8 @@ from tom_tasks.explore.infill.instruction import EXAMPLE_PEOPLE, EXAMPLE_THINGS
 from tom_tasks.explore.infill.steps import Step
 from tom_tasks.explore.stories import vocabulary
 from tom_tasks.probes.genders import USUAL_GENDER
+from tom_tasks.yaml.exploretom.world.actions import Put
+from tom_tasks.yaml.exploretom.world.tracker import Tracker
 
 KNOWN_PEOPLE = {*vocabulary.NAMES, *USUAL_GENDER, *EXAMPLE_PEOPLE}
 KNOWN_THINGS = {
@@ -16,6 +18,9 @@ KNOWN_THINGS = {
     *(name for theme in vocabulary.THEMES for names in theme for name in names),
 }
 MOST_ADDED_WORDS = 20  # In a longer passage, events that no check asks about can hide.
+HIDING = re.compile(
+    r"\b(?:un(?:detected|noticed|observed|seen)|secretly|in secret|stealthily|discreetly)\b", re.I
+)
 WHOLE_SENTENCE = re.compile(r"[.!?][\"'”’]?$")
 CAPITALISED = re.compile(r"\b[A-Z][a-z]+")
 INSIDE_A_SENTENCE = re.compile(r"(?<=[a-z,;] )[A-Z][a-z]+")
@@ -39,7 +44,20 @@ def fault_by_rules(passage: str, step: Step, story: Sequence[Step]) -> Fault | N
         return Fault("another person is brought in", f"It must not mention {' or '.join(extra)}.")
     if extra := _other_things(passage, step, story):
         return Fault("another object or place is brought in", f"It must not mention the {extra[0]}.")
+    if (hiding := HIDING.search(passage)) and not step.is_missed_by_some:
+        return Fault("an open event is hidden", f"It happens openly, so do not write {hiding[0]}.")
+    if isinstance(step.action, Put) and _invents_a_return(passage, step.action, step.before):
+        return Fault("an earlier place is implied", "It must not say that the object goes back.")
     return None
+
+
+def _invents_a_return(passage: str, action: Put, before: Tracker) -> bool:
+    """That would change where the object was at the beginning."""
+    phrases = (f"back {preposition} the {action.container}" for preposition in ("in", "into", "inside", "to"))
+    says_so = _names(passage, "returned the " + action.item) or any(
+        _names(passage, phrase) for phrase in phrases
+    )
+    return says_so and action.container not in before.containers
 
 
 def _other_people(passage: str, step: Step, story: Sequence[Step]) -> list[str]:

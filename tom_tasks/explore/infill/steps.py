@@ -51,6 +51,14 @@ class Step:
         raise TypeError(f"no names for {action!r}")
 
     @property
+    def is_missed_by_some(self) -> bool:
+        """Whether it is private, or has a secret witness or a distracted person."""
+        action = self.action
+        if isinstance(action, Tell) and action.listener:
+            return True
+        return isinstance(action, Modifiable) and bool(action.secret_witness or action.distracted)
+
+    @property
     def bystanders(self) -> list[str]:
         """Those who witness it just by being there."""
         action = self.action
