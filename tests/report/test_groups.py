@@ -78,6 +78,17 @@ def test_compare_gives_the_mean_of_the_members_differences(sweep, printed):
     assert GROUP not in printed("compare", *sides, "--tasks", "tomi")
 
 
+def test_a_group_stays_when_a_member_is_run_again(sweep, printed, tmp_path):
+    folder, results = sweep
+    log_run(tmp_path, "fantom_short", revision="step500", metadata=FEW)
+    (table,) = tables_of(printed, folder / "step500", tmp_path, "--summary")
+    cells = table["rows"][0]["cells"]
+    assert cells["fantom_short/all_star"]["value"] == 1
+    assert cells[f"{GROUP}/tom_score"]["value"] == pytest.approx(
+        scores(results["step500"], GROUP)["tom_score"]
+    )
+
+
 def test_a_group_that_lacks_a_member_or_is_weighted_is_left_out(sweep, printed, tmp_path, caplog):
     shutil.copytree(sweep[0] / "step500", tmp_path / "torn")
     next((tmp_path / "torn").rglob("samples_tomi_*")).unlink()

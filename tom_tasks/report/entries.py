@@ -34,6 +34,11 @@ class Entry:
             return [self.seeds]
         return list(zip(*(seed.members for seed in self.group), strict=True))
 
+    @property
+    def members(self) -> set[str]:
+        """The tasks of its group, if it is one."""
+        return {run.base_task for seed in self.group for run in seed.members}
+
     def column(self, metric: str) -> str:
         return f"{self.task}/{metric}"
 

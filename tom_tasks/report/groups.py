@@ -9,6 +9,7 @@ from tom_tasks.metrics.metric import TOM_SCORE
 from tom_tasks.metrics.statistics import Items
 from tom_tasks.report.marks import damage_of, flags_of_seeds
 from tom_tasks.report.runs import Run
+from tom_tasks.report.seeds import all_but_seed, group_seeds
 from tom_tasks.report.tables import Cell, floor_mark
 
 logger = logging.getLogger(__name__)
@@ -58,8 +59,14 @@ def groups_among(runs: Sequence[Run], tasks: Sequence[str] = ()) -> list[GroupRu
 
 
 def seeds_of_group(name: str, seeds: Sequence[Run], groups: Sequence[GroupRun]) -> list[GroupRun]:
-    """The group's run for each seed of its first member, as far as that seed was run in the group."""
-    return [group for run in seeds for group in groups if group.name == name and group.members[0] is run]
+    """The group's runs whose first member has the set-up of `seeds`. That member may have been run again since."""
+    alike = {
+        group.members[0].path: group
+        for group in groups
+        if group.name == name and all_but_seed(group.members[0]) == all_but_seed(seeds[0])
+    }
+    firsts = group_seeds([group.members[0] for group in alike.values()])
+    return [alike[run.path] for own in firsts for run in own]
 
 
 def flags_of_group(seeds: Sequence[GroupRun]) -> list[str]:

@@ -32,12 +32,15 @@ def set_up_of(run: Run) -> dict[str, str]:
     return {name: value for name, value in set_up.items() if value}
 
 
+def all_but_seed(run: Run) -> tuple[object, ...]:
+    return (run.task, run.name, run.provenance.method, run.filter, *set_up_of(run).items())
+
+
 def group_seeds(runs: Sequence[Run]) -> list[list[Run]]:
     """Groups the runs that differ only in their seed. A group has one run of each seed, in the seeds' order."""
     groups: dict[tuple[object, ...], list[Run]] = {}
     for run in runs:
-        identity = (run.task, run.name, run.provenance.method, run.filter)
-        groups.setdefault((*identity, *set_up_of(run).items()), []).append(run)
+        groups.setdefault(all_but_seed(run), []).append(run)
     return [_one_for_each_seed(group) for group in groups.values()]
 
 

@@ -46,9 +46,7 @@ def _joined(name: str, entries: Sequence[Entry]) -> Row:
     """A flag that holds for only some of the tasks names them, and marks their cells."""
     # A group repeats its members' flags, so it speaks for itself only where they have no columns.
     tasks = {entry.task for entry in entries}
-    speakers = [
-        e for e in entries if not (e.group and all(run.base_task in tasks for run in e.group[0].members))
-    ]
+    speakers = [entry for entry in entries if not (entry.group and entry.members <= tasks)]
     holders: dict[str, list[Entry]] = {}
     for entry in speakers:
         for flag in entry.flags:
@@ -58,11 +56,7 @@ def _joined(name: str, entries: Sequence[Entry]) -> Row:
         if len(some) < len(speakers):
             names = [entry.task for entry in some]
             flag = f"{', '.join(names)}: {flag}"
-            concerned = [
-                e
-                for e in entries
-                if any(seeds[0].base_task in names for seeds in e.seeds_by_task) or e.task in names
-            ]
+            concerned = [entry for entry in entries if {entry.task, *entry.members}.intersection(names)]
             flagged_columns[flag] = [entry.column(metric) for entry in concerned for metric in entry.cells]
         flags.append(flag)
     if len({entry.seeds[0].provenance.settings.get("method-file") for entry in entries}) > 1:

@@ -1,0 +1,172 @@
+"""Paired differences as Markdown or JSON."""
+
+import json
+from collections.abc import Sequence
+
+from tom_tasks.metrics.statistics import Difference
+from tom_tasks.report.comparison import (
+    Comparison,
+    GroupComparison,
+    differing_settings,
+)
+from tom_tasks.report.groups import flags_of_group, note_on
+from tom_tasks.report.markdown import markdown_grid, markdown_text
+from tom_tasks.report.marks import flags_of_seeds
+from tom_tasks.report.names import plain_label
+from tom_tasks.report.runs import Run
+from tom_tasks.report.text_formats import REPORT_FORMAT
+
+FEWEST_FOR_SIGNIFICANCE = 6  # stories; swapping five cannot give a p-value under 1/16
+
+
+def comparison_text(
+    comparisons: Sequence[Comparison], groups: Sequence[GroupComparison], format_name: str
+) -> str:
+    if format_name == "json":
+        records = {
+            "comparisons": list(map(_as_record, comparisons)),
+            "groups": list(map(_group_record, groups)),
+        }
+        return json.dumps({"format": REPORT_FORMAT, **records}, indent=1)
+    return "\n\n".join([*map(_group_markdown, groups), *map(_as_markdown, comparisons)])
+
+
+def _group_record(comparison: GroupComparison) -> dict[str, object]:
+    first, second = (
+        {"model": _name([seed.members[0] for seed in seeds]), "flags": flags_of_group(seeds)}
+        for seeds in (comparison.firsts, comparison.seconds)
+    )
+    return {
+        "group": comparison.firsts[0].name,
+        "members": [run.task for run in comparison.firsts[0].members],
+        "first": first,
+        "second": second,
+        "questions": comparison.questions,
+        "differences": {name: _difference_record(found) for name, found in comparison.differences.items()},
+    }
+
+
+def _group_markdown(comparison: GroupComparison) -> str:
+    group = comparison.firsts[0]
+    paragraphs = [
+        f"### {markdown_text(group.name)}",
+        markdown_text(f"{note_on(group)} Their settings follow."),
+    ]
+    for letter, seeds in (("A", comparison.firsts), ("B", comparison.seconds)):
+        side = _describe([seed.members[0] for seed in seeds], group.name, flags_of_group(seeds))
+        paragraphs.append(f"{letter}: {side}")
+    return "\n\n".join(
+        [*paragraphs, _shared(comparison.questions), markdown_grid(_grid(comparison.differences))]
+    )
+
+
+def _shared(questions: int) -> str:
+    return f"Percentages on the {questions} questions that both runs hold; whole stories are resampled."
+
+
+def _as_record(comparison: Comparison) -> dict[str, object]:
+    return {
+        "settings": differing_settings(comparison.firsts, comparison.seconds),
+        "first": _side_record(comparison.firsts),
+        "second": _side_record(comparison.seconds),
+        "questions": comparison.questions,
+        "differences": {name: _difference_record(found) for name, found in comparison.differences.items()},
+    }
+
+
+def _side_record(seeds: Sequence[Run]) -> dict[str, object]:
+    return {
+        "model": _name(seeds),
+        "signature": seeds[0].provenance.signature,
+        "flags": flags_of_seeds(seeds),
+        "seeds": [{"seed": run.seed, "signature": run.provenance.signature} for run in seeds],
+    }
+
+
+def _name(seeds: Sequence[Run]) -> str:
+    """A run's own label would name its seed."""
+    return seeds[0].label if len(seeds) == 1 else plain_label(seeds[0])
+
+
+def _difference_record(difference: Difference | None) -> dict[str, object] | None:
+    if difference is None:
+        return None
+    return {**difference._asdict(), "gain": difference.gain}
+
+
+def _as_markdown(comparison: Comparison) -> str:
+    paragraphs = [
+        f"### {markdown_text(comparison.firsts[0].task)}",
+        _describe_settings(comparison.firsts, comparison.seconds),
+        f"A: {_describe_side(comparison.firsts)}",
+        f"B: {_describe_side(comparison.seconds)}",
+        _shared(comparison.questions),
+        markdown_grid(_grid(comparison.differences)),
+    ]
+    stories = max((found.stories for found in comparison.differences.values() if found), default=0)
+    if stories < FEWEST_FOR_SIGNIFICANCE:
+        paragraphs.append(
+            f"With fewer than {FEWEST_FOR_SIGNIFICANCE} stories, no difference can be significant. "
+            "Raise --limit or tom_questions."
+        )
+    return "\n\n".join(paragraphs)
+
+
+def _describe_side(seeds: Sequence[Run]) -> str:
+    return _describe(seeds, seeds[0].task, flags_of_seeds(seeds))
+
+
+def _describe(seeds: Sequence[Run], task: str, flags: list[str]) -> str:
+    mean = [f"mean of {len(seeds)} seeds"] if len(seeds) > 1 else []
+    return markdown_text("; ".join([_name(seeds), task, *mean, *flags]))
+
+
+def _describe_settings(firsts: Sequence[Run], seconds: Sequence[Run]) -> str:
+    differing = differing_settings(firsts, seconds)
+    if not differing:
+        return "The settings are the same."
+    lines = ["Settings that differ, in A and B:", ""]
+    for name, (in_first, in_second) in differing.items():
+        lines.append("- " + markdown_text(f"{name}: {in_first}, {in_second}"))
+    return "\n".join(lines)
+
+
+def _grid(differences: dict[str, Difference | None]) -> list[list[str]]:
+    """Gives each metric a line. A control task's metric stands beside the main task's, on the same line."""
+    has_control = any(name.startswith("control_") for name in differences)
+    header = ["Metric", "A", "B", "B - A [95%]", "p", "Stories"]
+    if has_control:
+        header.append("Control: B - A [95%]")
+    grid = [header]
+    for name, difference in differences.items():
+        if name.startswith("control_"):
+            continue
+        line = [name, *_cells(difference)]
+        if f"control_{name}" in differences:
+            line.append(_change(differences[f"control_{name}"]))
+        elif has_control:
+            line.append("–")
+        grid.append(line)
+    return grid
+
+
+def _cells(difference: Difference | None) -> list[str]:
+    if difference is None:
+        return ["N/A", "N/A", "N/A", "N/A", "–"]
+    return [
+        f"{100 * difference.first:.1f}",
+        f"{100 * difference.second:.1f}",
+        _change(difference),
+        "N/A" if difference.p_value is None else f"{difference.p_value:.4f}",
+        str(difference.stories),
+    ]
+
+
+def _change(difference: Difference | None) -> str:
+    if difference is None:
+        return "N/A"
+    gain = f"{100 * difference.gain:+.1f}"
+    if difference.interval is None:
+        return gain
+    low, high = difference.interval
+    return f"{gain} [{100 * low:+.1f}, {100 * high:+.1f}]"
