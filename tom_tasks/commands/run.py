@@ -119,11 +119,11 @@ def run(args: argparse.Namespace) -> None:
         if args.seeds is not None:
             print(f"Seed {seeds['torch_random_seed']}")
         print(make_table(results))
-        for task in batch.tasks:
-            for line in task.headlines():
-                print(line)
         if args.output_path:
             save_results(tracker, results)
+        for task in batch.tasks:  # after saving, since the floors take seconds
+            for line in task.headlines():
+                print(line)
     if len(seeds_of_runs) > 1 and not (args.num_fewshot or evaluations[0].has_sampled):
         logger.warning(NOT_SAMPLED)
     if args.probes:

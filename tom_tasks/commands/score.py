@@ -93,9 +93,9 @@ def run(args: argparse.Namespace) -> None:
     )
     internals.name_backend(results, tracker, BACKEND)
     print(make_table(results))
-    print(*task.headlines(), task.provenance.signature, sep="\n")
     if args.output_path:
         save_results(tracker, results)
+    print(*task.headlines(), task.provenance.signature, sep="\n")
 
 
 def _usage_fields(

@@ -115,7 +115,7 @@ class TomTask(FittedTask):
 
     def _survey_questions(self) -> None:
         """Notes what depends on all the questions, whatever the limit or tom_questions."""
-        whole = self.whole_task.to_list() if self.options.questions else self._decoded_docs
+        whole = self.whole_task
         self.provenance.settings["prompts"] = run_settings.prompts_of(self, whole)
         plain = whole
         if self.options.probe:
@@ -143,9 +143,9 @@ class TomTask(FittedTask):
     def eval_docs(self) -> datasets.Dataset:
         """Few-shot examples are not drawn from these, so a probe or tom_questions leaves them as they are."""
         if self.options.questions is None:
-            return self.whole_task
+            return self._whole_dataset
         # A probed run chooses among the plain questions, so that the audit can pair it with a plain run.
-        whole = self.whole_task.to_list()
+        whole = self.whole_task
         plain = self._before_probe or whole
         chosen = chosen_ids(self.benchmark, self.rules.scorer, plain, self.options.questions)
         if len(chosen) < len(plain):
@@ -159,8 +159,12 @@ class TomTask(FittedTask):
         return datasets.Dataset.from_list(kept)
 
     @cached_property
-    def whole_task(self) -> datasets.Dataset:
+    def whole_task(self) -> list[Question]:
         """The questions before tom_questions chooses among them."""
+        return self._whole_dataset.to_list()
+
+    @cached_property
+    def _whole_dataset(self) -> datasets.Dataset:
         docs = super().eval_docs
         if self.config.process_docs:
             loading.benchmark_of(docs, "process_docs")
@@ -183,7 +187,7 @@ class TomTask(FittedTask):
 
     @cached_property
     def _decoded_docs(self) -> list[Question]:
-        return self.questions
+        return self.whole_task if self.options.questions is None else self.questions
 
     @property
     def asks_several_times(self) -> bool:

@@ -17,9 +17,8 @@ class Metric(ABC):
 
     higher_is_better: bool = True
     has_baseline: bool = True  # false where a guesser's score would mean nothing
-    needs_whole_groups: bool = (
-        False  # If it is a headline, tom_questions keeps each `group` of questions whole.
-    )
+    # If it is a headline, tom_questions keeps each `group` of questions whole.
+    needs_whole_groups: bool = False
     # Whether its score of the expected items is its expected score. That holds for sums and products.
     is_linear: ClassVar[bool] = False
 

@@ -130,7 +130,7 @@ def _built(
 def unasked_ids(task: TomTask, requests: Sequence[Request]) -> list[str]:
     """Those of the requests that a limit or tom_questions left out."""
     asked = {request.question_id for request in requests}
-    questions = [question for question in task.whole_task.to_list() if question["question_id"] not in asked]
+    questions = [question for question in task.whole_task if question["question_id"] not in asked]
     if not _is_numbered(task):
         return [question["question_id"] for question in questions]
     return [

@@ -85,8 +85,7 @@ def curves(panels: Panels) -> Figure:
         for axes in figure.axes
         for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
     }
-    if handles:
-        figure.legend(handles.values(), handles.keys(), loc="outside upper left", ncols=across, frameon=False)
+    figure.legend(handles.values(), handles.keys(), loc="outside upper left", ncols=across, frameon=False)
     figure.supxlabel(
         _caption([point for points in panels.values() for point in points]), fontsize=8, wrap=True
     )

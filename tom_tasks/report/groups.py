@@ -60,13 +60,16 @@ def groups_among(runs: Sequence[Run], tasks: Sequence[str] = ()) -> list[GroupRu
 
 def seeds_of_group(name: str, seeds: Sequence[Run], groups: Sequence[GroupRun]) -> list[GroupRun]:
     """The group's runs whose first member has the set-up of `seeds`. That member may have been run again since."""
+    run = seeds[0]
+    # The names go first, since a set-up is hashed over all its questions.
+    named = [
+        g for g in groups if (g.name, g.members[0].task, g.members[0].name) == (name, run.task, run.name)
+    ]
     alike = {
-        group.members[0].path: group
-        for group in groups
-        if group.name == name and all_but_seed(group.members[0]) == all_but_seed(seeds[0])
+        group.members[0].path: group for group in named if all_but_seed(group.members[0]) == all_but_seed(run)
     }
     firsts = group_seeds([group.members[0] for group in alike.values()])
-    return [alike[run.path] for own in firsts for run in own]
+    return [alike[first.path] for own in firsts for first in own]
 
 
 def flags_of_group(seeds: Sequence[GroupRun]) -> list[str]:

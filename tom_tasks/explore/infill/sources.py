@@ -8,7 +8,8 @@ from tom_tasks.explore.infill.steps import Step, steps_of
 from tom_tasks.explore.search.summary import BEST_OF_RANDOM
 from tom_tasks.explore.stories.export import STORIES_FILE, read_rows
 from tom_tasks.explore.stories.rows import Row
-from tom_tasks.yaml.exploretom.world import parsing, wording
+from tom_tasks.yaml.exploretom.world import parsing
+from tom_tasks.yaml.exploretom.world.story import Story
 
 
 class Source(NamedTuple):
@@ -42,9 +43,8 @@ def _source(file: Path, story_id: str, rows: list[Row]) -> Source:
     if any(row["story_structure"] != text for row in rows):
         raise TomTasksError(f"{file}: two stories have the sprop=global_idx {story_id}. Give each its own.")
     actions = parsing.parse(text, item="")
-    retold = " ".join(sentence for action in actions for sentence in wording.sentences(action))
     # The parser takes any sentence that it does not know for a change to `item`.
-    if retold != text or any(getattr(action, "item", None) == "" for action in actions):
+    if any(getattr(action, "item", None) == "" for action in actions) or Story.of(actions).text != text:
         raise TomTasksError(
             f"{file}: story {story_id} is not in our generator's sentences, so its prose could not be checked. "
             "Use stories from `tom-tasks explore`. ExploreToM's released stories have their prose already."
