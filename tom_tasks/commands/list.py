@@ -10,7 +10,7 @@ HEADER = ["Task", "Questions", "Headline", "Floor", "Suits", "Licence of the dat
 LEGEND = """\
 Floor: the headline score of the best trivial baseline, which uses no model. ~ marks an estimate.
 Suits: a base model compares the options' likelihoods. An instruct model, local or behind an API, writes a reply.
-For one number, run the group theory_of_mind_all (instruct) or theory_of_mind_likelihood (base)."""
+For one number, run the group theory_of_mind_all (instruct) or theory_of_mind_all_likelihood (base)."""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -178,7 +178,7 @@ def _chosen_runs(args: argparse.Namespace) -> tuple[list[Run], list[Run]]:
 
 
 def _check_metrics(metrics: Sequence[str], runs: Sequence[Run]) -> None:
-    known = {TOM_SCORE, *(name for run in runs for name in run.rules.metrics())}
+    known = {name for run in runs for name in run.rules.metrics()}
     for name in metrics:
         if name not in known:
             raise unknown_name("--metrics, in these runs", "metric", name, known)

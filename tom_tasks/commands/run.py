@@ -10,12 +10,11 @@ from itertools import product
 from typing import Any, NamedTuple
 
 from lm_eval.loggers import EvaluationTracker
-from lm_eval.utils import make_table
 
 from tom_tasks.commands.model_flags import add_evaluation_arguments, key_values, model_spec
 from tom_tasks.commands.report import name_list
 from tom_tasks.errors import TomTasksError, unknown_name
-from tom_tasks.harness import internals
+from tom_tasks.harness import closing, internals
 from tom_tasks.harness.asker import Asker
 from tom_tasks.harness.catalog import load_tasks, task_manager
 from tom_tasks.harness.models import ModelSpec
@@ -118,12 +117,10 @@ def run(args: argparse.Namespace) -> None:
         internals.name_backend(results, tracker, spec.backend)
         if args.seeds is not None:
             print(f"Seed {seeds['torch_random_seed']}")
-        print(make_table(results))
+        print(closing.short_table(results))
         if args.output_path:
             save_results(tracker, results)
-        for task in batch.tasks:  # after saving, since the floors take seconds
-            for line in task.headlines():
-                print(line)
+        print(closing.summary_of(results))  # after saving, since the floors take seconds
     if len(seeds_of_runs) > 1 and not (args.num_fewshot or evaluations[0].has_sampled):
         logger.warning(NOT_SAMPLED)
     if args.probes:

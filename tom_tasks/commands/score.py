@@ -7,13 +7,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import lm_eval
 from lm_eval.loggers import EvaluationTracker
-from lm_eval.utils import make_table
 
 from tom_tasks.commands.prompts import add_task_arguments, task_of
 from tom_tasks.errors import TomTasksError
-from tom_tasks.harness import internals
+from tom_tasks.harness import closing, internals
 from tom_tasks.harness.catalog import task_manager
 from tom_tasks.harness.saving import require_place_for_results, save_results
 from tom_tasks.metrics.settings import UNKNOWN
@@ -75,7 +73,7 @@ def run(args: argparse.Namespace) -> None:
     task.logged_fields = _usage_fields(answered, found, is_one_call=args.method == "direct")
 
     tracker = EvaluationTracker(output_path=args.output_path)
-    results = lm_eval.simple_evaluate(
+    results = internals.simple_evaluate(
         model=Replay(
             [request.question_id for request in answered], [found[r.id].text or "" for r in answered]
         ),
@@ -92,10 +90,10 @@ def run(args: argparse.Namespace) -> None:
         evaluation_tracker=tracker,
     )
     internals.name_backend(results, tracker, BACKEND)
-    print(make_table(results))
+    print(closing.short_table(results))
     if args.output_path:
         save_results(tracker, results)
-    print(*task.headlines(), task.provenance.signature, sep="\n")
+    print(closing.summary_of(results), task.provenance.signature, sep="\n")
 
 
 def _usage_fields(

@@ -1,4 +1,4 @@
-"""Makes stock lm-eval find our tasks and our backend, since it has no plugins for tasks.
+"""Makes stock lm-eval find our tasks and our backend, and print our summary, since it has no plugins for tasks.
 
 `tom_tasks.pth` calls `install` at every Python start-up, so this module imports only what the
 interpreter has loaded already, and waits until somebody imports lm-eval.
@@ -33,9 +33,26 @@ def add_backend(_models: "ModuleType") -> None:
         model_registry.register(BACKEND_NAME, target=BACKEND_CLASS)
 
 
+def add_summary(utils: "Any") -> None:
+    """lm-eval's command takes `make_table` before it loads any task, so our tasks could not replace it."""
+    import functools
+
+    stock = utils.make_table
+
+    @functools.wraps(stock)
+    def make_table(result_dict: "Any", column: str = "results", *rest: "Any", **options: "Any") -> str:
+        closing = sys.modules.get("tom_tasks.harness.closing")
+        if closing is None:  # none of our tasks has been loaded
+            return stock(result_dict, column, *rest, **options)
+        return closing.table_and_summary(stock, result_dict, column, *rest, **options)
+
+    utils.make_table = make_table
+
+
 PATCHES: "dict[str, Callable[[ModuleType], None]]" = {
     "lm_eval.tasks.manager": add_tasks,
     "lm_eval.models": add_backend,
+    "lm_eval.utils": add_summary,
 }
 
 

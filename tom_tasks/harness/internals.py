@@ -9,6 +9,7 @@ import inspect
 import logging
 import os
 import random
+import subprocess
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
@@ -312,18 +313,35 @@ def route_aggregation() -> None:
     lm_eval.evaluator_utils._compute_task_aggregations = aggregate
 
 
-def route_conclusions() -> None:
-    """From now on, a task's method `conclude` is called once all tasks have their results, and their warnings."""
+def route_endings(remember: Callable[[dict[str, Any]], None]) -> None:
+    """From now on, once all tasks have their results, `remember` gets what their method `ending` returns."""
     stock = lm_eval.evaluator_utils._collect_results
 
     def collect(by_task: Mapping[str, Any], *arguments: Any, **keywords: Any) -> Any:
         results = stock(by_task, *arguments, **keywords)
-        for gathered in by_task.values():
-            if hasattr(gathered["task"], "conclude"):
-                gathered["task"].conclude()
+        ours = {name: found["task"] for name, found in by_task.items() if hasattr(found["task"], "ending")}
+        endings = {name: task.ending(results.configs[name]) for name, task in ours.items()}
+        remember({name: ending for name, ending in endings.items() if ending})
         return results
 
     lm_eval.evaluator_utils._collect_results = collect
+
+
+def simple_evaluate(**arguments: Any) -> dict[str, Any]:
+    """lm-eval's own, which would let git complain on the terminal outside a repository."""
+    import lm_eval.evaluator  # it imports the task manager, whose hook imports this module
+
+    with replaced(lm_eval.evaluator, "get_git_commit_hash", _git_commit):
+        return lm_eval.evaluator.simple_evaluate(**arguments)
+
+
+def _git_commit() -> str | None:
+    try:
+        return subprocess.check_output(
+            ["git", "describe", "--always"], stderr=subprocess.DEVNULL, text=True
+        ).strip()
+    except (OSError, subprocess.CalledProcessError):
+        return None
 
 
 def questions_within(limit: float | None, task: Any) -> int | None:

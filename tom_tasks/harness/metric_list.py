@@ -5,8 +5,11 @@ from typing import Any
 
 from tom_tasks.harness.internals import BYPASS
 from tom_tasks.metrics.metric import MEAN, TOM_SCORE, Metric
+from tom_tasks.metrics.scorer import Scorer
 
 Entry = dict[str, Any]
+
+ALWAYS = (TOM_SCORE, "unanswered")
 
 
 def completed(
@@ -30,4 +33,13 @@ def completed(
 
 def only_headline(entries: list[Entry], headline: str) -> list[Entry]:
     """For the option tom_metrics. A list that holds none of these stays whole."""
-    return [entry for entry in entries if entry["metric"] in (headline, TOM_SCORE, "unanswered")] or entries
+    return [entry for entry in entries if entry["metric"] in (headline, *ALWAYS)] or entries
+
+
+def table_rows(entries: list[Entry], scorer: Scorer, is_users_list: bool) -> list[str] | None:
+    """The metrics that lm-eval's table shows, or None to leave it as it is."""
+    if scorer.main_metrics is None:
+        return None
+    if is_users_list:
+        return [entry["metric"] for entry in entries]
+    return [scorer.headline, *scorer.main_metrics, *ALWAYS]

@@ -2,8 +2,7 @@
 
 from typing import Any
 
-import lm_eval
-
+from tom_tasks.harness import internals
 from tom_tasks.harness.asker import RESUME
 from tom_tasks.harness.models import ModelSpec
 from tom_tasks.harness.task import TomTask
@@ -28,4 +27,4 @@ class PlainEvaluation:
             for task in self._tasks:
                 task.provenance.settings["seed"] = str(seed)
         with self._spec.explained("The model failed", RESUME):
-            return lm_eval.simple_evaluate(model=self._model, use_cache=self._spec.use_cache, **arguments)
+            return internals.simple_evaluate(model=self._model, use_cache=self._spec.use_cache, **arguments)

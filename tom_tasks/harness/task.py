@@ -6,6 +6,7 @@ It loads verified data, checks the run, scores the responses and signs the resul
 
 import logging
 from collections.abc import Iterator
+from copy import deepcopy
 from dataclasses import replace
 from functools import cached_property, partial
 from itertools import groupby, islice
@@ -14,7 +15,7 @@ from typing import Any
 import datasets
 
 from tom_tasks.errors import TomTasksError
-from tom_tasks.harness import internals, loading, metric_list, run_settings, yaml_keys
+from tom_tasks.harness import closing, internals, loading, metric_list, run_settings, yaml_keys
 from tom_tasks.harness.declarations import check_declaration
 from tom_tasks.harness.demos import with_demos
 from tom_tasks.harness.fitting import FittedTask
@@ -25,10 +26,9 @@ from tom_tasks.harness.probed_questions import probed_questions
 from tom_tasks.harness.results import JUDGEMENT, filter_results
 from tom_tasks.harness.sampling import seed_of
 from tom_tasks.harness.vote_filter import with_our_vote
+from tom_tasks.metrics.conclusion import Conclusion
 from tom_tasks.metrics.diagnosis import cut_off_count
-from tom_tasks.metrics.floor import floor_of
-from tom_tasks.metrics.headline import headline_sentence
-from tom_tasks.metrics.metric import TOM_SCORE, Metric
+from tom_tasks.metrics.metric import Metric
 from tom_tasks.metrics.options import read_options
 from tom_tasks.metrics.question import Question
 from tom_tasks.metrics.replies import Response, response_of
@@ -43,11 +43,8 @@ NO_MODEL = (
     "reply budget and the replies will not be checked against it."
 )
 
-# As a child of lm-eval's logger, it shows whatever lm-eval's own verbosity does.
-headline_logger = logging.getLogger("lm_eval.tom_tasks")
-
 internals.route_aggregation()
-internals.route_conclusions()
+internals.route_endings(closing.remember)
 
 
 class TomTask(FittedTask):
@@ -71,10 +68,10 @@ class TomTask(FittedTask):
         if self.options.demos:
             self.dataset = with_demos(self.options.demos, self.dataset["test"].to_list(), self.provenance)
 
-        # The floor depends on the questions, which lm-eval's __init__ selects.
-        self.rules = Rules(nearest, self.options.reading, floor=0.0)
+        self.rules = Rules(nearest, self.options.reading)
         self._before_probe: list[Question] = []
         self._clustered: dict[str, Metric] = {}
+        self._table_rows: list[str] | None = None  # None shows them all, with a value or without
         if hook is not None:
             self._list_metrics(config)
         super().__init__(config=config)
@@ -105,8 +102,12 @@ class TomTask(FittedTask):
                 config["filter_list"] = with_our_vote(config["filter_list"], self.scorer)
         entries, self._clustered = metric_list.completed(config.get("metric_list"), declared)
         if self.scorer:
-            if self.options.headline_only:
+            if self.options.metrics == "headline":
                 entries = metric_list.only_headline(entries, self.scorer.headline)
+            if self.options.metrics != "all":
+                self._table_rows = metric_list.table_rows(
+                    entries, self.scorer, bool(config.get("metric_list"))
+                )
             names = (entry["metric"] for entry in entries)
             self.provenance.changed += [
                 f"aggregation of {name}" for name in names if name not in self._clustered
@@ -117,22 +118,14 @@ class TomTask(FittedTask):
         """Notes what depends on all the questions, whatever the limit or tom_questions."""
         whole = self.whole_task
         self.provenance.settings["prompts"] = run_settings.prompts_of(self, whole)
-        plain = whole
         if self.options.probe:
             self.provenance.plain_prompts = run_settings.prompts_of(self, self._before_probe)
-            kept = {question["question_id"] for question in whole}
-            plain = [question for question in self._before_probe if question["question_id"] in kept]
         if self.scorer is None:
             return
         check_declaration(self.benchmark, self.scorer, whole)
         yaml_keys.check_answers(self, self.scorer)
         if self.scorer.authors_metrics:
             self.provenance.settings["reading"] = self.options.reading
-        # A probed tom_score keeps the plain one's scale.
-        self.provenance.floor = floor_of(self.benchmark, self.scorer, plain)
-        self.rules = replace(self.rules, floor=self.provenance.floor)
-        if TOM_SCORE in self._clustered:
-            self._clustered[TOM_SCORE] = self.rules.metrics()[TOM_SCORE]
 
     # Questions
 
@@ -363,26 +356,23 @@ class TomTask(FittedTask):
             results |= filter_results(filter_name, judgements, columns, self._clustered, as_usual)
         return results
 
-    def conclude(self) -> None:
-        if headline_logger.isEnabledFor(logging.INFO):  # the floor takes seconds on a large task
-            for line in self.headlines():
-                headline_logger.info(line)
-
-    def headlines(self) -> Iterator[str]:
-        """What the last run found, in a line for each filter."""
+    def ending(self, config: dict[str, Any]) -> closing.Ending | None:
+        """What to print of the last run, whose results hold this `config`."""
         if self.scorer is None or self._is_predict_only:
-            return
+            return None
         rules = replace(self.rules, is_measured=not (self.helper and self.helper.left_out))
         by_id = {question["question_id"]: question for question in self._decoded_docs}
+        conclusions = []
         for filter_name, judgements in self._gathered.items():
-            name = self.config.task_alias or self.config.task
-            if filter_name != "none":
-                name += f", filter {filter_name}"
-            if self.provenance.data_origin == "sample":
-                name += ", on the bundled sample"
             questions = [by_id[judgement["question_id"]] for judgement in judgements]
             run = Scored(rules=rules, questions=questions, judgements=judgements)
-            yield f"{name}: {headline_sentence(self.benchmark, run)}"
+            name = self.config.task_alias or self.config.task
+            conclusions.append(
+                Conclusion(
+                    name, filter_name, self.benchmark, deepcopy(self.provenance), run, len(self.whole_task)
+                )
+            )
+        return closing.Ending(config, self._table_rows, conclusions)
 
     def _counted(self, metric: str, items: list[Any]) -> list[Any]:
         """A user's aggregation of our items gets only those of the questions that count."""

@@ -3,7 +3,6 @@
 import logging
 from typing import Any
 
-import lm_eval
 from lm_eval.api.instance import Instance
 
 from tom_tasks.errors import SpoiledRunError, TomTasksError
@@ -61,7 +60,7 @@ class MethodEvaluation:
             return [answers[request.task_name][request.doc_id].replies[request.idx] for request in requests]
 
         with internals.divert_requests(self._asker.model, replay):
-            return lm_eval.simple_evaluate(model=self._asker.model, **arguments)
+            return internals.simple_evaluate(model=self._asker.model, **arguments)
 
     def _answers(self, runner: MethodRunner, questions: list[dict[str, Any]]) -> list[Answer]:
         """Whatever ends the run, the replies that were paid for are kept."""

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from statistics import fmean
 
-from tom_tasks.metrics.baselines import MAJORITY, RANDOM, Baseline, majority_options
+from tom_tasks.metrics.baselines import MAJORITY, RANDOM, Baseline, judgement_of, majority_options
 from tom_tasks.metrics.benchmark import Benchmark
 from tom_tasks.metrics.metric import TOM_SCORE, Metric
 from tom_tasks.metrics.question import Question
@@ -36,10 +36,13 @@ def baselines(
     items_by_option = [[rules.items(judgement) for judgement in judged] for judged in guesses]
 
     metrics = {name: metric for name, metric in _guessable(rules).items() if only in ("", name)}
-    if all(metric.is_linear for metric in metrics.values()):
-        found = {RANDOM: _scores(metrics, [rules.items(_expected(judged)) for judged in guesses])}
+    by_chance = {name: metric for name, metric in metrics.items() if name != TOM_SCORE}
+    if all(metric.is_linear for metric in by_chance.values()):
+        found = {RANDOM: _scores(by_chance, [rules.items(_expected(judged)) for judged in guesses])}
     else:
-        found = {RANDOM: _drawn(metrics, items_by_option, generator)}
+        found = {RANDOM: _drawn(by_chance, items_by_option, generator)}
+    if TOM_SCORE in metrics:
+        found[RANDOM][TOM_SCORE] = 0.0  # by its definition
 
     own = {baseline.name: baseline for baseline in benchmark.baselines if baseline.method is None}
     for baseline in ({MAJORITY: Baseline(MAJORITY, lambda _: None)} | own).values():
@@ -60,7 +63,7 @@ def method_baselines(benchmark: Benchmark, rules: Rules, questions: Sequence[Que
 def best_trivial(benchmark: Benchmark, by_baseline: Mapping[str, Scores]) -> Scores:
     """Each metric's floor."""
     not_trivial = {baseline.name for baseline in benchmark.baselines if not baseline.is_trivial}
-    best: Scores = {TOM_SCORE: 0.0}  # It is scaled so that the trivial baselines get 0.
+    best: Scores = {}
     for baseline, scores in by_baseline.items():
         if baseline not in not_trivial:
             best |= {name: max(value, best.get(name, 0.0)) for name, value in scores.items()}
@@ -108,10 +111,10 @@ def _scores_of(
             answer = commonest
         if isinstance(answer, int):
             answered.append(options[min(answer, len(options) - 1)])
-        elif answer is None or (isinstance(answer, str) and not rules.scorer.is_generative):
-            skipped += options[:1]
+        elif judgement := judgement_of(rules.scorer, question, answer):
+            answered.append(rules.items(judgement))
         else:
-            answered.append(rules.items(rules.scorer.judge(question, answer)))
+            skipped += options[:1]
     covered = {name: metrics[name] for name in metrics if all(items.get(name) is None for items in skipped)}
     return _scores(covered, answered)
 

@@ -4,22 +4,40 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from random import Random
-from typing import Any
+from typing import Any, NamedTuple
 
 from tom_tasks.metrics.question import Question
+from tom_tasks.metrics.scorer import Scorer
+from tom_tasks.metrics.statistics import Judgement
 
 RANDOM, MAJORITY = "Random", "Majority"
+
+
+class Measured(NamedTuple):
+    """A reply, with what the scorer's helper model makes of it."""
+
+    reply: str
+    measured: Any
 
 
 @dataclass(frozen=True)
 class Baseline:
     name: str
-    answer: Callable[[Question], int | str | list[float] | None]
+    answer: Callable[[Question], int | str | Measured | list[float] | None]
     """Gives an option's index, a reply or log-likelihoods; or None for a question that it does not fit."""
     is_trivial: bool = True
-    """A trivial one counts towards tom_score's floor, and the report marks a model that does not beat it."""
+    """The best trivial one is the floor, and the report marks a model that does not beat that."""
     method: str | None = None
     """If it is set, the baseline takes the model's place in this method, and is shown for no other."""
+
+
+def judgement_of(
+    scorer: Scorer, question: Question, answer: str | Measured | list[float] | None
+) -> Judgement | None:
+    """For a baseline's answer that is no index. None if there is none that the task can take."""
+    if answer is None or (not isinstance(answer, list) and not scorer.is_generative):
+        return None
+    return scorer.judge(question, *answer) if isinstance(answer, Measured) else scorer.judge(question, answer)
 
 
 class Guesser:
@@ -28,10 +46,6 @@ class Guesser:
     def replies(self, question: Question, generator: Random) -> list[tuple[str, Any]]:
         """Equally likely replies, each with its measurement, in the order of the question's `choices`."""
         return [(choice, None) for choice in question["choices"] or [""]]
-
-    def chance(self, question: Question) -> float | None:
-        """The chance that it is right, or None if that is unknown."""
-        return 1 / len(question["choices"]) if question["choices"] else None
 
 
 def majority_options(questions: Sequence[Question]) -> list[int]:

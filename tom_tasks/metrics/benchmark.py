@@ -40,7 +40,7 @@ class Benchmark:
     strata: Sequence[str] = ()
     """The labels or fields that `tom_questions` keeps in proportion within each kind of question, the main one first."""
     baselines: Sequence[Baseline] = ()
-    """Those besides Random and Majority. A new trivial one may raise tom_score's floor, and so the version."""
+    """Those besides Random and Majority."""
     guesser: Guesser = field(default_factory=Guesser)
     """How the Random baseline answers."""
     breakdowns: Callable[[Scored], Iterable[Breakdown]] = lambda _: ()

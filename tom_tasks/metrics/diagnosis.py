@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from tom_tasks.metrics.signature import Provenance
 from tom_tasks.metrics.statistics import Judgement
 
 LARGER_BUDGET = "--gen_kwargs max_gen_toks=4096"
@@ -48,6 +49,24 @@ def faults(judgements: Sequence[Judgement]) -> dict[str, float]:
     shares = {state: count / states.total() for state, count in states.items()}
     shares |= {field: _share(judgements, field) for field in ("unanswered", "disputed")}
     return {fault: shares[fault] for fault, limit in LIMITS.items() if shares.get(fault, 0) > limit}
+
+
+def damage(provenance: Provenance, judgements: Sequence[Judgement]) -> dict[str, float]:
+    """What keeps the scores from showing what the model knows: each sentence, with the share that goes into it."""
+    # That two readings disagree is no damage to the replies.
+    found = {FINDINGS[fault]: share for fault, share in faults(judgements).items() if fault != "disputed"}
+    if provenance.cut_prompts:
+        window = provenance.settings["window"]
+        found[f"{{}} of prompts were cut to a window of {window} tokens"] = provenance.cut_prompts
+    if provenance.spoiled_calls > LIMITS["unfinished"]:
+        found["{} of the method's calls were empty, unfinished or cut off"] = provenance.spoiled_calls
+    return found
+
+
+def cut_replies(provenance: Provenance) -> dict[str, float]:
+    """This is no damage in itself, since a reply may have answered before it was cut off."""
+    share = provenance.cut_replies
+    return {"{} of replies were cut off by their budget": share} if share > LIMITS["unfinished"] else {}
 
 
 def diagnose(judgements: Sequence[Judgement], chat_template: bool) -> str | None:

@@ -31,12 +31,17 @@ def per_character(question: Question, log_likelihoods: list[float]) -> list[floa
 
 
 def likeliest(names: Sequence[str], gold: int, scores: list[float]) -> Judgement:
-    """The verdict that the option with the highest score wins. A tie goes to the first."""
+    """The verdict that the option with the highest score wins. A tie goes to the first.
+
+    For `tom_score` a tie is no answer, so `chosen` is then None.
+    """
     winner = scores.index(max(scores)) if are_usable(scores) else None
+    best = {name for name, score in zip(names, scores, strict=True) if score == max(scores)}
     return {
         "gold": names[gold],
         "read": None if winner is None else names[winner],
         "right": winner == gold,
+        "chosen": winner if len(best) == 1 else None,
         "gold_prob": gold_probability(scores, gold),
     }
 

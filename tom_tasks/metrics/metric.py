@@ -3,6 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -21,11 +22,12 @@ class Metric(ABC):
     needs_whole_groups: bool = False
     # Whether its score of the expected items is its expected score. That holds for sums and products.
     is_linear: ClassVar[bool] = False
+    lowest: ClassVar[float] = 0.0  # of its scores. The highest is 1.
+    if_nothing_to_score: ClassVar[float | None] = None
 
-    @property
-    def lowest(self) -> float:
-        """The lowest score that it can give. The highest is 1."""
-        return 0.0
+    def fitted_to(self, items: Iterable[Any]) -> "Metric":
+        """For a metric whose items decide which counts it keeps. It gets all of them before any `tally`."""
+        return self
 
     @abstractmethod
     def tally(self, items: list[Any]) -> list[float]:
@@ -68,27 +70,6 @@ class SetShare(Metric):
 
     def score(self, totals: np.ndarray) -> np.ndarray:
         return ratio(totals[..., 0], totals[..., 1])
-
-
-@dataclass(frozen=True, kw_only=True)
-class AboveFloor(Mean):
-    """`tom_score`: accuracy, rescaled so that the trivial baselines get 0."""
-
-    floor: float
-    has_baseline: bool = False
-
-    @property
-    def lowest(self) -> float:
-        return self.item(right=False) or 0.0
-
-    def item(self, right: bool) -> float | None:
-        if self.floor >= 1:
-            return None
-        return (right - self.floor) / (1 - self.floor)
-
-    def score(self, totals: np.ndarray) -> np.ndarray:
-        """It is 0 where there is nothing to score, since lm-eval's groups need a number."""
-        return totals[..., 0] / np.maximum(totals[..., 1], 1)
 
 
 MEAN = Mean()

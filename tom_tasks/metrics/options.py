@@ -69,7 +69,7 @@ class Options:
     demos: str | None = None
     embedder: str = PUBLISHED_EMBEDDER
     embedder_device: str = "cpu"  # the model under test may hold all GPU memory
-    headline_only: bool = False
+    metrics: str = ""  # "all" or "headline". By default the results have all, and the table a few.
     probe: str = ""
     questions: int | None = None
     reading: str = ROBUST
@@ -112,7 +112,7 @@ def read_options(metadata: Mapping[str, Any]) -> Options:
         demos=ours.get("tom_demos"),
         embedder=ours.get("tom_embedder") or PUBLISHED_EMBEDDER,
         embedder_device=ours.get("tom_embedder_device") or Options.embedder_device,
-        headline_only=ours.get("tom_metrics") == "headline",
+        metrics=ours.get("tom_metrics") or "",
         probe=ours.get("tom_probe") or "",
         questions=ours.get("tom_questions"),
         reading=ours.get("tom_reading") or ROBUST,

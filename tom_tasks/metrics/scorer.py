@@ -1,7 +1,7 @@
 """How one task judges a response, and which metrics it has."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
@@ -9,12 +9,14 @@ from typing import Any
 
 from tom_tasks.metrics.definitions import Definition, read_definition
 from tom_tasks.metrics.helper_models import HelperModel
-from tom_tasks.metrics.metric import FAULT_RATE, Mean, Metric
+from tom_tasks.metrics.metric import FAULT_RATE, TOM_SCORE, Mean, Metric
 from tom_tasks.metrics.options import AUTHORS, ROBUST
 from tom_tasks.metrics.question import Question
 from tom_tasks.metrics.reasoning import THINK
 from tom_tasks.metrics.replies import CutOff, Response, answer_text, cut_off_in, reply_state
+from tom_tasks.metrics.roles import NO_ROLE, Roles, by_position
 from tom_tasks.metrics.statistics import Items, Judgement
+from tom_tasks.metrics.tom_score import SHARE_KNOWN
 from tom_tasks.metrics.unfinished import breaks_off_unanswered
 
 BY_AUTHORS = (
@@ -47,6 +49,10 @@ class Scorer:
     helper_model: HelperModel | None = None
     in_tom_score: Callable[[Mapping[str, Any]], bool] = lambda _: True
     """Whether a question counts towards `tom_score`, by its kind and labels."""
+    roles: Callable[[Question, Judgement], Roles] = by_position
+    """For `tom_score`: the question's kind, and the roles of its right option and of the answer."""
+    main_metrics: Sequence[str] | None = None
+    """Those that lm-eval's table shows besides the headline, `tom_score` and `unanswered`. By default, all."""
 
     def __deepcopy__(self, memo: object) -> "Scorer":
         """lm-eval copies a task's configuration, and an installed scorer is known by its identity."""
@@ -78,10 +84,9 @@ class Scorer:
         return [name for name in self.metrics if name.endswith(BY_AUTHORS)]
 
     def metrics_under(self, reading: str) -> dict[str, Metric]:
-        """All but `tom_score`, which depends on the task's questions."""
         if self.output_type == "multiple_choice":
-            return {**self.metrics, "gold_prob": Mean(has_baseline=False)}
-        return {**self.metrics, "unanswered": FAULT_RATE}
+            return {**self.metrics, "gold_prob": Mean(has_baseline=False), TOM_SCORE: SHARE_KNOWN}
+        return {**self.metrics, "unanswered": FAULT_RATE, TOM_SCORE: SHARE_KNOWN}
 
     def judge(self, question: Question, response: Response, measured: Any = None) -> Judgement:
         """The judgement of one response by itself. `scoring.score` judges those of a run."""
@@ -89,14 +94,15 @@ class Scorer:
             response = (response,)
         judgement = self._judge_as_given(question, response, measured)
         marked = self._with_breaks_marked(question, response)
-        if marked == response:
-            return judgement
-        # The authors' rule knows no unfinished reply, and reads whatever is there.
-        judgement = self._judge_as_given(question, marked, measured) | _authors_fields(judgement)
-        if places := cut_off_in(response):
-            judgement["cut_off"] = places
-        if "disputed" in judgement and isinstance(response, str):
-            judgement["disputed"] = bool(judgement.get("read_authors"))
+        if marked != response:
+            # The authors' rule knows no unfinished reply, and reads whatever is there.
+            judgement = self._judge_as_given(question, marked, measured) | _authors_fields(judgement)
+            if places := cut_off_in(response):
+                judgement["cut_off"] = places
+            if "disputed" in judgement and isinstance(response, str):
+                judgement["disputed"] = bool(judgement.get("read_authors"))
+        if judgement.get("right") is not None and self.in_tom_score(judgement):
+            judgement["roles"] = self._roles_in(question, judgement)
         return judgement
 
     def under(self, reading: str, judgement: Judgement) -> Judgement:
@@ -117,11 +123,12 @@ class Scorer:
             "story_id": judgement["story_id"],
             "unanswered": float(judgement["unanswered"]) if "unanswered" in judgement else None,
             "gold_prob": judgement.get("gold_prob"),
+            TOM_SCORE: judgement.get("roles"),  # always by our reading
         }
 
-    def is_right(self, judgement: Judgement) -> bool | None:
-        """For `tom_score`, which always follows our reading."""
-        return judgement.get("right")
+    def _roles_in(self, question: Question, judgement: Judgement) -> Roles:
+        roles = self.roles(question, judgement)
+        return roles if judgement["state"] == "given" else roles | {"read": NO_ROLE, "right": False}
 
     def _judge_as_given(self, question: Question, response: Response, measured: Any) -> Judgement:
         judgement = identify(question, response) | question["labels"]

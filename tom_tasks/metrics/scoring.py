@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from tom_tasks.metrics.metric import TOM_SCORE, AboveFloor, Metric
+from tom_tasks.metrics.metric import Metric
 from tom_tasks.metrics.options import ROBUST
 from tom_tasks.metrics.question import Question
 from tom_tasks.metrics.reasoning import shows_opened_block, with_block_shown
@@ -22,13 +22,10 @@ class Rules:
 
     scorer: Scorer
     reading: str = ROBUST
-    floor: float | None = None  # of tom_score, which is left out without one
     is_measured: bool = True  # false if the scorer has a helper model, and the run went without it
 
     def metrics(self) -> dict[str, Metric]:
         metrics = self.scorer.metrics_under(self.reading)
-        if self.floor is not None:
-            metrics[TOM_SCORE] = AboveFloor(floor=self.floor)
         if self.scorer.helper_model and not self.is_measured:
             return {
                 name: how for name, how in metrics.items() if name not in self.scorer.helper_model.metrics
@@ -36,14 +33,7 @@ class Rules:
         return metrics
 
     def items(self, judgement: Judgement) -> Items:
-        return self.scorer.items_under(self.reading, judgement) | {TOM_SCORE: self._above_floor(judgement)}
-
-    def _above_floor(self, judgement: Judgement) -> float | None:
-        right = self.scorer.is_right(judgement)
-        if self.floor is None or right is None or not self.scorer.in_tom_score(judgement):
-            return None
-        has_answered = judgement["state"] not in ("empty", "unfinished")
-        return AboveFloor(floor=self.floor).item(right and has_answered)
+        return self.scorer.items_under(self.reading, judgement)
 
 
 @dataclass(kw_only=True)

@@ -9,9 +9,10 @@ from tom_tasks import __version__
 from tom_tasks.metrics.settings import Settings, in_order
 
 # Of this record, and of the documents and judgements in logged samples. Format 1 has no settings.
-# Up to format 2, plain names follow the authors' rule, and the floor knows fewer baselines.
+# Up to format 2, plain names follow the authors' rule.
 # Up to format 3, a method's document holds its second prompt and `first_call`, in place of `calls` and `usage`.
-RUN_FORMAT = 4
+# Up to format 4, it holds a `floor`, and FANToM's `measured` is one margin.
+RUN_FORMAT = 5
 ORIGIN_MARKS = {
     "release": "release",
     "local": "NOT-THE-RELEASE",
@@ -40,7 +41,6 @@ class Provenance:
         0.0  # the share of a method's intermediate calls that were empty, unfinished or cut off
     )
     plain_prompts: str = ""  # under a probe, the setting `prompts` that a plain run has
-    floor: float | None = None  # of tom_score
     pack_version: str = __version__
     format: int = RUN_FORMAT
 

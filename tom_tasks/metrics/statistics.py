@@ -3,14 +3,16 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import product
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 
 from tom_tasks.metrics.metric import Metric
 
-Judgement = dict[str, Any]  # what a scorer found: flat JSON, logged with each sample
+Judgement = dict[str, Any]  # what a scorer found: JSON, logged with each sample
 Items = dict[str, Any]  # question_id, story_id, and each metric's item; None where a question does not count
+
+SomeMetric = TypeVar("SomeMetric", bound=Metric)
 
 RESAMPLES = 10_000
 RESAMPLES_AT_ONCE = 500
@@ -67,6 +69,11 @@ def by_story(rows: Iterable[Items]) -> list[list[Items]]:
     return list(stories.values())
 
 
+def fitted(metric: SomeMetric, name: str, stories: Iterable[list[Items]]) -> SomeMetric:
+    items = (row[name] for story in stories for row in story if row.get(name) is not None)
+    return cast(SomeMetric, metric.fitted_to(items))
+
+
 def tallies(metric: Metric, name: str, stories: list[list[Items]]) -> np.ndarray:
     rows = [metric.tally([row[name] for row in story if row.get(name) is not None]) for story in stories]
     return np.array(rows, dtype=float).reshape(len(stories), len(metric.tally([])))
@@ -74,12 +81,13 @@ def tallies(metric: Metric, name: str, stories: list[list[Items]]) -> np.ndarray
 
 def estimate(metric: Metric, name: str, stories: list[list[Items]]) -> Estimate:
     """The score, with its leave-one-story-out jackknife standard error."""
+    metric = fitted(metric, name, stories)
     rows = tallies(metric, name, stories)
     rows = rows[rows.any(axis=1)]
     total, count = rows.sum(axis=0), len(rows)
     value = float(metric.score(total))
     if np.isnan(value):
-        return Estimate(None, None, count)
+        return Estimate(metric.if_nothing_to_score, None, count)
     left_out = metric.score(total - rows)
     if count < 2 or np.isnan(left_out).any():
         return Estimate(value, None, count)
@@ -110,8 +118,10 @@ def paired_difference_of_means(
     The interval is a bootstrap over stories. The p-value swaps whole stories between the sides. A story is
     drawn or swapped in all seeds at once, so more seeds never count as more stories.
     """
+    sides = [[by_story(run) for run in side] for side in (firsts, seconds)]
+    metric = fitted(metric, name, (story for side in sides for stories in side for story in stories))
     # Both are indexed by seed, story and count.
-    a, b = (np.stack([tallies(metric, name, by_story(run)) for run in side]) for side in (firsts, seconds))
+    a, b = (np.stack([tallies(metric, name, stories) for stories in side]) for side in sides)
     used = a.any(axis=(0, 2)) | b.any(axis=(0, 2))
     a, b, count = a[:, used], b[:, used], int(used.sum())
     score_a, score_b = (float(metric.score(side.sum(axis=1)).mean()) for side in (a, b))

@@ -55,7 +55,7 @@ YES_OR_NO = re.compile(r"\W*(?:yes|no)[,.!]", re.IGNORECASE)
 DECLARES = re.compile(
     r"\b(?:answer|conclusion|verdict|(?:best|correct|right|final|likely) (?:option|choice))\b[^.\n]{0,60}?"
     r"(?::|\b(?:is|be)\b)|\bin (?:conclusion|summary|short)\b|\bI(?:['’]ll| will| would)? (?:choose|pick|go with)\b"
-    r"|\b(?:is|be) (?:the )?(?:correct|best|most likely)\b|\b(?:which|that|this) leaves\b|\bcan conclude\b"
+    r"|\b(?:is|be|seems) (?:the )?(?:correct|best|most likely)\b|\b(?:which|that|this) leaves\b|\bcan conclude\b"
     r"|答案|综上|[我应故]该?选|最(?:有?可能|符合|合[理适]|佳)",
     re.IGNORECASE,
 )

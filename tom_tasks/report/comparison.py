@@ -1,7 +1,6 @@
 """The paired difference between two set-ups, each run with one seed or more, on the questions that both hold."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from tom_tasks.errors import TomTasksError
@@ -11,7 +10,7 @@ from tom_tasks.metrics.question import story_of
 from tom_tasks.metrics.settings import SETTINGS, UNKNOWN
 from tom_tasks.metrics.signature import digest
 from tom_tasks.metrics.statistics import RESAMPLES, Difference, Items, paired_difference_of_means
-from tom_tasks.report.groups import GroupRun, as_member
+from tom_tasks.report.groups import GroupRun
 from tom_tasks.report.older_runs import has_todays_requests, is_older
 from tom_tasks.report.runs import Run
 from tom_tasks.report.seeds import group_seeds, set_up_of
@@ -115,7 +114,7 @@ def compare_groups(
         a, b, story_ids = _aligned(*([seed.members[place] for seed in side] for side in (firsts, seconds)))
         questions += len(story_ids)
         for members, run in zip([*members_a, *members_b], [*a, *b], strict=True):
-            members.append(as_member(run, _items(run, story_ids)))
+            members.append(Member(run.benchmark.name, _items(run, story_ids)))
     return GroupComparison(
         firsts, seconds, questions, {TOM_SCORE: group_difference(members_a, members_b, resamples)}
     )
@@ -136,16 +135,9 @@ def _aligned(
             f"{first.task} and {second.task} put {moved} questions on different sides of main task and "
             "control, so their scores cannot be paired. Compare runs with the same context."
         )
-    # Both sides need the same clusters and floor, and an older run may hold too little to tell today's.
-    stories, floor = (b, second.rules.floor) if is_older(first.provenance) else (a, first.rules.floor)
-    if first.scorer is second.scorer and None not in (first.rules.floor, second.rules.floor):
-        firsts, seconds = ([_with_floor(run, floor) for run in side] for side in (firsts, seconds))
+    # Both sides need the same clusters, and an older run may hold too little to tell today's.
+    stories = b if is_older(first.provenance) else a
     return firsts, seconds, {key: stories[key]["story_id"] for key in shared}
-
-
-def _with_floor(run: Run, floor: float | None) -> Run:
-    """Prose has fewer shortcuts than its plain form, and equal answers must not differ in tom_score for that."""
-    return replace(run, rules=replace(run.rules, floor=floor))
 
 
 def _items(run: Run, story_ids: dict[str, str]) -> list[Items]:

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
+from tom_tasks.metrics.baselines import RANDOM
 from tom_tasks.metrics.metric import TOM_SCORE
 from tom_tasks.report.groups import GroupRun, flags_of_group, note_on
 from tom_tasks.report.names import natural_order
-from tom_tasks.report.summary import FLOOR
 from tom_tasks.report.tables import Cell, Row, Table
 from tom_tasks.report.task_tables import model_row, notes_on, with_best
 
@@ -21,7 +21,7 @@ def group_tables(groups: Sequence[GroupRun]) -> list[Table]:
 def _table(groups: list[GroupRun], note: str) -> Table:
     columns = {TOM_SCORE: TOM_SCORE} | {f"{run.task}/{TOM_SCORE}": run.task for run in groups[0].members}
     rows = with_best([_row(group) for group in groups], [])
-    rows.append(Row(FLOOR, "baseline", dict.fromkeys(columns, Cell(0.0))))
+    rows.append(Row(RANDOM, "baseline", dict.fromkeys(columns, Cell(0.0))))
     return Table(groups[0].name, "scores", columns, rows, [*notes_on([], rows, columns), note])
 
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 from tom_tasks.metrics.groups import Member, group_estimate
 from tom_tasks.metrics.metric import TOM_SCORE
-from tom_tasks.metrics.statistics import Items
 from tom_tasks.report.marks import damage_of, flags_of_seeds
 from tom_tasks.report.runs import Run
 from tom_tasks.report.seeds import all_but_seed, group_seeds
@@ -28,16 +27,12 @@ class GroupRun:
 
     def cell(self) -> Cell:
         found = group_estimate(
-            [as_member(run, list(map(run.rules.items, run.judgements))) for run in self.members]
+            [Member(run.benchmark.name, list(map(run.rules.items, run.judgements))) for run in self.members]
         )
         is_damaged = any(map(damage_of, self.members))
         return Cell(
             found.value, found.stderr, found.interval(), floor_mark(found.value, 0.0), is_damaged, floor=0.0
         )
-
-
-def as_member(run: Run, rows: Sequence[Items]) -> Member:
-    return Member(run.benchmark.name, run.rules.metrics()[TOM_SCORE].lowest, rows)
 
 
 def groups_among(runs: Sequence[Run], tasks: Sequence[str] = ()) -> list[GroupRun]:

@@ -2,17 +2,15 @@
 
 import json
 import logging
-import math
 import zlib
 from gzip import BadGzipFile
 from pathlib import Path
-from statistics import fmean
 from typing import Any
 
 from tom_tasks.errors import TomTasksError
 from tom_tasks.metrics.benchmark import Benchmark
 from tom_tasks.metrics.definitions import Definition
-from tom_tasks.metrics.metric import TOM_SCORE
+from tom_tasks.metrics.groups import averaged_members
 from tom_tasks.metrics.options import read_options
 from tom_tasks.metrics.scorer import Scorer
 from tom_tasks.metrics.scoring import Rules
@@ -69,7 +67,7 @@ def _provenance(path: Path, results: Results, task: str) -> Provenance | None:
                 f"{path} was written by tom-tasks {record['pack_version']}, with the scorer {record['scorer']}. "
                 "Upgrade, or install the package that declares it."
             )
-        return Provenance(**{**record, "task": task})
+        return Provenance(**{**older_runs.without_floor(record), "task": task})
     for benchmark in benchmarks().values():
         if task in benchmark.exported and config.get("doc_to_text") == "prompt":
             scorer = benchmark.scorer_of(task)
@@ -89,23 +87,15 @@ def _scorers() -> dict[str, tuple[Benchmark, Scorer]]:
 
 
 def _groups(path: Path, results: Results) -> dict[str, list[str]]:
-    """The groups that average tom_score, with their members. The file does not say how, so their scores must."""
+    """The groups that average tom_score, with their members."""
     groups = {}
-    for name, scores in results.get("groups", {}).items():
-        for key in [key for key in scores if key.startswith(f"{TOM_SCORE},")]:
-            members = [task for task in _leaves(results, name) if key in results["results"][task]]
-            if math.isclose(
-                scores[key], fmean(results["results"][task][key] for task in members), abs_tol=1e-9
-            ):
+    for name in results.get("groups", {}):
+        for members in averaged_members(results, name).values():
+            if members:
                 groups[name] = members
             else:
                 logger.warning(f"Left out: the group {name} in {path} needs `weight_by_size: false`.")
     return groups
-
-
-def _leaves(results: Results, name: str) -> list[str]:
-    children = results["group_subtasks"].get(name)
-    return [leaf for child in children for leaf in _leaves(results, child)] if children else [name]
 
 
 def _run(path: Path, results: Results, provenance: Provenance, groups: dict[str, list[str]]) -> Run:
@@ -133,7 +123,7 @@ def _run(path: Path, results: Results, provenance: Provenance, groups: dict[str,
     revision = str(arguments.get("revision") or "")
     return Run(
         task=task,
-        rules=Rules(scorer, floor=provenance.floor),
+        rules=Rules(scorer),
         path=path,
         date=files.date_of(path),
         model=model,

@@ -66,7 +66,7 @@ def _sample(run: Run, logged: dict[str, Any], usage: Usage) -> Sample:
     response = response_of(document, run.scorer.output_type, results)
     if isinstance(results[0], list) and str(response).startswith("{'"):
         raise TypeError(f"{len(results[0])} parts of a reply, of which lm-eval kept only the repr")
-    measured = judgement.get("measured")
+    measured = older_runs.todays_measurement(run.provenance, judgement.get("measured"))
     if is_exported and run.scorer.helper_model:
         name, measured = run.scorer.helper_model.recover(logged)
         setattr(run.provenance, run.scorer.helper_model.role, name or None)
@@ -100,7 +100,6 @@ def _scored(run: Run, path: Path, samples: list[Sample], added_model: Any) -> Ru
     rules = replace(run.rules, is_measured=not helper or getattr(run.provenance, helper.role) is not None)
     if older_runs.is_older(run.provenance):
         questions = older_runs.with_real_stories(run.benchmark, questions)
-        rules = replace(rules, floor=older_runs.floor_of_run(run, questions))
     if helper and added_model is not None:
         fields = helper.baseline_fields(added_model, questions)
         questions = [question | fields.get(question["question_id"], {}) for question in questions]

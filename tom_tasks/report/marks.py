@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from tom_tasks.metrics.diagnosis import FINDINGS, LIMITS, faults, percent
+from tom_tasks.metrics.diagnosis import cut_replies, damage, percent
 from tom_tasks.metrics.options import Options
 from tom_tasks.metrics.settings import REWORDED, SETTINGS, UNKNOWN
 from tom_tasks.report.runs import Run
@@ -24,7 +24,7 @@ def flags_of_seeds(seeds: Sequence[Run], neighbours: Sequence[Run] = ()) -> list
     """The seeds of one set-up differ only in their shares of faults, and the worst of each is told."""
     run = seeds[0]
     flags = [*_question_flags(run), *_protocol_flags(run), *_odd_story_flags(run, neighbours)]
-    findings = [_cut_replies(seed) | _damage(seed) for seed in seeds]
+    findings = [cut_replies(seed.provenance) | damage(seed.provenance, seed.judgements) for seed in seeds]
     for finding in dict.fromkeys(finding for found in findings for finding in found):
         shares = [found.get(finding, 0.0) for found in findings]
         worst = percent(max(shares))
@@ -35,26 +35,8 @@ def flags_of_seeds(seeds: Sequence[Run], neighbours: Sequence[Run] = ()) -> list
 
 def damage_of(run: Run) -> list[str]:
     """Returns the flags for what keeps the run's scores from showing what the model knows."""
-    return [finding.format(percent(share)) for finding, share in _damage(run).items()]
-
-
-def _damage(run: Run) -> dict[str, float]:
-    """Returns each finding's sentence, with the share that goes into it."""
-    provenance = run.provenance
-    # That two readings disagree is no damage to the replies.
-    found = {FINDINGS[fault]: share for fault, share in faults(run.judgements).items() if fault != "disputed"}
-    if provenance.cut_prompts:
-        window = provenance.settings["window"]
-        found[f"{{}} of prompts were cut to a window of {window} tokens"] = provenance.cut_prompts
-    if provenance.spoiled_calls > LIMITS["unfinished"]:
-        found["{} of the method's calls were empty, unfinished or cut off"] = provenance.spoiled_calls
-    return found
-
-
-def _cut_replies(run: Run) -> dict[str, float]:
-    """This is no damage in itself, since a reply may have answered before it was cut off."""
-    share = run.provenance.cut_replies
-    return {"{} of replies were cut off by their budget": share} if share > LIMITS["unfinished"] else {}
+    found = damage(run.provenance, run.judgements)
+    return [finding.format(percent(share)) for finding, share in found.items()]
 
 
 def _question_flags(run: Run) -> list[str]:

@@ -1,24 +1,31 @@
-"""Brings older runs up to today's scorers, budgets, clusters and floors. Their files stay as they are."""
+"""Brings older runs up to today's scorers, budgets and clusters. Their files stay as they are."""
 
 from typing import Any
 
 from tom_tasks.metrics.benchmark import Benchmark
-from tom_tasks.metrics.floor import floor_of
 from tom_tasks.metrics.question import Question, story_of
 from tom_tasks.metrics.scorer import Scorer
 from tom_tasks.metrics.settings import Config
 from tom_tasks.metrics.signature import Provenance
-from tom_tasks.report.runs import Run
+from tom_tasks.registry import OURS
 from tom_tasks.yaml.tombench.pack import real_stories
 
-# Their floors lacked a baseline that `report` shows.
-RAISED_FLOORS = ("tomi", "hitom", "bigtom", "tombench", "exploretom", "mmtom_qa_bipalm")
 # At version 1.0, their generative tasks had other stop strings, and BIP-ALM other requests.
 FIRST_BENCHMARKS = ("fantom", "opentom", "mmtom_qa", "exploretom")
 
 
 def is_older(record: Provenance) -> bool:
     return record.format < 3
+
+
+def without_floor(record: dict[str, Any]) -> dict[str, Any]:
+    """Up to format 4, `tom_score` was measured from a floor, which each run stored."""
+    return {field: value for field, value in record.items() if field != "floor"}
+
+
+def todays_measurement(record: Provenance, measured: Any) -> Any:
+    """Up to format 4, FANToM embedded only the whole reply. That margin stands in for the one of its belief."""
+    return [measured, measured] if record.scorer == "fantom" and isinstance(measured, float) else measured
 
 
 def scorer_name(record: Provenance) -> str:
@@ -33,6 +40,9 @@ def has_todays_requests(record: Provenance, scorer: Scorer) -> bool:
     if record.version == scorer.version:
         return True
     is_of_the_first = record.version == "1.0" and scorer.name.startswith(FIRST_BENCHMARKS)
+    is_ours = any(scorer in benchmark.scorers for benchmark in OURS)
+    if is_ours and record.format in (3, 4):  # only the scoring has changed since
+        return True
     return is_older(record) and not (is_of_the_first and scorer.output_type != "multiple_choice")
 
 
@@ -49,14 +59,3 @@ def with_real_stories(benchmark: Benchmark, questions: list[Question]) -> list[Q
         return questions
     story_ids = real_stories([(question["story_id"], story_of(question)) for question in questions])
     return [question | {"story_id": story_ids[question["story_id"]]} for question in questions]
-
-
-def floor_of_run(run: Run, questions: list[Question]) -> float | None:
-    """A floor depends on all of a task's questions, and a limited run holds only some."""
-    stored = run.provenance.floor
-    if run.asked == run.total:
-        return floor_of(run.benchmark, run.scorer, questions)
-    if stored is not None and run.scorer.name.startswith(RAISED_FLOORS):
-        on_its_questions = floor_of(run.benchmark, run.scorer, questions)
-        return max(stored, on_its_questions) if on_its_questions < 1 else stored
-    return stored

@@ -7,7 +7,6 @@ from dataclasses import replace
 from tom_tasks.metrics.baseline_scores import Scores, baselines, best_trivial, method_baselines
 from tom_tasks.metrics.benchmark import Benchmark
 from tom_tasks.metrics.diagnosis import faults, percent
-from tom_tasks.metrics.metric import TOM_SCORE
 from tom_tasks.metrics.options import PUBLISHED_EMBEDDER, ROBUST
 from tom_tasks.metrics.statistics import Estimate
 from tom_tasks.report.marks import damage_of, flags_of
@@ -81,7 +80,7 @@ def model_row(
 
 def _all_metrics(run: Run) -> set[str]:
     """Those of its task, whether or not this run could compute them."""
-    return {*run.scorer.metrics_under(run.rules.reading), TOM_SCORE}
+    return set(run.scorer.metrics_under(run.rules.reading))
 
 
 def _paper_tables(task: str, runs: list[Run], metrics: Sequence[str]) -> Iterator[Table]:

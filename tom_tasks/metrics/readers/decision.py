@@ -33,6 +33,12 @@ CUT_OFF = re.compile(r"\b(?:the|in|to|that)$")
 DECLINED = re.compile(
     rf"{UNDECIDED.pattern}|\b(?:unknown|undetermined|none|neither|nothing|not know|no idea|not enough)\b"
 )
+GIVES_UP = re.compile(
+    r"\b(?:therefore|thus|hence|so|conclusion)\b[^.!?|]{0,80}?"
+    r"\b(?:(?:can not|not possible to|impossible to|unable to|no way to) (?:\w+ly )?(?:be )?determined?"
+    r"|(?:not enough|insufficient) information)\b"
+    r"|\b(?:i|we) can not determine where\b"
+)
 RETRACTED = re.compile(r"\b(?:none|neither|nothing|either)\b")
 QUESTION_LINE = re.compile(r"\| [^|?]{8,300}\?")
 
@@ -63,7 +69,8 @@ def decide(
         ranked.append((rank, mention))
     text = text[: _next_question(text, ranked)]
     ranked = [(rank, mention) for rank, mention in ranked if mention.start < len(text)]
-    return _strongest(text, _after_answer_line(text, ranked), view)
+    ranked = _after_giving_up(text, _after_answer_line(text, ranked))
+    return _strongest(text, ranked, view)
 
 
 def _strongest(text: str, ranked: Ranked, view: View | None) -> str | None:
@@ -189,6 +196,19 @@ def _after_answer_line(text: str, ranked: Ranked) -> Ranked:
         (rank, mention)
         for rank, mention in ranked
         if rank >= outright or mention.end > line.start()
+    ]
+
+
+def _after_giving_up(text: str, ranked: Ranked) -> Ranked:
+    """A conclusion that there is no telling overrules the reasoning that led to it."""
+    conclusions = list(GIVES_UP.finditer(text))
+    if not conclusions:
+        return ranked
+    end = conclusions[-1].end()
+    return [
+        (rank, mention)
+        for rank, mention in ranked
+        if rank >= Rank.OPENING or (mention.start > end and rank >= Rank.FOCUSED)
     ]
 
 

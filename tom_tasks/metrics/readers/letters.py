@@ -12,6 +12,8 @@ ALPHABET = "abcdefghijklmno"
 LETTER = re.compile(r"(?<![\w'])(\( )?([a-oA-O])(?![\w'])( \))?")
 # `N/A`, and an opening `A:` that stands for `Answer:`. The alphabet fills the braces.
 NO_LETTER = r"(?i)\bn / a\b|^a : (?=(?:\( )?[{}](?: [.,)]|$))"
+# In `a. Where is it? b. Who saw that?`, the letters only number the reply's own questions.
+NUMBERS_A_QUESTION = re.compile(r"(?<=\| )(?:\( )?[a-oA-O] [.)] (?=[^.|?]{8,200}\?)")
 NAMED_OPTION = re.compile(r"(?:option|choice|statement|letter) $")
 # What may follow the letter `a`, and never the article.
 AFTER_A_LETTER = re.compile(
@@ -50,6 +52,8 @@ def lettered(
 ) -> tuple[str, list[Mention]]:
     """Returns the text as `decide` takes it, and its mentions of the lettered options."""
     cased = re.sub(NO_LETTER.format(alphabet), "", spaced(part))
+    if len(NUMBERS_A_QUESTION.findall(cased)) > 1:
+        cased = NUMBERS_A_QUESTION.sub("", cased)
     text = "".join(character.lower()[0] for character in cased)  # keeps every offset
     quotes = _quoted_statements(text, statements)
     # An option's own words may hold an `a` or a `not`; blanked, they cannot sway the reading.

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from .text import read_answer, spaced
 
@@ -13,12 +13,14 @@ EVERYONE = (
 )
 FINAL_LIST = re.compile(
     r"(?i)\b(?:answer|conclusion) (?:is|are|:) |\b(?:therefore|thus|so) , "
+    r"|\b(?:I meant|it should be|(?:corrected|final|revised) list :|who knows? [^.|]{0,150}are :) "
 )
 NOBODY = re.compile(
-    r"(?i)(?:[|:] )*(?:nobody|no - one|no one|none|unknown|unclear|n / a|can not)\b(?! else| but| other| except)"
+    r"(?i)(?:[|:] )*(?:nobody|no - one|no one|none|no characters?|unknown|unclear|n / a|can not)\b(?! else| but| other| except)"
 )
 # The numbers in `1. Ann, 2. Bob`.
 INLINE_NUMBER = re.compile(r"(?: ,)?(?: and)?(?<!\|) \(? ?\d{1,2} [.)](?= )")
+NAMES_ALONE = re.compile(r"(?i)(?:\W|\b(?:only|just|and)\b)*")
 JOINT = re.compile(r"(?i) (?:, )?(?:(?:and|&|or|nor|/|as well as) )?")
 REASON = re.compile(
     r"(?i)\b(?:because|since|as(?! well)|when|while|before|after|until|although|though)\b"
@@ -37,6 +39,18 @@ UNKNOWING = re.compile(
     r"|(?:joined|arrived|came) (?:\w+ ){0,3}(?:later?|after\w*)\b)"
 )
 KNOWING = re.compile(r"(?i)\b(?:knows?|knew|aware|yes|true|present|heard)\b")
+# These say outright who knows. The other words of KNOWING and UNKNOWING only give circumstances.
+OUTRIGHT = re.compile(
+    r"(?i)\b(?:know\w*|knew|(?:un)?aware|uninformed|idea|yes|true|false|(?:in|ex)clude\w*|remove\w*)\b"
+    r"|\b(?:not?|never)(?= [.,:)!/]| ?$)"
+)
+AMENDS = re.compile(
+    r"(?i)\b(?:also|too|as well|so d(?:id|oes|o)|wait|actually|correction|sorry|on (?:reflection|second thought))\b"
+)
+# `joined later, but heard it`: what follows is the verdict, if it is said of the same people.
+AFTER_ALL = re.compile(
+    r"(?i)\bbut (?!(?:the|no\w*|others?|every\w+|it|this|that|only)\b)(.{6,})"
+)
 DOUBTED = re.compile(r"(?i)\b(?:whether|if) $")
 CONTINUES = re.compile(r"(?i)(?:[,;]|\band|so do(?:es)?|also|^) $")
 OBJECT_OF = re.compile(r"(?i)\b(?:about|regarding|of|that|what|which|how|why) $")
@@ -44,11 +58,26 @@ OBJECT_OF = re.compile(r"(?i)\b(?:about|regarding|of|that|what|which|how|why) $"
 Standing = Literal["listed", "excluded", "mentioned"]
 
 
-def read_names(reply: str, people: Sequence[str]) -> list[str]:
-    return read_answer(reply, lambda part: _read_names(part, people))
+class Said(NamedTuple):
+    """What a sentence says of a name."""
+
+    name: re.Match[str]
+    standing: Standing
+    is_outright: (
+        bool  # it lists the name or says who knows, and gives no mere circumstance
+    )
 
 
-def _read_names(part: str, people: Sequence[str]) -> list[str]:
+def read_names(
+    reply: str, people: Sequence[str], everyone: Sequence[str] | None = None
+) -> list[str]:
+    """`everyone` are those whom that word means, if they are not all the `people`."""
+    return read_answer(
+        reply, lambda part: _read_names(part, people, everyone or people), amends=True
+    )
+
+
+def _read_names(part: str, people: Sequence[str], everyone: Sequence[str]) -> list[str]:
     text = INLINE_NUMBER.sub(" |", spaced(part))
     forms = {spaced(person).lower(): person for person in people if spaced(person)}
     if not forms:
@@ -60,33 +89,41 @@ def _read_names(part: str, people: Sequence[str]) -> list[str]:
     stretches = [text[markers[-1].end() :], text] if markers else [text]
     for stretch in stretches:
         standings: dict[str, Standing] = {}
-        for found, standing in _standings(stretch, pattern):
+        settled = set()  # those whose standing no circumstance can change
+        for said in _all_said(stretch, pattern):
             meant: Sequence[str | None]
-            if found[1]:
-                meant = [forms.get(found[1].lower())]
+            if said.name[1]:
+                meant = [forms.get(said.name[1].lower())]
             elif standings:
                 continue  # `all of them` sums up those already named
             else:
-                meant = people
-            for person in meant:
-                if person and (standing != "mentioned" or person not in standings):
-                    standings[person] = standing
-        wanted = "listed" if "listed" in standings.values() else "mentioned"
+                meant = everyone
+            for person in filter(None, meant):
+                is_weaker = said.standing == "mentioned" or (
+                    person in settled and not said.is_outright
+                )
+                if not (is_weaker and person in standings):
+                    standings[person] = said.standing
+                if said.is_outright:
+                    settled.add(person)
+        says_nobody = NOBODY.match(stretch)
+        wanted = (
+            "listed" if says_nobody or "listed" in standings.values() else "mentioned"
+        )
         listed = [person for person in people if standings.get(person) == wanted]
-        if listed:
+        if listed or says_nobody:
             return listed
-        if NOBODY.match(stretch):
-            break
     return []
 
 
-def _standings(
-    text: str, pattern: re.Pattern[str]
-) -> Iterator[tuple[re.Match[str], Standing]]:
-    """Yields each match of a name, with whether the text lists, excludes or only mentions it."""
+def _all_said(text: str, pattern: re.Pattern[str]) -> Iterator[Said]:
+    """Yields each match of a name, with whether the text lists, excludes or only mentions it.
+
+    Once the text has given a list, the circumstances that it goes on to tell are commentary.
+    """
     has_capitals = text != text.lower()
     heading = ""
-    listed_any = False
+    listed_any = has_given_list = False
     for line in text.split(" | "):
         is_item = bool(
             re.match(rf"(?:- |\d+ [.)] )?(?:{pattern.pattern})", line, re.IGNORECASE)
@@ -103,17 +140,22 @@ def _standings(
             if sentence.endswith("?"):
                 continue
             groups = _groups(sentence, pattern, has_capitals)
-            for found, standing in _in_sentence(sentence, groups, heading):
-                if standing == "listed":
-                    listed_any = True
-                yield found, standing
+            amends = AMENDS.search(sentence)
+            for said in _in_sentence(sentence, groups, heading):
+                listed_any = listed_any or said.standing == "listed"
+                if amends:
+                    yield said._replace(is_outright=said.standing != "mentioned")
+                elif said.is_outright or not has_given_list:
+                    yield said
+            if groups and NAMES_ALONE.fullmatch(pattern.sub("", sentence)):
+                has_given_list = has_given_list or (listed_any and not heading)
         if line.endswith(":") or not (pattern.search(line) or line.endswith(".")):
-            heading = line[-200:]
+            heading = re.split(r"[.!?] ", line[-200:])[-1]
 
 
 def _in_sentence(
     sentence: str, groups: list[list[re.Match[str]]], heading: str
-) -> Iterator[tuple[re.Match[str], Standing]]:
+) -> Iterator[Said]:
     standing: Standing | None = None
     for index, group in enumerate(groups):
         is_first = index == 0
@@ -124,10 +166,31 @@ def _in_sentence(
         after = sentence[group[-1].end() : next_start]
         if not is_last and after.endswith(": "):  # the next group's heading
             after = after.rpartition(",")[0]
+        verdict = AFTER_ALL.search(after)
+        if verdict and (KNOWING.search(verdict[1]) or UNKNOWING.search(verdict[1])):
+            after = f" {verdict[1]}"
         standing = _standing(before, after, heading, standing, is_first)
         if standing:
+            is_outright = standing != "mentioned" and not _is_circumstance(
+                before, after
+            )
             for found in group:
-                yield found, standing
+                yield Said(found, standing, is_outright)
+
+
+def _said_in(after: str) -> str:
+    """What is said of some people ends at a `but` or a `because`."""
+    return REASON.split(TURN.split(after)[0])[0]
+
+
+def _is_circumstance(before: str, after: str) -> bool:
+    said = _said_in(after)
+    tells_of_them = KNOWING.search(said) or UNKNOWING.search(said)
+    return bool(
+        tells_of_them
+        and not OUTRIGHT.search(said)
+        and not EXCLUDING.search(before[-40:])
+    )
 
 
 def _standing(
@@ -137,8 +200,7 @@ def _standing(
 
     Returns None for names that are only used in passing.
     """
-    # What is said of these people ends at a `but` or a `because`.
-    said = REASON.split(TURN.split(after)[0])[0]
+    said = _said_in(after)
     clause = before.rpartition(",")[2]
     lead = clause if is_first or before.endswith(": ") else ""
     bare = not re.search(r"\w", re.split(r"[(:/]| - ", said)[0])

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
 from functools import lru_cache
-from itertools import combinations
+from itertools import combinations, pairwise
 from typing import Literal
 
 from .decision import decide
@@ -77,6 +77,7 @@ BEFORE_A_QUALIFIER = re.compile(
 AFTER_A_QUALIFIER = re.compile(
     r"$| [^\w]| (?:one|because|since|as|where|and|but|so|by|at|to|for|after|when|first|now|\w*though)\b"
 )
+PART_OF = re.compile(r" of (?:(?:the|an?|his|her|their|own) )*")
 
 Name = tuple[str, ...]
 Fit = Literal["whole", "head", "qualifier"]  # how much of a place's name some words are
@@ -93,9 +94,20 @@ def read_place(
         wanted = [mention for mention in named if mention.option in places]
         if all(mention.doubtful for mention in wanted):
             wanted = named
+        wanted = _without_wholes(text, wanted)
         return decide_place(text, wanted, named, question)
 
     return read_answer(reply, read, question)
+
+
+def _without_wholes(text: str, mentions: list[Mention]) -> list[Mention]:
+    """If the story has both places, `the lid of the box` is the lid."""
+    wholes = {
+        second
+        for first, second in pairwise(mentions)
+        if PART_OF.fullmatch(text, first.end, second.start)
+    }
+    return [mention for mention in mentions if mention not in wholes]
 
 
 def decide_place(

@@ -36,7 +36,7 @@ REFUSED = re.compile(
 NEGATED = re.compile(
     r"\b(?:not(?! hesitate)|never|no longer|no idea|without(?! (?:a |any )?doubt)|unaware|unlikely"
     r"|(?<!no )(?<!without )(?<!without a )(?<!without any )doubt)"
-    r" (?:(?!which |making )[\w'()]+ ){0,8}$|\bno reason\b"
+    r" (?:(?!which |making )[\w'()]+ ){0,8}$|\bno (?:reason|(?:information|evidence) to)\b"
 )
 # What somebody has not noticed is so all the same.
 UNNOTICED = re.compile(

@@ -7,6 +7,9 @@ from collections.abc import Callable
 from itertools import islice
 from typing import TypeVar
 
+from .structure import WRAPPED_ANSWERS, last_wrapped, with_answer_fields_only
+from .voice import around_retraction, without_discussed_answers
+
 
 Reading = TypeVar("Reading")
 
@@ -36,23 +39,10 @@ LEAD_IN = re.compile(
     r"(?i):[\s*#]*$|\b(?:let me|let['’]?s|let us|i(?: will|['’]ll)|sure|ok(?:ay)?|certainly|alright|first|here"
     r"|restat\w+|re-?read\w*|repeat\w*|recap\w*|question|ask(?:s|ed|ing)?|step|analy\w+)\b(?<!not sure)"
 )
-ANSWER_KEY = r"(?:final[_ ]?)?(?:answer|choice|option|label|response|result)"
-WRAPPED_ANSWERS = (
-    re.compile(r"\\(?:boxed|fbox)\s{0,3}\{((?:[^{}]|\{[^{}]{0,300}\}){1,300})\}"),
-    re.compile(r"<(?:final[_ ]?)?answer>([^<]{1,2000})", re.IGNORECASE),
-    re.compile(r"\[(?:final[_ ]?)?answer\]([^\[]{1,2000})\[/", re.IGNORECASE),
-    # A JSON field, whatever has gone wrong around it. A value that is not well formed runs to the line's end.
-    re.compile(
-        rf"""(?:["'“]{ANSWER_KEY}["'”]|\{{\s{{0,20}}{ANSWER_KEY}|["'],\s{{0,20}}{ANSWER_KEY})\s{{0,3}}:\s{{0,20}}"""
-        r"""((?:"[^"]{0,2000}"|'[^']{0,2000}'|\[[^\[\]]{0,2000}\]|[\w ]{1,80})"""
-        r"""(?=\s{0,20}(?:\}|,? ?\s{0,20}["']\w{1,40}["']\s?:))"""
-        r"|[^\n]{1,2000})",
-        re.IGNORECASE,
-    ),
-)
 DECLARATION = re.compile(
     r"(?i)\b(?:answer|(?:best|correct|right) (?:option|choice))[ *]{0,4}(?::|is\b)|\bI (?:choose|pick)\b"
 )
+LATEX_TEXT = re.compile(r"\\(?:text|math)[a-z]{0,4}\{([^{}]{0,300})\}")
 MARKUP = re.compile(r"</?[a-zA-Z_]{1,20}/?>|\\n(?![a-z])|\\[a-zA-Z]{1,20}|\\[()\[\]]")
 TOKEN = re.compile(r"[^\W_]+(?:'[^\W_]+)?|[.,;:!?()/|=&]|(?<!\w)-|-(?!\w)")
 PLAIN_CHARACTERS = str.maketrans("’‘[]{}–—|", "''()()--/")
@@ -61,21 +51,54 @@ SHORT_FORMS = re.compile(
 )
 
 
-def read_answer(reply: str, read: Callable[[str], Reading], asked: str = "") -> Reading:
+def read_answer(
+    reply: str, read: Callable[[str], Reading], asked: str = "", amends: bool = False
+) -> Reading:
     """Calls `read` on the part of the reply that holds its answer.
 
-    That part ends where the reply runs on into a new question, unless that question
-    only restates the one that was `asked`.
+    `amends` says that a correction may change only a part of the answer, so that `read`
+    must see what came before it.
     """
+
+    def read_text(text: str) -> Reading:
+        return _read_own_answer(text, read) if amends else _read_last_word(text, read)
+
     reply = next((turn for turn in TURN.split(unescaped(reply)) if turn.strip()), "")
-    reply = _up_to_new_prompt(reply, read)
+    reply = _up_to_new_prompt(with_answer_fields_only(reply), read_text)
+    return _read_up_to_run_on(reply, read_text, asked)
+
+
+def _read_last_word(text: str, read: Callable[[str], Reading]) -> Reading:
+    """A retraction cancels what it retracts, even if no other answer follows."""
+    if parts := around_retraction(text[-MAX_READ_CHARACTERS:]):
+        before, after = parts
+        corrected = _read_own_answer(after, read)
+        last_line = before.strip().rpartition("\n")[2]
+        if corrected or (_is_outright(last_line) and _read_own_answer(last_line, read)):
+            return corrected
+    return _read_own_answer(text, read)
+
+
+def _read_own_answer(text: str, read: Callable[[str], Reading]) -> Reading:
+    """An answer that the reply only discusses never overrules one that it gives."""
+    head, tail = text[:-MAX_READ_CHARACTERS], text[-MAX_READ_CHARACTERS:]
+    own = head + without_discussed_answers(tail)
+    if own != text and (reading := read(_answer_part(own))):
+        return reading
+    return read(_answer_part(text))
+
+
+def _read_up_to_run_on(
+    reply: str, read: Callable[[str], Reading], asked: str
+) -> Reading:
+    """A new question ends the reply, unless it only restates the one that was `asked`."""
     run_on = RUN_ON.search(reply)
     if not run_on:
-        return read(_answer_part(reply))
+        return read(reply)
     head, rest = reply[: run_on.start()], reply[run_on.end() :]
     if run_on[0].endswith("Q:"):
         rest = rest.replace("\nA:", "\nAnswer:", 1)
-    reading = read(_answer_part(head))
+    reading = read(head)
     concludes = "final answer" in rest.lower()
     repeats = bool(asked) and spaced(asked).lower() in spaced(rest).lower()
     # A restated question may have been removed already, as a copy of the prompt's.
@@ -85,20 +108,20 @@ def read_answer(reply: str, read: Callable[[str], Reading], asked: str = "") -> 
         or ("?" not in rest and _is_blank_line(rest))
     )
     if restates and not _is_outright(head) and _is_declared(rest):
-        return read(_answer_part(rest))
+        return read(rest)
     ends_with_colon = head.rstrip(" \n*#").endswith(":")
     goes_on = ends_with_colon or (concludes and len(head) > MAX_BARE_ANSWER)
     if reading and not goes_on:
         return reading
     if concludes or repeats or LEAD_IN.search(head[-300:]):
-        return read(_answer_part(reply))
+        return read(reply)
     return reading
 
 
 def _up_to_new_prompt(reply: str, read: Callable[[str], Reading]) -> str:
     for new_prompt in islice(NEW_PROMPT.finditer(reply), MAX_NEW_PROMPTS):
         head = reply[: new_prompt.start()]
-        if _is_outright(head) and read(_answer_part(head)):
+        if _is_outright(head) and read(head):
             return head
     return reply
 
@@ -138,18 +161,12 @@ def _is_blank_line(text: str) -> bool:
 
 def _answer_part(reply: str) -> str:
     """The last answer that the reply boxes or tags, with any that it declares after that; or all of it."""
-    wrapped = [
-        found
-        for pattern in WRAPPED_ANSWERS
-        for found in pattern.finditer(reply)
-        if found[1].strip()
-    ]
-    if wrapped:
-        last = max(wrapped, key=re.Match.start)
-        later = DECLARATION.search(reply, last.end())
+    if wrapped := last_wrapped(reply):
+        answer, end = wrapped
+        later = DECLARATION.search(reply, end)
         if not later:
-            return last[1]
-        reply = f"The answer is {last[1]}\n{reply[later.start() :]}"
+            return answer
+        reply = f"The answer is {answer}\n{reply[later.start() :]}"
     if len(reply) > 2 * MAX_READ_CHARACTERS:
         head, tail = reply[:MAX_READ_CHARACTERS], reply[-MAX_READ_CHARACTERS:]
         reply = f"{head.rpartition(' ')[0]}\n{tail.partition(' ')[2]}"  # no half words
@@ -159,6 +176,7 @@ def _answer_part(reply: str) -> str:
 def spaced(text: str) -> str:
     """Words and punctuation, one space apart and with case kept. `|` stands for a line break."""
     text = unicodedata.normalize("NFKC", text[: 4 * MAX_READ_CHARACTERS])
+    text = LATEX_TEXT.sub(r"\1", text)
     text = MARKUP.sub(" ", text.replace("—", " - ")).translate(PLAIN_CHARACTERS)
     text = SHORT_FORMS.sub(lambda form: f"{form[1] or form[3] or 'will'} not", text)
     lines = (" ".join(TOKEN.findall(line)) for line in text.splitlines())

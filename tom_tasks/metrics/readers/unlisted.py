@@ -20,10 +20,11 @@ NO_PLACE = (
 )
 WORD = rf"(?!{NO_PLACE})[\w']+"
 NAME = rf"{WORD}(?: {WORD}){{0,2}}"
-ENDS = r"(?= [.!;(|]| - |$)"
+COMMENT = r" , (?:(?:al)?though|but|since|because|not)\b"
+ENDS = rf"(?= [.!;(|]| - |{COMMENT}|$)"
 OUTRIGHT = re.compile(
     rf"\banswer (?::|is) (?:\| )?(?:(?:in|inside|at) )?(?:(?:the|an?) ({NAME})|({WORD})){ENDS}"
-    rf"|^(?:(?:in|inside) )?the ({WORD}(?: {WORD})?)(?= [.!;(]| , (?:(?:al)?though|but|since|because|not)\b)"
+    rf"|^(?:(?:in|inside) )?the ({WORD}(?: {WORD})?)(?= [.!;(]|{COMMENT})"
 )
 AFTER_OR = re.compile(rf" (?:, )?or (?:(?:in|inside) )?(?:the ({NAME})|({WORD}){ENDS})")
 BEFORE_OR = re.compile(rf"(?:\bthe |^)({NAME}) (?:, )?or (?:(?:in|inside) )?(?:the )?$")

@@ -30,7 +30,7 @@ OUTRIGHT = re.compile(
     rf"(?:false|negative|no way|not (?:at all|true|really|likely)|(?:{SURELY}|probably) not){ALONE_AFTER})"
 )
 NEGATION = re.compile(
-    r"\b(?:(?:does )?not|never|no|unaware|unlikely|doubt|lacks?|nothing)\b"
+    r"\b(?:(?:does )?not|never|no|unaware|unlikely|doubt|lacks?|nothing|untrue|false(?! belie))\b"
 )
 SHORT_ANSWER = re.compile(r"(?:he|she|they|it) (?:does|do|did|is|would)( not)?(?: \.)?")
 THOUGHT = re.compile(r"i (do not )?(?:think|believe) (?:so|(not))\b")
@@ -38,6 +38,7 @@ KNOWING = re.compile(r"\b(?:knows?|knew|(?:un)?aware|knowledge|idea)\b")
 IN_PLACE = re.compile(
     r"\bin (?:its|their|the) (?:initial|original) (?:location|place|position|spot)\b"
 )
+TRUTH = re.compile(r"\b(?:(?:un)?true|false)\b(?! belie)")
 # This `might` is no shrug: the reply still says what somebody thinks.
 LEANING = re.compile(r"\b(?:might|may) (?=(?:\w+ ){0,3}(?:think|believe)\b)")
 SHRUG = re.compile(
@@ -84,6 +85,9 @@ def _restatements(text: str, question: str) -> Iterator[Mention]:
     elif IN_PLACE.search(question):
         claim = IN_PLACE
         subjects = ""  # any subject will do
+    elif question.endswith(" true ?"):
+        claim = TRUTH
+        subjects = ""
     else:
         return
     for found in claim.finditer(text):

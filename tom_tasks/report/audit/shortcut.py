@@ -8,10 +8,10 @@ import numpy as np
 from scipy.special import stdtr, stdtrit
 
 from tom_tasks.metrics.baseline_scores import scorer_of_baselines
-from tom_tasks.metrics.baselines import MAJORITY, majority_options
-from tom_tasks.metrics.floor import is_gold, is_right_by
+from tom_tasks.metrics.baselines import MAJORITY, Baseline, judgement_of, majority_options
 from tom_tasks.metrics.metric import MEAN, Metric, ratio
 from tom_tasks.metrics.question import Question
+from tom_tasks.metrics.scorer import Scorer
 from tom_tasks.metrics.statistics import Difference, Estimate, Items, by_story, estimate, tallies
 from tom_tasks.report.audit.rights import rights_of
 from tom_tasks.report.runs import Run
@@ -58,17 +58,31 @@ def split_by_shortcut(seeds: Sequence[Run]) -> Split:
 def _rights_of_shortcuts(run: Run, questions: list[Question]) -> dict[str, list[bool]]:
     """Where a shortcut has nothing to say, it does as Majority does."""
     commonest = zip(questions, majority_options(questions), strict=True)
-    rights = {MAJORITY: [bool(question["choices"]) and is_gold(question, at) for question, at in commonest]}
+    rights = {MAJORITY: [bool(question["choices"]) and _is_gold(question, at) for question, at in commonest]}
     baselines = [
         baseline for baseline in run.benchmark.baselines if baseline.method in (None, run.scorer.method)
     ]
     for baseline in baselines:
         scorer = run.scorer if baseline.method else scorer_of_baselines(run.benchmark, run.scorer)
-        own = (is_right_by(baseline, question, scorer) for question in questions)
+        own = (_is_right_by(baseline, question, scorer) for question in questions)
         rights[baseline.name] = [
             usual if right is None else right for right, usual in zip(own, rights[MAJORITY], strict=True)
         ]
     return rights
+
+
+def _is_gold(question: Question, option: int) -> bool:
+    """An index past the question's last option stands for that one."""
+    return min(option, len(question["choices"]) - 1) == question["gold"]
+
+
+def _is_right_by(baseline: Baseline, question: Question, scorer: Scorer) -> bool | None:
+    """None if it gives no answer that this task can take."""
+    answer = baseline.answer(question)
+    if isinstance(answer, int):
+        return _is_gold(question, answer)
+    judgement = judgement_of(scorer, question, answer)
+    return judgement["right"] if judgement else None
 
 
 def _stratum(question: Question) -> tuple[str, str]:

@@ -16,6 +16,7 @@ from tom_tasks.metrics.question import Document, Question, Read, Splits, as_ques
 from tom_tasks.metrics.readers.choices import read_choice
 from tom_tasks.metrics.readers.echo import without_echo
 from tom_tasks.metrics.reordering import relisted, with_options_moved
+from tom_tasks.metrics.roles import Roles, among, by_position, chosen_in
 from tom_tasks.metrics.scorer import Scorer, with_our_reading
 from tom_tasks.metrics.scoring import Scored
 from tom_tasks.metrics.statistics import Judgement
@@ -80,6 +81,11 @@ def verdict(question: Question, answer: str) -> Judgement:
     return with_our_reading(utils.judge(question, answer), None if chosen is None else "ab"[chosen])
 
 
+def roles(question: Question, judgement: Judgement) -> Roles:
+    of_options = ["noticed" if option == question["extra"]["aware"] else "missed" for option in (0, 1)]
+    return among(question["kind"], of_options, question, chosen_in(question, judgement))
+
+
 def breakdowns(run: Scored) -> Iterator[Breakdown]:
     by_condition = {}
     for (inference, opening), belief in product(CONDITIONS, ("tb", "fb")):
@@ -110,14 +116,23 @@ METRICS: dict[str, Metric] = {
     **dict.fromkeys(["acc", "acc_tb", "acc_fb"], MEAN),
 }
 BY_AUTHORS: dict[str, Metric] = {"acc_tb_and_fb_authors": SET_SHARE}
+MAIN_METRICS = ("acc_tb", "acc_fb")
 GENERATED = Scorer(
-    "bigtom", FOLDER / "bigtom.yaml", verdict, utils.items, METRICS | BY_AUTHORS, headline="acc_tb_and_fb"
+    "bigtom",
+    FOLDER / "bigtom.yaml",
+    verdict,
+    utils.items,
+    METRICS | BY_AUTHORS,
+    headline="acc_tb_and_fb",
+    roles=roles,
+    main_metrics=MAIN_METRICS,
 )
 CONTROL = replace(
     GENERATED,
     name="bigtom_control",
     task=FOLDER / "bigtom_control.yaml",
     metrics={**METRICS, "acc_percept_to_belief": MEAN, **BY_AUTHORS},
+    roles=by_position,  # its stories have no event to notice
 )
 LIKELIHOOD = replace(
     GENERATED,

@@ -17,6 +17,7 @@ from tom_tasks.metrics.readers.echo import without_story
 from tom_tasks.metrics.readers.labels import read_knowledge
 from tom_tasks.metrics.readers.places import read_place
 from tom_tasks.metrics.readers.yes_no import read_yes_no
+from tom_tasks.metrics.roles import Roles, among, chosen_in, positions
 from tom_tasks.metrics.scorer import Scorer
 from tom_tasks.metrics.scoring import Scored
 from tom_tasks.metrics.statistics import Items, Judgement
@@ -28,6 +29,7 @@ FOLDER = Path(__file__).parent
 VIEWER = re.compile(r"\b(?:[Dd]oes|will) ([A-Z]\w*) (?:think|believe|know|search)\b")
 ACTOR = re.compile(r"\b([A-Z]\w*) (?:entered|left|moved|told|witnessed|got distracted)\b")
 LISTENER = re.compile(r"\btold privately to ([A-Z]\w*)")
+MOMENT = re.compile(r"\b(?:beginning|before|now)\b")
 FRESH_FOLDER = FOLDER.with_name("exploretom_fresh")
 FILE = DataFile(
     utils.FILE,
@@ -106,6 +108,14 @@ def likelihood_items(judgement: Judgement) -> Items:
     return utils.items(judgement | {"right_authors": judgement["right"]})
 
 
+def roles(question: Question, judgement: Judgement) -> Roles:
+    """Places stand in the order of their first mention, so positions serve for them as for yes and no."""
+    order = question["labels"]["order"]
+    moment = MOMENT.search(question["ask"]) if order == "factual" else None
+    kind = f"{question['kind']}, {moment[0] if moment else order}"
+    return among(kind, positions(question), question, chosen_in(question, judgement))
+
+
 def breakdowns(run: Scored) -> Iterator[Breakdown]:
     yield "by story type", run.score_by("story_type", "acc")
     if run.scorer.headline != "acc":
@@ -115,6 +125,7 @@ def breakdowns(run: Scored) -> Iterator[Breakdown]:
 METRICS = dict.fromkeys(["acc", "acc_1st", "acc_2nd", "acc_factual", "acc_interesting"], MEAN)
 # On our own stories, only the interesting questions are balanced against shortcuts, and only in a whole story.
 BALANCED = {"acc_interesting": Mean(needs_whole_groups=True)}
+MAIN_METRICS = ("acc_1st", "acc_2nd", "acc_interesting")
 GENERATED = Scorer(
     "exploretom",
     FOLDER / "exploretom.yaml",
@@ -122,6 +133,8 @@ GENERATED = Scorer(
     utils.items,
     METRICS | {"acc_substring": MEAN},
     headline="acc",
+    roles=roles,
+    main_metrics=MAIN_METRICS,
 )
 FRESH = replace(
     GENERATED,
@@ -164,5 +177,17 @@ BENCHMARK = Benchmark(
     questions_of=questions_of,
     licence="CC BY-NC 4.0",
     strata=("order", "interesting", "gold"),
-    readers=("decision", "echo", "labels", "places", "ranks", "text", "unlisted", "views", "yes_no"),
+    readers=(
+        "decision",
+        "echo",
+        "labels",
+        "places",
+        "ranks",
+        "structure",
+        "text",
+        "unlisted",
+        "views",
+        "voice",
+        "yes_no",
+    ),
 )

@@ -1,5 +1,6 @@
 """FANToM: our reading, the likelihood variant, the baselines and the paper's table."""
 
+import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping
@@ -10,8 +11,7 @@ from typing import Any
 
 from tom_tasks.metrics.baselines import MAJORITY, Baseline, Guesser
 from tom_tasks.metrics.benchmark import Benchmark
-from tom_tasks.metrics.embedder import Embedder
-from tom_tasks.metrics.helper_models import HelperModel, Requests
+from tom_tasks.metrics.helper_models import HelperModel
 from tom_tasks.metrics.likelihood import likeliest, per_character
 from tom_tasks.metrics.metric import MEAN, Mean, Metric
 from tom_tasks.metrics.question import Document, Question, Read, Splits, as_question, as_splits, story_of
@@ -21,12 +21,12 @@ from tom_tasks.metrics.readers.letters import read_letter
 from tom_tasks.metrics.readers.names import read_names
 from tom_tasks.metrics.readers.yes_no import read_yes_no
 from tom_tasks.metrics.reordering import relisted, with_options_moved
-from tom_tasks.metrics.replies import Response, answer_text
+from tom_tasks.metrics.roles import NO_ROLE, Roles, among, by_position, chosen_in
 from tom_tasks.metrics.scorer import Scorer, as_authors, with_our_reading
 from tom_tasks.metrics.statistics import Items, Judgement
 from tom_tasks.utils.columns import name, text
 from tom_tasks.utils.releases import DataFile
-from tom_tasks.yaml.fantom import utils
+from tom_tasks.yaml.fantom import beliefs, utils
 from tom_tasks.yaml.fantom.analyses import breakdowns, units_of
 from tom_tasks.yaml.fantom.metrics import SET_SHARE, WEIGHTED_F1
 
@@ -52,7 +52,6 @@ FILE = DataFile(
     sha256_is_certain=False,
     sample=FOLDER / "sample",
 )
-CONSTANT_SENTENCE = "They do not know, because they were not in the conversation."
 RANDOM_LISTS = 12  # that the Random baseline draws for each list question
 
 
@@ -128,9 +127,15 @@ def sides(question: Question) -> tuple[list[str], list[str]]:
     return aware, unaware
 
 
-def verdict(question: Question, answer: str, margin: float | None) -> Judgement:
+def people_shown(question: Question) -> list[str]:
+    """A list's labels also name the people whom only the full conversation has."""
+    aware, unaware = sides(question)
+    return sorted({*aware, *(person for person in unaware if person in story_of(question))})
+
+
+def verdict(question: Question, answer: str, margins: beliefs.Margins | None) -> Judgement:
     kind = question["kind"]
-    published = utils.judge(question, answer, margin)
+    published = utils.judge(question, answer, margins[0] if margins else None)
     if kind == "fact":
         from sacrebleu import sentence_chrf
 
@@ -138,15 +143,15 @@ def verdict(question: Question, answer: str, margin: float | None) -> Judgement:
         return published | as_authors(published) | {"chrf": chrf}
     own_words = without_story(answer, story_of(question))
     if kind == "belief_dist":
-        # Any text is nearer to one of the two references, even an empty one.
-        right = published["right"] and gives_an_answer(utils.final_answer(own_words), question["ask"])
+        right = None if margins is None else beliefs.is_right(question, answer, margins[1])
         return published | as_authors(published) | {"right": right}
     if kind == "belief_choice":
         return with_our_reading(published, read_letter(own_words, question["choices"]))
     if kind.endswith("_yn"):
         return with_our_reading(published, read_yes_no(own_words, question["ask"]))
     aware, unaware = sides(question)
-    ours = utils.judge_list(aware, unaware, read_names(own_words, sorted({*aware, *unaware})))
+    named = read_names(own_words, sorted({*aware, *unaware}), people_shown(question))
+    ours = utils.judge_list(aware, unaware, named)
     right = ours["right"] and gives_an_answer(own_words, question["ask"])
     return as_authors(published) | ours | {"right": right, "disputed": ours["read"] != published["read"]}
 
@@ -155,6 +160,25 @@ def likelihood_verdict(question: Question, log_likelihoods: list[float]) -> Judg
     if question["kind"] == "belief_choice":
         return likeliest("ab", question["gold"], per_character(question, log_likelihoods))
     return likeliest(question["choices"], question["gold"], log_likelihoods)
+
+
+def roles(question: Question, judgement: Judgement) -> Roles:
+    if question["kind"].endswith("_yn"):
+        return by_position(question, judgement)
+    if question["kind"] == "belief_choice":
+        order = question["labels"]["tom_type"].partition(":")[0]  # the rest may give the control away
+        return among(f"belief, {order}", beliefs.stances(question), question, chosen_in(question, judgement))
+    # A list's role is its length, so neither naming everybody nor naming nobody pays.
+    aware, unaware = map(set, sides(question))
+    shown = people_shown(question)
+    named = judgement["read"].split(", ") if judgement["read"] else []
+    return Roles(
+        kind=f"{question['kind']}, {len(shown)} of {len(aware | unaware)} people shown",
+        gold=f"{len(aware)} named",
+        read=f"{len(named)} named" if set(named) <= set(shown) else NO_ROLE,
+        chance=1 / math.comb(len(shown), len(aware)),
+        right=judgement["right"],
+    )
 
 
 def items(judgement: Judgement) -> Items:
@@ -168,38 +192,6 @@ def items(judgement: Judgement) -> Items:
         "control_all_closed": found["control_all"],
         "fact_chrf": judgement.get("chrf"),
     }
-
-
-def measure_beliefs(
-    embedder: Embedder, questions: list[Question], replies: list[Response], requests: list[Requests]
-) -> list[float | None]:
-    for question in filter(is_free_text_belief, questions):
-        embedder.references.update(question["choices"])
-    return utils.belief_margins(embedder, questions, [answer_text(reply) for reply in replies])
-
-
-def constant_choices(embedder: Embedder, questions: list[Question]) -> dict[str, dict[str, Any]]:
-    """For each free-text belief question, which of its two references is nearer to the constant sentence."""
-    embedder.references.add(CONSTANT_SENTENCE)
-    nearer = {}
-    for question in filter(is_free_text_belief, questions):
-        said, *references = embedder.encode([CONSTANT_SENTENCE, *question["choices"]])
-        nearer[question["question_id"]] = {
-            "constant_choice": int(said @ references[1] > said @ references[0])
-        }
-    return nearer
-
-
-def recover_margin(sample: dict[str, Any]) -> tuple[str, float | None]:
-    """An exported task logs only whether the reply was right, and only the margin's sign counts."""
-    if "belief_dist" not in sample or "tom_embedder" not in sample["doc"]:
-        return "", None
-    is_right = sample["belief_dist"] or sample["control_belief_dist"]
-    return sample["doc"]["tom_embedder"], 1.0 if is_right else -1.0
-
-
-def is_free_text_belief(question: Mapping[str, Any]) -> bool:
-    return question["kind"] == "belief_dist"
 
 
 def is_closed(question: Mapping[str, Any]) -> bool:
@@ -227,16 +219,10 @@ class FantomGuesser(Guesser):
             return [(", ".join(people), None) for people in lists]
         if kind == "belief_dist":  # each sentence embeds closest to itself
             wrong = choices[1 - question["gold"]]
-            return [(sentence, -1.0 if sentence == wrong else 1.0) for sentence in choices]
+            return [(sentence, beliefs.margins_if(sentence != wrong)) for sentence in choices]
         if kind == "belief_choice":
             return [("(a)", None), ("(b)", None)]
         return super().replies(question, generator)
-
-    def chance(self, question: Question) -> float | None:
-        if not question["kind"].endswith("_list"):
-            return super().chance(question)
-        aware, unaware = sides(question)
-        return 0.5 ** len({*aware, *unaware})
 
 
 class Fantom(Benchmark):
@@ -267,11 +253,11 @@ OVERLAP = Mean(has_baseline=False)
 NEED_EMBEDDER = ("all_star", "belief_dist", "belief_token_f1")
 EMBEDDER = HelperModel(
     "embedder",
-    measure_beliefs,
+    beliefs.measure,
     metrics=(*NEED_EMBEDDER, *(f"control_{name}" for name in NEED_EMBEDDER), "all_star_authors"),
-    recover=recover_margin,
-    applies=is_free_text_belief,
-    baseline_fields=constant_choices,
+    recover=beliefs.recover_margins,
+    applies=beliefs.is_free_text_belief,
+    baseline_fields=beliefs.constant_choices,
 )
 METRICS = with_control(
     {
@@ -305,6 +291,8 @@ GENERATED = Scorer(
     headline="all_star",
     helper_model=EMBEDDER,
     in_tom_score=is_closed,
+    main_metrics=("all", "answerability_all", "info_access_all"),
+    roles=roles,
 )
 LIKELIHOOD = Scorer(
     "fantom_mc",
@@ -313,6 +301,8 @@ LIKELIHOOD = Scorer(
     items,
     LIKELIHOOD_METRICS,
     headline="all_closed",
+    main_metrics=("belief_choice", "answerability_yn", "info_access_yn"),
+    roles=roles,
 )
 BENCHMARK = Fantom(
     "fantom",
@@ -337,7 +327,7 @@ BENCHMARK = Fantom(
     published="Kim et al. 2023, the README of github.com/skywalker023/fantom",
     baselines=[
         Baseline(MAJORITY, name_everybody),
-        Baseline("Constant sentence", lambda question: question.get("constant_choice")),
+        Baseline("Constant sentence", beliefs.constant_sentence),
     ],
     guesser=FantomGuesser(),
     breakdowns=breakdowns,

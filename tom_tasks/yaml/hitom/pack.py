@@ -24,6 +24,7 @@ from tom_tasks.metrics.question import (
 from tom_tasks.metrics.readers.choices import read_lettered_place
 from tom_tasks.metrics.readers.echo import without_echo, without_story
 from tom_tasks.metrics.reordering import relisted, with_options_moved
+from tom_tasks.metrics.roles import Roles, among, chosen_in
 from tom_tasks.metrics.scorer import Scorer, with_our_reading
 from tom_tasks.metrics.scoring import Scored
 from tom_tasks.metrics.statistics import Estimate, Judgement, estimates
@@ -91,6 +92,15 @@ def likelihood_verdict(question: Question, log_likelihoods: list[float]) -> Judg
     return found | utils.against_labels(question, [found["read"]])
 
 
+def roles(question: Question, judgement: Judgement) -> Roles:
+    places = [option for _, option in _places_told(question)]
+    named = dict.fromkeys(places, "place between")
+    if places:
+        named |= {places[0]: "first place", places[-1]: "real place"}
+    of_options = [named.get(option, "other") for option in range(len(question["choices"]))]
+    return among(f"order {question['labels']['order']}", of_options, question, chosen_in(question, judgement))
+
+
 def place_of_object(which: int, question: Question) -> int | None:
     """The first (0) or the last (-1) place in which the story puts the object that is asked about."""
     places = _places_told(question)
@@ -142,12 +152,27 @@ METRICS: dict[str, Metric] = {
     "acc_corrected": MEAN,
     "acc_vp_labels": MEAN,
 }
+MAIN_METRICS = ("acc_no_deception", "acc_deception")
 GENERATED = Scorer(
-    "hitom", FOLDER / "hitom.yaml", verdict, utils.items, {**METRICS, "acc_authors": MEAN}, headline="acc"
+    "hitom",
+    FOLDER / "hitom.yaml",
+    verdict,
+    utils.items,
+    {**METRICS, "acc_authors": MEAN},
+    headline="acc",
+    roles=roles,
+    main_metrics=MAIN_METRICS,
 )
 CHAIN_OF_THOUGHT = replace(GENERATED, name="hitom_cot", task=FOLDER / "hitom_cot.yaml", method="cot")
 LIKELIHOOD = Scorer(
-    "hitom_mc", FOLDER / "hitom_mc.yaml", likelihood_verdict, utils.items, METRICS, headline="acc"
+    "hitom_mc",
+    FOLDER / "hitom_mc.yaml",
+    likelihood_verdict,
+    utils.items,
+    METRICS,
+    headline="acc",
+    roles=roles,
+    main_metrics=MAIN_METRICS,
 )
 BENCHMARK = Benchmark(
     "hitom",

@@ -13,6 +13,7 @@ from tom_tasks.metrics.question import Document, Question, Read, Splits, as_ques
 from tom_tasks.metrics.readers.echo import without_story
 from tom_tasks.metrics.readers.letters import read_letter
 from tom_tasks.metrics.reordering import relisted
+from tom_tasks.metrics.roles import Roles, among, by_position, chosen_in
 from tom_tasks.metrics.scorer import Scorer, as_read, with_our_reading
 from tom_tasks.metrics.statistics import Judgement
 from tom_tasks.utils.columns import name, text
@@ -90,8 +91,16 @@ def affirmative(question: Question) -> int | None:
     return int(" not " in question["extra"]["statements"][0])
 
 
+def roles(question: Question, judgement: Judgement) -> Roles:
+    if question["kind"] != "belief":
+        return by_position(question, judgement)
+    of_options = ["inside" if option == affirmative(question) else "not inside" for option in (0, 1)]
+    return among("belief", of_options, question, chosen_in(question, judgement))
+
+
 BY_TYPE = {f"acc_type_{number.replace('.', '_')}": number for number in utils.TYPES}
 METRICS = dict.fromkeys(["acc", "acc_belief", "acc_goal", *BY_TYPE], MEAN)
+MAIN_METRICS = ("acc_belief", "acc_goal")
 GENERATED = Scorer(
     "mmtom_qa",
     FOLDER / "mmtom_qa.yaml",
@@ -99,9 +108,18 @@ GENERATED = Scorer(
     utils.items,
     METRICS | {"acc_authors": MEAN},
     headline="acc",
+    roles=roles,
+    main_metrics=MAIN_METRICS,
 )
 LIKELIHOOD = Scorer(
-    "mmtom_qa_mc", FOLDER / "mmtom_qa_mc.yaml", likelihood_verdict, utils.items, METRICS, headline="acc"
+    "mmtom_qa_mc",
+    FOLDER / "mmtom_qa_mc.yaml",
+    likelihood_verdict,
+    utils.items,
+    METRICS,
+    headline="acc",
+    roles=roles,
+    main_metrics=MAIN_METRICS,
 )
 CHAIN_OF_THOUGHT = Scorer(
     "mmtom_qa_cot",
@@ -111,6 +129,8 @@ CHAIN_OF_THOUGHT = Scorer(
     METRICS,
     headline="acc",
     method="cot",
+    roles=roles,
+    main_metrics=MAIN_METRICS,
 )
 INVERSE_PLANNING = Scorer(
     "mmtom_qa_bipalm",
@@ -120,6 +140,8 @@ INVERSE_PLANNING = Scorer(
     METRICS,
     headline="acc",
     method="bipalm",
+    roles=roles,
+    main_metrics=MAIN_METRICS,
     helper_model=HelperModel("tokenizer", count_tokens, metrics=(), fallback="per-word"),
 )
 BENCHMARK = Benchmark(

@@ -15,6 +15,7 @@ from tom_tasks.metrics.readers.echo import without_story
 from tom_tasks.metrics.readers.labels import read_label
 from tom_tasks.metrics.readers.places import read_place
 from tom_tasks.metrics.readers.yes_no import read_yes_no
+from tom_tasks.metrics.roles import Roles, among
 from tom_tasks.metrics.scorer import Scorer, with_our_reading
 from tom_tasks.metrics.scoring import Scored
 from tom_tasks.metrics.statistics import Items, Judgement
@@ -107,6 +108,20 @@ def items(judgement: Judgement) -> Items:
     return utils.items(judgement) | {"dropped": float(judgement["dropped_authors"])}
 
 
+def roles(question: Question, judgement: Judgement) -> Roles:
+    """The labels serve. Their meaning depends on which moment or which container the question names."""
+    kind, labels = question["kind"], utils.CLASSES[question["kind"]]
+    asked = f"{kind} {question['labels']['order']}"
+    if question["labels"]["role"] == "narrator":
+        asked += ", at the beginning" if "beginning" in question["ask"] else ", at the end"
+    if kind == "fullness":  # in the release, a story's first two ask about the object's first place
+        asked += (
+            ", of the origin" if question["question_id"].endswith(("/0", "/1")) else ", of the destination"
+        )
+    read = labels.index(judgement["read"]) if judgement["read"] else None
+    return among(asked, labels, question, judgement.get("chosen", read))
+
+
 def by_role(run: Scored) -> Iterator[Breakdown]:
     roles = {
         role: run.scores(j for j in run.judgements if j["role"] == role) for role in ("mover", "observer")
@@ -124,12 +139,29 @@ class OpenToMScorer(Scorer):
 
 AUTHORS_F1 = f1_metrics(by_authors=True)
 METRICS = f1_metrics(by_authors=False) | {"dropped": FAULT_RATE, "macro_f1_authors": AUTHORS_F1["macro_f1"]}
-GENERATED = OpenToMScorer("opentom", FOLDER / "opentom.yaml", verdict, items, METRICS, headline="macro_f1")
+MAIN_METRICS = ("loc_coarse_1st", "loc_coarse_2nd", "attitude")
+GENERATED = OpenToMScorer(
+    "opentom",
+    FOLDER / "opentom.yaml",
+    verdict,
+    items,
+    METRICS,
+    headline="macro_f1",
+    roles=roles,
+    main_metrics=MAIN_METRICS,
+)
 CHAIN_OF_THOUGHT = replace(
     GENERATED, name="opentom_cot", task=FOLDER / "opentom_cot.yaml", verdict=cot_verdict, method="cot"
 )
 LIKELIHOOD = Scorer(
-    "opentom_mc", FOLDER / "opentom_mc.yaml", likelihood_verdict, utils.items, AUTHORS_F1, headline="macro_f1"
+    "opentom_mc",
+    FOLDER / "opentom_mc.yaml",
+    likelihood_verdict,
+    utils.items,
+    AUTHORS_F1,
+    headline="macro_f1",
+    roles=roles,
+    main_metrics=MAIN_METRICS,
 )
 BENCHMARK = Benchmark(
     "opentom",
@@ -152,5 +184,5 @@ BENCHMARK = Benchmark(
     questions_of=questions_of,
     licence="CC BY-NC 4.0, not for training",
     strata=("order", "gold"),
-    readers=("decision", "places", "ranks", "text", "unlisted", "views"),
+    readers=("decision", "places", "ranks", "structure", "text", "unlisted", "views", "voice"),
 )

@@ -9,7 +9,7 @@ from typing import Any
 from tom_tasks.errors import TomTasksError
 from tom_tasks.metrics.benchmark import Benchmark, Breakdown
 from tom_tasks.metrics.helper_models import HelperModel, count_tokens, load_helper_model
-from tom_tasks.metrics.likelihood import gold_probability, per_character
+from tom_tasks.metrics.likelihood import verdict_per_character
 from tom_tasks.metrics.metric import MEAN
 from tom_tasks.metrics.options import Checkpoint, Options
 from tom_tasks.metrics.question import Document, Question, Read, Splits, as_question, as_splits
@@ -94,8 +94,10 @@ def recount_tokens(sample: dict[str, Any]) -> tuple[str, list[int] | None]:
 
 
 def verdict(question: Question, log_likelihoods: list[float], tokens: list[int] | None) -> Judgement:
-    gold_prob = gold_probability(per_character(question, log_likelihoods), question["gold"])
-    return utils.judge(question, log_likelihoods, tokens) | {"gold_prob": gold_prob}
+    """`tom_score` and `gold_prob` go by characters, so that they need no tokenizer."""
+    per_character = verdict_per_character(question, log_likelihoods)
+    ours = {field: per_character[field] for field in ("chosen", "gold_prob")}
+    return utils.judge(question, log_likelihoods, tokens) | ours
 
 
 def items(judgement: Judgement) -> Items:
@@ -113,19 +115,14 @@ def breakdowns(run: Scored) -> Iterator[Breakdown]:
         yield f"by {title}", run.score_by(label, run.scorer.headline)
 
 
-class TinyToMScorer(Scorer):
-    def is_right(self, judgement: Judgement) -> bool | None:
-        """`tom_score` must not need a tokenizer."""
-        return judgement["right_per_character"]
-
-
-LIKELIHOOD = TinyToMScorer(
+LIKELIHOOD = Scorer(
     "tinytom",
     FOLDER / "tinytom.yaml",
     verdict,
     items,
     dict.fromkeys(["acc", "acc_norm", "acc_token_norm", *BY_DIFFICULTY], MEAN),
     headline="acc_token_norm",
+    main_metrics=("acc_norm",),
     helper_model=HelperModel("tokenizer", count_tokens, ("acc_token_norm", *BY_DIFFICULTY), recount_tokens),
 )
 BENCHMARK = Benchmark(

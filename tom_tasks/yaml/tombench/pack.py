@@ -1,5 +1,6 @@
 """ToMBench: its files, our reading of each shuffle's reply, the likelihood form, and the paper's two tables."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -15,6 +16,7 @@ from tom_tasks.metrics.question import Document, Question, Read, Splits, as_ques
 from tom_tasks.metrics.readers.choices import read_choice
 from tom_tasks.metrics.readers.echo import without_echo
 from tom_tasks.metrics.reordering import relisted, rotated, with_options_moved
+from tom_tasks.metrics.roles import Roles, among, chosen_in, positions
 from tom_tasks.metrics.scorer import Scorer, with_our_reading
 from tom_tasks.metrics.scoring import Scored
 from tom_tasks.metrics.statistics import Judgement
@@ -39,6 +41,7 @@ FILES = {
     )
     for stem, sha256 in utils.SHA256.items()
 }
+DENIAL = re.compile(r"\bnot?\b|n['’]t\b|[不否没]", re.IGNORECASE)
 
 
 def load(read: Read, language: str = "en", cot: bool = False, **metadata: Any) -> Splits:
@@ -121,6 +124,17 @@ def longest(question: Question) -> int:
     return question["choices"].index(max(sorted(question["choices"]), key=len))
 
 
+def roles(question: Question, judgement: Judgement) -> Roles:
+    """The letters serve. Leaning to the longest option or to `No` must not pay, so their places divide the kinds."""
+    choices = question["choices"]
+    kind = f"longest at {longest(question) + 1}"
+    denials = [at for at, option in enumerate(choices) if DENIAL.search(option)]
+    if len(choices) == 2 and len(denials) == 1:
+        # Its opening tells `No` from `No one ...` and `Does not know`, which are right at other rates.
+        kind += f", {choices[denials[0]][:6]!r} at {denials[0] + 1}"
+    return among(kind, positions(question), question, chosen_in(question, judgement))
+
+
 def breakdowns(run: Scored) -> Iterator[Breakdown]:
     dimensions = run.score_by("dimension", "acc_dimension_avg")
     yield "by dimension", {f"acc_{name}": dimensions[name] for name in utils.DIMENSIONS if name in dimensions}
@@ -143,6 +157,7 @@ METRICS: dict[str, Metric] = {
     "acc_dimension_avg": Average(tuple(utils.DIMENSIONS.values())),
     "acc": MEAN,
 }
+MAIN_METRICS = ("acc_dimension_avg",)
 GENERATED = Scorer(
     "tombench",
     FOLDER / "tombench.yaml",
@@ -150,6 +165,8 @@ GENERATED = Scorer(
     utils.items,
     {**METRICS, "acc_no_vote": MEAN, "acc_task_avg_authors": TASK_AVERAGE},
     headline="acc_task_avg",
+    roles=roles,
+    main_metrics=MAIN_METRICS,
 )
 CHAIN_OF_THOUGHT = replace(GENERATED, name="tombench_cot", task=FOLDER / "tombench_cot.yaml", method="cot")
 LIKELIHOOD = replace(

@@ -23,6 +23,7 @@ from tom_tasks.metrics.question import (
 from tom_tasks.metrics.readers.echo import without_echo, without_story
 from tom_tasks.metrics.readers.places import read_place
 from tom_tasks.metrics.reordering import relisted, with_options_moved
+from tom_tasks.metrics.roles import Roles, among, chosen_in
 from tom_tasks.metrics.scorer import Scorer, with_our_reading
 from tom_tasks.metrics.scoring import Scored
 from tom_tasks.metrics.statistics import Judgement
@@ -83,6 +84,14 @@ def verdict(question: Question, answer: str) -> Judgement:
     return with_our_reading(utils.judge(question, answer), ours) | corrected
 
 
+def roles(question: Question, judgement: Judgement) -> Roles:
+    first, destination = utils.places_in(story_of(question))
+    named = {first: "first place", destination: "real place"}
+    of_options = [named.get(place, "other") for place in question["choices"]]
+    kind = question["labels"]["order"] or question["kind"]
+    return among(kind, of_options, question, chosen_in(question, judgement))
+
+
 def place_of_object(which: int, question: Question) -> int | None:
     """The moved object's first place (0), or its destination (1)."""
     place = utils.places_in(story_of(question))[which]
@@ -102,8 +111,16 @@ def breakdowns(run: Scored) -> Iterator[Breakdown]:
 
 BY_BELIEF = ["acc_tb", "acc_fb", "acc_1st_tb", "acc_1st_fb", "acc_2nd_tb", "acc_2nd_fb"]
 METRICS = dict.fromkeys(["acc", "acc_memory", "acc_reality", *BY_BELIEF], MEAN)
+MAIN_METRICS = ("acc_tb", "acc_fb")
 GENERATED = Scorer(
-    "tomi", FOLDER / "tomi.yaml", verdict, utils.items, METRICS | {"acc_authors": MEAN}, headline="acc"
+    "tomi",
+    FOLDER / "tomi.yaml",
+    verdict,
+    utils.items,
+    METRICS | {"acc_authors": MEAN},
+    headline="acc",
+    roles=roles,
+    main_metrics=MAIN_METRICS,
 )
 ORIGINAL = replace(
     GENERATED,
@@ -112,7 +129,14 @@ ORIGINAL = replace(
     metrics={**METRICS, "acc_corrected": MEAN, "acc_joint": SET_SHARE, "acc_authors": MEAN},
 )
 LIKELIHOOD = Scorer(
-    "tomi_mc", FOLDER / "tomi_mc.yaml", verdict_per_character, utils.items, METRICS, headline="acc"
+    "tomi_mc",
+    FOLDER / "tomi_mc.yaml",
+    verdict_per_character,
+    utils.items,
+    METRICS,
+    headline="acc",
+    roles=roles,
+    main_metrics=MAIN_METRICS,
 )
 BENCHMARK = Benchmark(
     "tomi",

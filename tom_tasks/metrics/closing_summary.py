@@ -1,0 +1,119 @@
+"""The summary that ends a run: how good the model is, how sure that is, and compared with what."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain
+
+from tom_tasks.metrics.conclusion import Conclusion
+from tom_tasks.metrics.diagnosis import cut_replies, damage, percent
+from tom_tasks.metrics.groups import Member, group_estimate
+from tom_tasks.metrics.metric import TOM_SCORE
+from tom_tasks.metrics.options import ROBUST
+from tom_tasks.metrics.statistics import Estimate
+
+HEADER = [
+    "Task",
+    "Headline",
+    "Score [95% interval]",
+    "Floor",
+    f"{TOM_SCORE} [95% interval]",
+    "Humans",
+    "Best published",
+]
+LEGEND = (
+    "The floor is what guessing gets, by the best trivial baseline. "
+    f"{TOM_SCORE} is the share of questions that the model knows."
+)
+ORIGIN_NOTES = {
+    "sample": "This is the bundled sample, so the scores say nothing about a model.",
+    "local": "This is not the release's data, so the scores are not the benchmark's.",
+}
+MORE = "Raise --limit or tom_questions."
+
+Group = tuple[str, Sequence[Conclusion]]  # its name and its members
+
+
+def closing_summary(tasks: Sequence[Conclusion], groups: Sequence[Group] = ()) -> str:
+    grid = [*map(_task_line, tasks), *(_group_line(*group) for group in groups)]
+    holders: dict[str, list[str]] = {}
+    for task in tasks:
+        for note in _notes_on(task):
+            holders.setdefault(note, []).append(task.name)
+    notes = (
+        note if len(names) == len(tasks) else f"{', '.join(names)}: {note}" for note, names in holders.items()
+    )
+    return "\n".join(chain(_aligned(grid), ["", LEGEND], notes))
+
+
+def _task_line(task: Conclusion) -> list[str]:
+    humans = [score for model, score in task.published.items() if model.startswith("Human")]
+    models = {model: score for model, score in task.published.items() if not model.startswith("Human")}
+    best = max(models, key=models.__getitem__, default="")
+    return [
+        task.name,
+        task.run.scorer.headline,
+        _shown(task.headline),
+        _floor_cell(task.headline, task.floor),
+        _shown(task.tom_score),
+        f"{humans[0]:.3f}" if humans else "",
+        f"{models[best]:.3f}, {best}" if best else "",
+    ]
+
+
+def _group_line(name: str, members: Sequence[Conclusion]) -> list[str]:
+    found = group_estimate([Member(member.benchmark.name, member.rows) for member in members])
+    return [name, TOM_SCORE, _shown(found), _floor_cell(found, 0.0), _shown(found), "", ""]
+
+
+def _shown(found: Estimate | None) -> str:
+    if found is None:
+        return "none"
+    interval = found.interval()
+    return f"{found.value:.3f}" + (" [{:.3f}, {:.3f}]".format(*interval) if interval else "")
+
+
+def _floor_cell(found: Estimate | None, floor: float | None) -> str:
+    """A score is above or below the floor only if its whole interval is."""
+    if found is None or floor is None:
+        return ""
+    interval = found.interval()
+    if interval is None:
+        return f"{floor:.3f}"
+    if interval[0] > floor + 1e-9:
+        return f"{floor:.3f}, score is above"
+    if interval[1] < floor - 1e-9:
+        return f"{floor:.3f}, score is below"
+    return f"{floor:.3f}, within noise"
+
+
+def _aligned(grid: list[list[str]]) -> Iterator[str]:
+    """Without the columns that are empty. It has no bars, so that nothing takes it for lm-eval's table."""
+    columns = [column for column in zip(HEADER, *grid, strict=True) if any(column[1:])]
+    padded = [[cell.ljust(max(map(len, column))) for cell in column] for column in columns]
+    return ("  ".join(line).rstrip() for line in zip(*padded, strict=True))
+
+
+def _notes_on(task: Conclusion) -> Iterator[str]:
+    scorer, provenance, asked = task.run.scorer, task.provenance, len(task.run.judgements)
+    if provenance.data_origin in ORIGIN_NOTES:
+        yield ORIGIN_NOTES[provenance.data_origin]
+    if provenance.settings.get("probe"):
+        yield "The probe changed the questions, so the scores are not the benchmark's."
+    if asked < task.total:
+        yield "Only some of the questions were asked."
+
+    if scorer.helper_model and scorer.headline not in task.run.rules.metrics():
+        yield f"There is no {scorer.headline}, since the run had no {scorer.helper_model.role}."
+    elif task.headline is None:
+        yield f"There are too few questions for the headline. {MORE}"
+    elif task.headline.stderr is None:
+        yield f"There are too few questions for an interval. {MORE}"
+    if task.tom_score.stderr is None:
+        yield f"{TOM_SCORE} rests on too few questions to mean anything. {MORE}"
+
+    for finding, share in (cut_replies(provenance) | damage(provenance, task.run.judgements)).items():
+        sentence = finding.format(percent(share))
+        yield f"{sentence[0].upper()}{sentence[1:]}."
+    theirs = f"{scorer.headline}_authors"
+    if task.published and task.run.rules.reading == ROBUST and theirs in scorer.metrics:
+        score = task.run.scores(names=[theirs])[theirs]
+        yield f"The published figures follow the authors' rule, by which this run gets {_shown(score)}."

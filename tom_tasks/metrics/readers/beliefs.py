@@ -1,0 +1,209 @@
+"""Reads what a text says that somebody believes, apart from the facts and reasons that it gives.
+
+A text takes one of two stances: the person is unaware of the matter, or holds some belief about it.
+"""
+
+import re
+from collections.abc import Iterator
+from enum import IntEnum, auto
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+from .text import read_answer, spaced
+
+
+Stance = Literal["unaware", "believes"]
+
+SENTENCE_BREAK = re.compile(r"(?<=[.!?])[\"”*)]*\s+(?=[^a-z])|\n+")
+LIST_ITEM = re.compile(r"\s*(?:[-*•] |\d+[.)] )")
+HEDGES = (
+    r"(?:(?:\w+ly|would|will|might|may|must|can|could|should|is|was|are|be|been|has|have|had|does|do|did"
+    r"|still|also|then|now|therefore|thus|most|just|even|yet|seems?|appears?|remains?|to|himself|herself) ){0,5}"
+)
+THINKS = (
+    r"(?:believes?|believed|thinks?|thought|assumes?|expects?|supposes?|suspects?|imagines?|considers?"
+    r"|perceives?|infers?|concludes?|views?|sees?|regards?|feels?|under the impression|convinced)\b"
+)
+KNOWS = r"(?:knows?|known|knew|aware|understands?|reali[sz]es?|recogni[sz]es?)\b"
+KNOWLEDGE = (
+    r"(?:knowledge|idea|clue|beliefs?|information|awareness|understanding|insight|opinions?|views?|thoughts"
+    r"|basis|grounds|(?:way|means|reason|position) (?:of|to))\b"
+)
+IGNORANT = (
+    r"(?:un(?:aware|informed|sure|certain|familiar)\b|oblivious|ignorant|in the dark"
+    rf"|(?:not|never|unlikely|unable) {HEDGES}(?:{KNOWS}|(?:informed|privy|familiar|sure)\b)"
+    rf"|not {HEDGES}(?:have|hold|form|formed|possess|in) (?:\w+ ){{0,3}}{KNOWLEDGE}"
+    rf"|(?:holds? |formed )?(?:no|little|lacks?) (?:\w+ ){{0,3}}{KNOWLEDGE}(?! (?:doubt|disbelieve))"
+    rf"|(?:{KNOWS}|{THINKS}) (?:nothing|little|none)\b"
+    rf"|not {HEDGES}{THINKS} (?:\w+ ){{0,5}}(?:{KNOWS}|any(?:thing)?\b))"
+)
+# These leave the person unaware, unless the text goes on to tell of a belief all the same.
+LEFT_OUT = re.compile(
+    rf"\b(?:(?:not|never) {HEDGES}(?:present|there|around|involved|part|hear|heard|told|learn\w*|witness|catch|join)"
+    rf"|absent|missed|(?:joined|arrived|returned|came)(?: \w+){{0,4}} (?:after\w*|later?)|only {KNOWS}|{KNOWS} only"
+    rf"|(?:not|never) {HEDGES}(?:say|state|mention|specif|provid|express|indicat|reveal|shar|giv|contain|includ)\w*"
+    r"|no (?:\w+ ){0,2}(?:information|indication|evidence|mention)|unknown|unclear|not be determined)\b"
+)
+NO_SIGN = re.compile(
+    r"\b(?:no (?:\w+ )?(?:indication|evidence|sign)|nothing (?:\w+ ){0,4}(?:suggests|indicates|shows)|unlikely)"
+    rf" (?:\w+ ){{0,8}}(?:{KNOWS}|any\b)"
+    rf"|\bneither \w+ nor (?:\w+ ){{1,5}}(?:{KNOWS}|{KNOWLEDGE})"
+)
+# `... what Ann believes` tells no belief.
+ASKED_IN_PASSING = re.compile(
+    rf"\b(?:what|whether) (?:\w+ ){{1,2}}{HEDGES}(?:{THINKS}|{KNOWS})[^,;:]*"
+)
+# A question with two of these asks what one person thinks that another believes.
+MIND = re.compile(
+    r"\b(?:belie[fv]|think|thought|understand|know|aware|perce|perspective|interpret|view|opinion|feel|assum)"
+)
+SUPPOSING = re.compile(r"(?:- )?(?:if|had|unless|otherwise)\b")
+CONCLUDING = re.compile(
+    r"(?:- |\d+ [.)] )?(?:so|therefore|thus|hence|(?:final |short )?answer|(?:in )?(?:conclusion|summary|short)"
+    r"|actually|wait|correction|on (?:reflection|second thought))\b"
+)
+
+
+class Weight(IntEnum):
+    """How directly a sentence answers the question, from least to most."""
+
+    HINT = auto()  # "She had left by then"
+    OF_ANOTHER = auto()  # "Bob thinks ...", where Ann's belief was asked
+    # "She knows that he had left", or her own view where the question is her view of his
+    BACKGROUND = auto()
+    ANSWER = auto()
+    CONCLUSION = auto()
+
+
+class Belief(NamedTuple):
+    stance: Stance | None  # None if no sentence speaks of a mind
+    words: str  # the sentences that tell the belief, or else the whole text
+
+
+class Claim(NamedTuple):
+    weight: Weight
+    stance: Stance
+    words: str
+
+
+@lru_cache(maxsize=1024)
+def read_belief(text: str, person: str, question: str) -> Belief:
+    """`person` is the one whose belief the question asks for."""
+
+    def read(part: str) -> Belief:
+        claims = list(_claims(part, spaced(person).lower(), question))
+        if not claims:
+            return Belief(None, part)
+        weight = max(claim.weight for claim in claims)
+        strongest = [claim for claim in claims if claim.weight == weight]
+        stance = strongest[-1 if weight == Weight.CONCLUSION else 0].stance
+        told = [
+            claim.words
+            for claim in claims
+            if claim.stance == stance and claim.weight >= min(weight, Weight.ANSWER)
+        ]
+        return Belief(stance, " ".join(told))
+
+    return read_answer(text, read, question)
+
+
+def shares_a_detail(said: str, reference: str, given: str) -> bool:
+    """Whether `said` has a word of the reference that the `given` text does not supply."""
+    details = _stems(reference) - _stems(given)
+    return not details or bool(details & _stems(said))
+
+
+def _stems(text: str) -> set[str]:
+    return {word[:5] for word in re.findall(r"\w{4,}|\d+", text.lower())}
+
+
+def _sentences(text: str) -> list[str]:
+    """A list belongs to the sentence that introduces it."""
+    sentences: list[str] = []
+    is_listing = False
+    for piece in filter(str.strip, SENTENCE_BREAK.split(text)):
+        if is_listing and LIST_ITEM.match(piece):
+            sentences[-1] += f" {piece}"
+        else:
+            sentences.append(piece)
+            is_listing = piece.rstrip("* ").endswith(":") and bool(
+                re.search(THINKS, piece)
+            )
+    return sentences
+
+
+def _claims(text: str, person: str, question: str) -> Iterator[Claim]:
+    named = {name.lower() for name in re.findall(r"(?<= )[A-Z]\w+", question)}
+    is_nested = len(MIND.findall(question)) > 1
+    others = frozenset(named - {person} if is_nested else ())
+    is_person_in_view = True  # so that `she` is the person who was asked about
+    for sentence in _sentences(text):
+        words = spaced(sentence).lower().replace("'d ", " would ")
+        if person in words.replace("'s ", " ").split():
+            is_person_in_view = True
+        elif set(words.split()[:1]) & named:
+            is_person_in_view = False
+        if words.endswith("?") or SUPPOSING.match(words):
+            continue
+        subject = re.escape(person) + ("|s?he" if is_person_in_view else "")
+        if found := _claim_in(ASKED_IN_PASSING.sub("", words), subject, others):
+            weight, stance = found
+            if weight == Weight.ANSWER and CONCLUDING.match(words):
+                weight = Weight.CONCLUSION
+            yield Claim(weight, stance, sentence)
+
+
+def _claim_in(
+    words: str, subject: str, others: frozenset[str]
+) -> tuple[Weight, Stance] | None:
+    """`subject` matches the person asked about. `others` are those whose minds that person is asked about."""
+    minds = "|".join(
+        [subject, *map(re.escape, sorted(others)), "s?he" if others else "him|her"]
+    )
+    thought = _said_of(subject, THINKS, words)
+    ignorance = NO_SIGN.search(words) or _said_of(minds, IGNORANT, words)
+    if ignorance and not (thought and _is_within(thought, ignorance)):
+        return Weight.ANSWER, "unaware"
+    if thought:
+        content = words[thought.end() :]
+        if re.match(
+            rf" (?:that )?(?:{minds}) {HEDGES}(?:{KNOWS} only|only {KNOWS})", content
+        ):
+            return Weight.ANSWER, "unaware"
+        is_of_others = others & set(content.replace("'s ", " ").split())
+        is_asked = (
+            not others or is_of_others or re.search(rf"{THINKS}|{KNOWS}", content)
+        )
+        return Weight.ANSWER if is_asked else Weight.BACKGROUND, "believes"
+    if knowing := _said_of(subject, KNOWS, words):
+        if "only" in words[knowing.start() : knowing.end() + 5].split():
+            return Weight.HINT, "unaware"
+        return Weight.BACKGROUND, "believes"
+    if re.match(rf"\w+ {HEDGES}{IGNORANT}", words):
+        return Weight.OF_ANOTHER, "unaware"
+    if re.match(rf"\w+ {HEDGES}(?:{THINKS}|{KNOWS})", words):
+        return Weight.OF_ANOTHER, "believes"
+    return (Weight.HINT, "unaware") if LEFT_OUT.search(words) else None
+
+
+def _said_of(subject: str, predicate: str, words: str) -> re.Match[str] | None:
+    """The predicate follows the subject, or is a later one of a sentence that names the subject."""
+    named = re.search(rf"\b(?:{subject})\b", words)
+    if named is None:
+        return None
+    pattern = rf"(?:\b(?:{subject}|and|but|so)|,) {HEDGES}{predicate}"
+    return re.compile(pattern).search(words, named.start())
+
+
+def _is_within(thought: re.Match[str], ignorance: re.Match[str]) -> bool:
+    """Whether the ignorance is only a detail of what is believed, as in `thinks that he fell as he did not know`."""
+    if ignorance.start() < thought.end():
+        return False
+    between = thought.string[thought.end() : ignorance.start()]
+    is_what_is_thought = re.fullmatch(r" (?:that )?(?:, [^,]* , )?", between)
+    is_new_clause = between.endswith(("but ", "so ", "; ")) or ignorance[0].startswith(
+        ("but ", "so ")
+    )
+    # `thinks that he is away and is unaware`, where the second verb has no subject of its own
+    is_new_clause = is_new_clause or ignorance[0].startswith("and ")
+    return not (is_what_is_thought or is_new_clause)

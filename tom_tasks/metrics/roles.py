@@ -1,0 +1,79 @@
+"""What `tom_score` needs to know of an answer: its question's kind, and the roles of the options.
+
+A kind is what the question alone shows, such as a first-order belief. It is never a condition that gives the
+answer away, such as a false belief. A role means the same in every story of a kind, such as the object's
+first place.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import TypedDict
+
+from tom_tasks.metrics.question import Question
+from tom_tasks.metrics.statistics import Judgement
+
+NO_ROLE = ""  # that of no answer, and of an answer that is no option
+LETTER = re.compile(r"\W*([a-z])\b", re.IGNORECASE)
+
+
+class Roles(TypedDict):
+    kind: str
+    gold: str  # the role of the right option
+    read: str  # the role of the answer
+    chance: float  # that an answer in the right option's role is the right one
+    right: bool
+
+
+def among(kind: str, roles: Sequence[str], question: Question, chosen: int | None) -> Roles:
+    """`roles` has one for each of the question's `choices`, and `chosen` is the index of the answer."""
+    counts = Counter(roles)
+    # Answers are shuffled only among questions that offer the same roles, or guessing would not get 0.
+    offered = ", ".join(f"{role} x{counts[role]}" for role in sorted(counts))
+    gold = roles[question["gold"]]
+    return Roles(
+        kind=f"{kind} ({offered})",
+        gold=gold,
+        read=NO_ROLE if chosen is None else roles[chosen],
+        chance=1 / counts[gold],
+        right=chosen == question["gold"],
+    )
+
+
+def positions(question: Question) -> list[str]:
+    return [str(number) for number in range(1, len(question["choices"]) + 1)]
+
+
+def by_position(question: Question, judgement: Judgement) -> Roles:
+    """For a benchmark that names no roles."""
+    choices = question["choices"]
+    if "chosen" in judgement or _position(judgement.get("gold"), choices) == question["gold"]:
+        return among(question["kind"], positions(question), question, chosen_in(question, judgement))
+    # The question is open, or its verdict names the options in a way of its own. All answers share one role.
+    return Roles(
+        kind=question["kind"],
+        gold="any",
+        read=NO_ROLE if judgement.get("unanswered") else "any",
+        chance=1 / len(choices) if choices else 0.0,
+        right=bool(judgement["right"]),
+    )
+
+
+def chosen_in(question: Question, judgement: Judgement) -> int | None:
+    """The index of the answer, from a verdict that names options by their words or their letters."""
+    if "chosen" in judgement:
+        return judgement["chosen"]
+    choices, read = question["choices"], judgement["read"]
+    if judgement["gold"] in choices and read not in choices:  # so `a box` is not taken for a letter
+        return None
+    return _position(read, choices)
+
+
+def _position(name: object, choices: Sequence[str]) -> int | None:
+    if name in choices:
+        return choices.index(name)
+    letter = LETTER.match(name) if isinstance(name, str) else None
+    if letter is None:
+        return None
+    position = ord(letter[1].lower()) - ord("a")
+    return position if position < len(choices) else None
