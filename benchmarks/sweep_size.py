@@ -4,6 +4,8 @@ The questions are real and the answers are simulated. Run it with the releases i
 TOM_TASKS_DATA naming a folder that holds them.
 """
 
+from functools import cache
+from random import Random
 from statistics import fmean
 
 import numpy as np
@@ -12,14 +14,14 @@ from transformers import AutoTokenizer
 from tom_tasks.harness.catalog import load_tasks
 from tom_tasks.harness.task import TomTask
 from tom_tasks.metrics.groups import Member, group_estimate
-from tom_tasks.metrics.metric import TOM_SCORE, AboveFloor
 from tom_tasks.metrics.question import Question
 from tom_tasks.metrics.selection import chosen_ids
+from tom_tasks.metrics.statistics import Items
 from tom_tasks.replay.requests import requests_of
 from tom_tasks.report.markdown import markdown_grid
 
 SIZES = (50, 100, 200, 300, 400, 500, 1000, 10**6)
-ACCURACY, CORRELATION, DRAWS = 0.7, 0.2, 40
+KNOWN, CORRELATION, DRAWS = 0.5, 0.2, 40
 TOKENIZER = "HuggingFaceTB/SmolLM2-135M"
 
 
@@ -32,20 +34,30 @@ def tokens_by_question(task: TomTask) -> dict[str, int]:
     return counts
 
 
+@cache
+def items_of(task: TomTask) -> dict[str, list[Items]]:
+    """By question, the items of its right answer, and then those of a guesser's replies."""
+    items, generator = {}, Random(0)
+    for question in task.questions:
+        guesses = [reply for reply, _ in task.benchmark.guesser.replies(question, generator)]
+        judgements = (task.scorer.judge(question, reply) for reply in [question["target"], *guesses])
+        items[question["question_id"]] = list(map(task.rules.items, judgements))
+    return items
+
+
 def simulated(task: TomTask, questions: list[Question], generator: np.random.Generator) -> Member:
-    """Each story has an accuracy of its own, drawn so that its questions have the given correlation."""
-    metric = AboveFloor(floor=task.rules.floor)
+    """The model knows a share of each story's questions, drawn for the given correlation, and guesses the rest."""
     weight = 1 / CORRELATION - 1
     chances = {
-        story: generator.beta(weight * ACCURACY, weight * (1 - ACCURACY))
+        story: generator.beta(weight * KNOWN, weight * (1 - KNOWN))
         for story in sorted({question["story_id"] for question in questions})
     }
-    rows = [
-        question | {TOM_SCORE: metric.item(generator.random() < chances[question["story_id"]])}
-        for question in questions
-        if task.scorer.in_tom_score(question | question["labels"])
-    ]
-    return Member(task.benchmark.name, metric.lowest, rows)
+    rows = []
+    for question in questions:
+        right, *guesses = items_of(task)[question["question_id"]]
+        knows = generator.random() < chances[question["story_id"]]
+        rows.append(right if knows else guesses[generator.integers(len(guesses))])
+    return Member(task.benchmark.name, rows)
 
 
 def half_width(asked: dict[TomTask, list[Question]], generator: np.random.Generator) -> float:

@@ -1,68 +1,14 @@
-"""What a newcomer sees: the list of tasks, and the line that ends a run."""
-
-import logging
-import re
+"""What a newcomer sees: the list of tasks, and a quiet start."""
 
 import pytest
 
 import tom_tasks
-from tests.support import ScriptedLM, evaluate, guesser, load_task, log_run, real_data, scores, task_manager
+from tests.support import evaluate, load_task, real_data, scores, task_manager
 from tom_tasks.metrics.baseline_scores import headline_floor
 from tom_tasks.registry import OURS
 
 EXACT_ROWS = {task: row for b in OURS for task, row in b.sizes.items() if not row["floor"].startswith("~")}
 QUICK = ("bigtom", "mmtom_qa", "tomi", "tombench_mc", "hitom_mc")
-
-
-@pytest.fixture
-def lines(caplog):
-    caplog.set_level(logging.INFO, "lm_eval.tom_tasks")
-    logging.getLogger("lm_eval.tom_tasks").addHandler(caplog.handler)
-
-    def of_run(*arguments, run=evaluate, **keywords):
-        caplog.clear()
-        run(*arguments, **keywords)
-        return list(dict.fromkeys(r.getMessage() for r in caplog.records if r.name == "lm_eval.tom_tasks"))
-
-    yield of_run
-    logging.getLogger("lm_eval.tom_tasks").removeHandler(caplog.handler)
-
-
-def test_the_line_has_the_reports_score_interval_and_floor(lines, printed, tmp_path):
-    (line,) = lines(tmp_path, "tomi", guesser(0.7), run=log_run, data=real_data("tomi"), limit=200)
-    table = printed("report", tmp_path, "--summary")
-    shown = re.search(r"\| (\S+) \[(\S+), (\S+)\] \|\n\| Floor.*?\| ([\d.]+)", table).groups()
-    assert re.findall(r"0\.\d{3}", line) == [f"{float(number) / 100:.3f}" for number in shown]
-    assert line.startswith("tomi: acc is ") and "above the floor" in line
-
-
-@pytest.mark.parametrize(
-    ("reply", "verdict"),
-    [(lambda r: "Pass", "is below the floor"), (lambda r: r.doc["choices"][0], "within noise of the floor")],
-)
-def test_only_a_whole_interval_is_above_or_below_the_floor(lines, reply, verdict):
-    (line,) = lines("tomi", ScriptedLM(reply), real_data("tomi"), metadata={"tom_questions": 60})
-    assert verdict in line
-
-
-def test_too_few_questions_are_called_so(lines):
-    found = lines(["fantom_short", "opentom", "tombench", "tomi"], limit=1)
-    assert [line.partition(": ")[2].partition(". Raise")[0] for line in sorted(found)] == [
-        "1 question is too few for the headline, all_star",
-        "1 question is too few for the headline, macro_f1",
-        "1 question is too few for the headline, acc_task_avg",
-        "acc is 1.000, but 1 question is too few for an interval",
-    ]
-
-
-def test_every_task_has_its_line_unless_nothing_is_scored(lines):
-    tasks = task_manager().all_subtasks
-    found = lines(tasks, metadata={"tom_stories": 3, "tom_questions": 12})
-    assert sorted(re.split("[,:]", line)[0] for line in found) == sorted(tasks)
-    assert (
-        "tinytom, on the bundled sample: there is no acc_token_norm, since the run had no tokenizer." in found
-    )
-    assert lines("tomi", predict_only=True) == []
 
 
 def test_the_fantom_sample_has_its_headline_within_ten_questions():

@@ -38,6 +38,9 @@ def test_gold_answers_get_every_score_in_full_with_an_error_bar(task):
     found, errors = scores(results, task), scores(results, task, errors=True)
     found.pop("gold_prob", None)  # the preference is slight
     assert found == {name: 0.0 if name in ("unanswered", "dropped") else pytest.approx(1.0) for name in found}
+    if task == "bigtom_control":  # only one story of its sample has the other letter right
+        assert errors["tom_score"] == "N/A"
+        del found["tom_score"]
     assert all(errors[name] == pytest.approx(0.0) for name in found)
     json.dumps(results["results"], allow_nan=False)
 
@@ -70,8 +73,9 @@ def test_a_likelier_no_is_not_outweighed_by_the_length_of_yes(task):
 def test_the_table_has_a_stderr_for_each_score_and_no_other_rows():
     from lm_eval.utils import make_table
 
-    results = evaluate("mmtom_qa", ScriptedLM(sometimes_right))
-    rows = [[cell.strip() for cell in line.split("|")] for line in make_table(results).splitlines()[2:]]
+    results = evaluate("mmtom_qa", ScriptedLM(sometimes_right), metadata={"tom_metrics": "all"})
+    table = make_table(results).partition("\n\n")[0]
+    rows = [[cell.strip() for cell in line.split("|")] for line in table.splitlines()[2:]]
     assert [row[5] for row in rows] == sorted(scores(results, "mmtom_qa"))
     assert float(rows[0][9]) == pytest.approx(scores(results, "mmtom_qa", errors=True)["acc"], abs=1e-4)
     assert float(rows[0][9]) > 0
@@ -106,7 +110,7 @@ def test_our_part_of_a_logged_sample_is_under_2_kb():
 def test_the_signature_names_version_data_embedder_and_pack(caplog):
     signature = evaluate("fantom_short")["configs"]["fantom_short"]["metadata"]["signature"]
     assert re.fullmatch(
-        r"task:fantom_short\|version:3.0\|data:[0-9a-f]{12}\(sample,NOT-THE-RELEASE\)\|method:direct"
+        r"task:fantom_short\|version:4.0\|data:[0-9a-f]{12}\(sample,NOT-THE-RELEASE\)\|method:direct"
         rf"\|embedder:{EMBEDDER}\|tom-tasks:{__version__}\|prompts:[0-9a-f]{{8}}",
         signature,
     )

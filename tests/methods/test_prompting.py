@@ -287,7 +287,7 @@ def test_run_fails_exactly_when_it_cannot_save_and_still_prints_its_scores(outpu
     assert run("cot", "mmtom_qa", *flags) == 1
     printed = capsys.readouterr()
     assert "could not be saved" in printed.err
-    assert "acc_authors" in printed.out
+    assert "|acc_belief|" in printed.out
 
 
 def test_a_killed_tune_resumes_from_any_stage(loaded, tmp_path, capsys):

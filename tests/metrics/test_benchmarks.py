@@ -129,10 +129,12 @@ def test_sets_of_one_conversation_are_scored_apart():
 def test_document_order_changes_no_score(name, seed):
     scorer = MODULES[name].GENERATED
     judgements = [
-        scorer.judge(q, q["target"][: 99 if chance(seed, q["prompt"]) < 0.8 else 9], chance(q["ask"]) - 0.3)
+        scorer.judge(
+            q, q["target"][: 99 if chance(seed, q["prompt"]) < 0.8 else 9], [chance(q["ask"]) - 0.3] * 2
+        )
         for q in sample(name)
     ]
-    rules = Rules(scorer, floor=0.5)
+    rules = Rules(scorer)
     items = list(map(rules.items, judgements))
     shuffled = random.Random(seed).sample(items, len(items))
     assert estimates(rules.metrics(), shuffled) == estimates(rules.metrics(), items)

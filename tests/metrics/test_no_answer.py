@@ -32,9 +32,9 @@ def test_silence_scores_nothing_on_any_metric(name, reply):
 def test_silence_wins_no_free_text_belief_whichever_reference_it_is_nearer_to(reply):
     task = load_task("fantom_short")
     question = next(q for q in task.questions if q["kind"] == "belief_dist")
-    judgement = task.scorer.judge(question, reply, 0.2)
+    judgement = task.scorer.judge(question, reply, [0.2, 0.2])
     assert (judgement["right"], judgement["right_authors"]) == (False, True)
-    assert task.scorer.judge(question, question["target"], 0.2)["right"]
+    assert task.scorer.judge(question, question["target"], [0.2, 0.2])["right"]
 
 
 def test_silence_lowers_opentoms_f1_where_the_authors_rule_drops_it():

@@ -1,6 +1,7 @@
 """`tom_questions`, on the real data. `pytest -s` prints the simulation's figures."""
 
 import json
+import re
 from collections import Counter
 from functools import cache
 
@@ -116,7 +117,7 @@ def metadata_of(results, task):
     return results["configs"][task]["metadata"]
 
 
-def test_a_run_names_it_and_keeps_the_floor_prompts_and_examples_of_the_whole_task():
+def test_a_run_names_it_and_keeps_the_prompts_and_examples_of_the_whole_task():
     models = ScriptedLM(), ScriptedLM()
     whole = evaluate("opentom", models[0], num_fewshot=1)
     some = evaluate("opentom", models[1], num_fewshot=1, metadata={"tom_questions": 20})
@@ -124,10 +125,6 @@ def test_a_run_names_it_and_keeps_the_floor_prompts_and_examples_of_the_whole_ta
     assert (
         metadata_of(some, "opentom")["signature"]
         == metadata_of(whole, "opentom")["signature"] + "|questions:20"
-    )
-    assert (
-        metadata_of(some, "opentom")["provenance"]["floor"]
-        == metadata_of(whole, "opentom")["provenance"]["floor"]
     )
 
     everything = evaluate("opentom", num_fewshot=1, metadata={"tom_questions": 10**9})
@@ -153,7 +150,7 @@ def test_replies_to_all_questions_can_be_scored_on_the_chosen_ones(tmp_path, pri
     (tmp_path / "replies.jsonl").write_text("\n".join(map(json.dumps, rows)))
     metadata = json.dumps({"tom_data": "sample", "tom_questions": 4})
     said = printed("score", "tomi", tmp_path / "replies.jsonl", "--metadata", metadata)
-    assert "|questions:4|" in said and "acc is 1.000" in said
+    assert "|questions:4|" in said and re.search(r"^tomi +acc +1\.000", said, re.MULTILINE)
     assert len(tom_tasks.load("tomi", data="sample", questions=4).questions) == 4
 
 

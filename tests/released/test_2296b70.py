@@ -13,7 +13,7 @@ from tests.released.support import (
     results_in,
     unpacked,
 )
-from tests.support import REAL_MODEL, SAMPLE_FOLDER, evaluate, guesser, load_task, log_run, scores
+from tests.support import REAL_MODEL, SAMPLE_FOLDER, evaluate, guesser, load_task, log_run, scored, scores
 from tom_tasks.cli import main
 from tom_tasks.replay.requests import FEWSHOT_SEED, configure, requests_of
 from tom_tasks.report.loading import load_runs
@@ -49,10 +49,12 @@ def test_a_stored_runs_plain_names_now_hold_what_its_robust_ones_did(stored):
     assert compared > 12
 
 
-def test_a_stored_run_gets_todays_floor_and_says_that_it_was_scored_again(stored):
+def test_a_stored_run_gets_todays_tom_score_and_says_that_it_was_scored_again(stored):
     (run,) = load_runs([stored / "runs"], tasks=["tomi"])
-    assert run.rules.floor == load_task("tomi").provenance.floor > run.provenance.floor
-    assert "run at version 1.0, scored again by the rules of 2.0" in flags_of(run)
+    live = scored(load_task("tomi"), run.responses, run.questions)["tom_score"]
+    assert run.scores()["tom_score"] == live
+    assert live.value != scores(results_in(stored / "runs"), "tomi")["tom_score"]
+    assert "run at version 1.0, scored again by the rules of 3.0" in flags_of(run)
 
 
 def test_a_stored_limited_run_pairs_with_todays(stored, tmp_path, capsys):

@@ -22,7 +22,7 @@ from tom_tasks.errors import TomTasksError
 from tom_tasks.metrics.signature import Provenance
 from tom_tasks.report.loading import load_runs
 from tom_tasks.report.marks import flags_of
-from tom_tasks.report.older_runs import scorer_name
+from tom_tasks.report.older_runs import scorer_name, without_floor
 
 METADATA = {"tom_stories": 3, "tom_tokenizer": REAL_MODEL}
 CORRECTED = "mmtom_qa_bipalm"  # its requests have changed
@@ -67,7 +67,7 @@ def test_the_report_says_where_a_corrected_rule_applies(stored, capsys):
     assert scores(results_in(stored / "reasoning"), "mmtom_qa")["acc"] == 0
     assert load_runs([stored / "reasoning"])[0].scores()["acc"].value == 1
     main(["report", str(stored / "reasoning")])
-    assert "run at version 1.0, scored again by the rules of 3.0" in capsys.readouterr().out
+    assert "run at version 1.0, scored again by the rules of 4.0" in capsys.readouterr().out
 
 
 @pytest.fixture
@@ -83,12 +83,12 @@ def test_todays_tasks_give_the_same_scores_documents_and_judgements(stored, its_
     released = results_in(stored / "runs")
     results = evaluate(list(released["results"]), guesser(0.8), its_sample, metadata=METADATA | AUTHORS)
     del released["results"][CORRECTED], released["configs"][CORRECTED]
-    assert "|version:3.0|" in results["configs"][CORRECTED]["metadata"]["signature"]
+    assert "|version:4.0|" in results["configs"][CORRECTED]["metadata"]["signature"]
     assert_same_scores(results, released)
     for task, config in released["configs"].items():
         now, then = results["configs"][task]["metadata"], config["metadata"]
         assert now["provenance"]["version"] == load_task(task, tom_stories=1).scorer.version
-        assert now["provenance"]["scorer"] == scorer_name(Provenance(**then["provenance"]))
+        assert now["provenance"]["scorer"] == scorer_name(Provenance(**without_floor(then["provenance"])))
         assert "reworded" not in now["signature"]
         for field in ("method", "data_sha256", "embedder", "tokenizer"):
             assert now["provenance"][field] == then["provenance"][field]

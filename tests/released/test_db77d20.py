@@ -14,6 +14,7 @@ def test_a_two_call_run_opens_with_its_scores_and_calls(method, tmp_path):
     (run,) = load_runs([folder])
     assert (run.provenance.format, run.provenance.method) == (3, method)
     stored = scores(results_in(folder), "opentom")
+    del stored["tom_score"]  # which has been redefined
     assert {name: run.scores()[name].value for name in stored} == pytest.approx(stored)
     calls = [attempt_of(judged).calls for judged in judged_by_id(run, "robust").values()]
     assert {own[0].reply for own in calls if own} == {"Notes."}

@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 from lm_eval.api.registry import model_registry
 
+from tests.metrics.test_tom_score import answered
 from tests.support import EMBEDDER, ScriptedLM, guesser, log_run, scores
 from tom_tasks.metrics.groups import Member, group_difference, group_estimate
 from tom_tasks.report.curves import curves, panels_of
@@ -20,7 +21,7 @@ from tom_tasks.report.loading import load_runs
 
 GROUP = "theory_of_mind_all"
 SKILLS = {"step500": 0.2, "step20000": 0.9, "step1000": 0.6}
-FEW = {"tom_questions": 24}
+FEW = {"tom_questions": 48}
 
 
 @pytest.fixture(scope="module")
@@ -48,8 +49,14 @@ def test_the_group_comes_first_with_lm_evals_score_and_error(sweep, printed, fla
         assert cell["value"] == pytest.approx(scores(own, GROUP)["tom_score"])
         assert cell["stderr"] == pytest.approx(scores(own, GROUP, errors=True)["tom_score"])
         assert cell["interval"][0] < cell["value"] < cell["interval"][1]
-    assert cells["org/model@step500"]["mark"].startswith("†")
+        assert "†" not in cell["mark"]
     assert "bundled sample, not the release's data" in table["rows"][0]["flags"]
+
+
+def test_a_group_that_knows_nothing_is_marked(printed, tmp_path):
+    log_run(tmp_path, "theory_of_mind", ScriptedLM(lambda _: "Pass"), metadata=FEW)
+    cell = tables_of(printed, tmp_path)[0]["rows"][0]["cells"]["tom_score"]
+    assert (cell["value"], cell["mark"]) == (0, "†")
 
 
 @pytest.mark.parametrize("style", ["markdown", "latex", "html", "csv"])
@@ -118,7 +125,8 @@ def test_run_keeps_the_group_over_methods_and_seeds(printed, tmp_path):
     flags = ["--model", "steady", "--tasks", "theory_of_mind", "--metadata", metadata, "--log_samples"]
     for method in ([], ["--method", "cot", "--seeds", "1,2"]):
         said = printed("run", *flags, "--output_path", tmp_path, *method)
-        assert re.search(r"^mmtom_qa.*: acc is 1\.000", said, re.MULTILINE)
+        assert re.search(r"^mmtom_qa.* acc +1\.000", said, re.MULTILINE)
+        assert re.search(r"^theory_of_mind +tom_score +1\.000 \[", said, re.MULTILINE)
     (table,) = tables_of(
         printed, tmp_path, "--summary", "--against", "direct", "--cost", "--tasks", "theory_of_mind"
     )
@@ -172,17 +180,21 @@ def test_the_page_opens_with_the_summary_and_has_no_empty_table(printed, tmp_pat
 
 
 def simulated(generator, stories_of_members):
-    """Two equal models, on stories of five questions whose difficulty varies. The true score is 0."""
+    """Two equal models, on stories of five questions whose difficulty varies. They guess on the whole."""
     sides = [[], []]
     for place, stories in enumerate(stories_of_members):
         chances = generator.beta(2, 2, stories)
         for side in sides:
             rows = [
-                {"story_id": str(story), "question_id": f"{story}/{at}", "tom_score": 1.0 if right else -1.0}
+                {
+                    "story_id": str(story),
+                    "question_id": f"{story}/{at}",
+                    "tom_score": answered(at % 2, at % 2 if right else 1 - at % 2),
+                }
                 for story, rights in enumerate(generator.random((stories, 5)) < chances[:, None])
                 for at, right in enumerate(rights)
             ]
-            side.append(Member(str(place), -1.0, rows))
+            side.append(Member(str(place), rows))
     return sides
 
 

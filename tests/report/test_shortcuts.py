@@ -4,13 +4,14 @@ from itertools import product
 
 import pytest
 
-from tests.support import ScriptedLM, load_task, log_run, real_data, shown_baselines
+from tests.support import ScriptedLM, load_task, log_run, real_data, scores, shown_baselines
 from tom_tasks.metrics.baseline_scores import method_baselines
 from tom_tasks.registry import benchmarks
 from tom_tasks.report.loading import load_runs
 from tom_tasks.report.tables import NO_BETTER
 from tom_tasks.report.task_tables import scored_rows
 from tom_tasks.yaml.exploretom import baselines
+from tom_tasks.yaml.fantom.beliefs import CONSTANT_SENTENCE
 
 RULES = {
     "True state": baselines.true_state,
@@ -53,11 +54,10 @@ def test_each_rule_on_one_story(ask, answers):
 def test_the_report_shows_them_and_only_the_trivial_ones_mark_a_model(tmp_path, task):
     log_run(tmp_path, task, metadata={"tom_stories": 4})
     rows = rows_by_name(tmp_path)
+    # The rules skip the factual questions, which count towards the released set's tom_score.
+    covered = {"acc_1st", "acc_2nd", "acc_interesting"} | (set() if task == "exploretom" else {"tom_score"})
     for name in RULES:
-        assert (rows[name].kind, set(rows[name].cells)) == (
-            "baseline",
-            {"acc_1st", "acc_2nd", "acc_interesting"},
-        )
+        assert (rows[name].kind, set(rows[name].cells)) == ("baseline", covered)
     assert rows["First-order tracker"].cells["acc_1st"].value == 1
     if task != "exploretom":
         assert rows["org/model"].cells["acc_1st"].mark == ""
@@ -106,10 +106,11 @@ def test_the_rules_on_the_real_questions(task, rule, expected):
 
 
 def test_one_constant_sentence_passes_most_of_fantoms_free_text_questions(tmp_path):
-    log_run(tmp_path, "fantom_short", data=real_data("fantom_short"), limit=400)
+    model = ScriptedLM(lambda _: CONSTANT_SENTENCE)
+    results = log_run(tmp_path, "fantom_short", model, data=real_data("fantom_short"), limit=400)
     constant = rows_by_name(tmp_path)["Constant sentence"]
     assert list(constant.cells) == ["belief_dist", "control_belief_dist"]
-    assert constant.cells["belief_dist"].value > 0.8
+    assert constant.cells["belief_dist"].value == scores(results, "fantom_short")["belief_dist"] == 25 / 32
 
 
 @pytest.mark.parametrize("benchmark", benchmarks().values(), ids=benchmarks())

@@ -28,15 +28,17 @@ from tom_tasks.harness.sampling import seed_of
 from tom_tasks.harness.vote_filter import with_our_vote
 from tom_tasks.metrics.conclusion import Conclusion
 from tom_tasks.metrics.diagnosis import cut_off_count
-from tom_tasks.metrics.metric import Metric
+from tom_tasks.metrics.metric import MEAN, TOM_SCORE, Metric
 from tom_tasks.metrics.options import read_options
 from tom_tasks.metrics.question import Question
 from tom_tasks.metrics.replies import Response, response_of
+from tom_tasks.metrics.roles import roles_in
 from tom_tasks.metrics.scorer import Scorer, identify
 from tom_tasks.metrics.scoring import Rules, Scored, score
 from tom_tasks.metrics.selection import chosen_ids
 from tom_tasks.metrics.settings import Settings, is_sampled, seed_setting
 from tom_tasks.metrics.statistics import Judgement
+from tom_tasks.metrics.tom_score import SHARE_KNOWN
 
 NO_MODEL = (
     "Its requests are not being built by lm-eval's `evaluate`, so the model cannot be found. The window, the "
@@ -100,6 +102,8 @@ class TomTask(FittedTask):
             config["process_results"] = internals.OWN_PROCESS_RESULTS
             if self.scorer.is_generative and config.get("filter_list"):
                 config["filter_list"] = with_our_vote(config["filter_list"], self.scorer)
+        else:
+            declared[TOM_SCORE] = MEAN  # a user's own process_results gives no roles
         entries, self._clustered = metric_list.completed(config.get("metric_list"), declared)
         if self.scorer:
             if self.options.metrics == "headline":
@@ -327,6 +331,8 @@ class TomTask(FittedTask):
         if self.scorer is None:
             return {**super().process_results(doc, results), JUDGEMENT: judgement}
         items = self.rules.items(judgement)
+        if roles := items[TOM_SCORE]:  # the judgement logs the rest, and loggers expect a number here
+            items[TOM_SCORE] = float(roles.right)
         listed = {entry["metric"]: items.get(entry["metric"]) for entry in self.config.metric_list}
         return {**listed, JUDGEMENT: judgement}
 
@@ -353,6 +359,8 @@ class TomTask(FittedTask):
                 for (metric, name), values in items.items()
                 if name == filter_name and metric not in dropped
             }
+            if self._clustered.get(TOM_SCORE) is SHARE_KNOWN and TOM_SCORE in columns:
+                columns[TOM_SCORE] = list(map(roles_in, judgements))
             results |= filter_results(filter_name, judgements, columns, self._clustered, as_usual)
         return results
 

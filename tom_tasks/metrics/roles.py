@@ -8,7 +8,7 @@ first place.
 import re
 from collections import Counter
 from collections.abc import Sequence
-from typing import TypedDict
+from typing import NamedTuple
 
 from tom_tasks.metrics.question import Question
 from tom_tasks.metrics.statistics import Judgement
@@ -17,25 +17,30 @@ NO_ROLE = ""  # that of no answer, and of an answer that is no option
 LETTER = re.compile(r"\W*([a-z])\b", re.IGNORECASE)
 
 
-class Roles(TypedDict):
+class Roles(NamedTuple):
     kind: str
     gold: str  # the role of the right option
     read: str  # the role of the answer
-    chance: float  # that an answer in the right option's role is the right one
+    alike: int  # the options that have the right one's role; 0 for an open question, where they are countless
     right: bool
+
+
+def roles_in(judgement: Judgement) -> Roles | None:
+    """None if the question does not count. A judgement holds them as a list."""
+    return Roles(*judgement["roles"]) if "roles" in judgement else None
 
 
 def among(kind: str, roles: Sequence[str], question: Question, chosen: int | None) -> Roles:
     """`roles` has one for each of the question's `choices`, and `chosen` is the index of the answer."""
     counts = Counter(roles)
     # Answers are shuffled only among questions that offer the same roles, or guessing would not get 0.
-    offered = ", ".join(f"{role} x{counts[role]}" for role in sorted(counts))
+    offered = ", ".join(role if count == 1 else f"{role} x{count}" for role, count in sorted(counts.items()))
     gold = roles[question["gold"]]
     return Roles(
         kind=f"{kind} ({offered})",
         gold=gold,
         read=NO_ROLE if chosen is None else roles[chosen],
-        chance=1 / counts[gold],
+        alike=counts[gold],
         right=chosen == question["gold"],
     )
 
@@ -54,7 +59,7 @@ def by_position(question: Question, judgement: Judgement) -> Roles:
         kind=question["kind"],
         gold="any",
         read=NO_ROLE if judgement.get("unanswered") else "any",
-        chance=1 / len(choices) if choices else 0.0,
+        alike=len(choices),
         right=bool(judgement["right"]),
     )
 

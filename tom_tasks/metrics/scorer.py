@@ -14,7 +14,7 @@ from tom_tasks.metrics.options import AUTHORS, ROBUST
 from tom_tasks.metrics.question import Question
 from tom_tasks.metrics.reasoning import THINK
 from tom_tasks.metrics.replies import CutOff, Response, answer_text, cut_off_in, reply_state
-from tom_tasks.metrics.roles import NO_ROLE, Roles, by_position
+from tom_tasks.metrics.roles import NO_ROLE, Roles, by_position, roles_in
 from tom_tasks.metrics.statistics import Items, Judgement
 from tom_tasks.metrics.tom_score import SHARE_KNOWN
 from tom_tasks.metrics.unfinished import breaks_off_unanswered
@@ -102,7 +102,7 @@ class Scorer:
             if "disputed" in judgement and isinstance(response, str):
                 judgement["disputed"] = bool(judgement.get("read_authors"))
         if judgement.get("right") is not None and self.in_tom_score(judgement):
-            judgement["roles"] = self._roles_in(question, judgement)
+            judgement["roles"] = list(self._roles_of(question, judgement))
         return judgement
 
     def under(self, reading: str, judgement: Judgement) -> Judgement:
@@ -123,12 +123,12 @@ class Scorer:
             "story_id": judgement["story_id"],
             "unanswered": float(judgement["unanswered"]) if "unanswered" in judgement else None,
             "gold_prob": judgement.get("gold_prob"),
-            TOM_SCORE: judgement.get("roles"),  # always by our reading
+            TOM_SCORE: roles_in(judgement),  # always by our reading
         }
 
-    def _roles_in(self, question: Question, judgement: Judgement) -> Roles:
+    def _roles_of(self, question: Question, judgement: Judgement) -> Roles:
         roles = self.roles(question, judgement)
-        return roles if judgement["state"] == "given" else roles | {"read": NO_ROLE, "right": False}
+        return roles if judgement["state"] == "given" else roles._replace(read=NO_ROLE, right=False)
 
     def _judge_as_given(self, question: Question, response: Response, measured: Any) -> Judgement:
         judgement = identify(question, response) | question["labels"]

@@ -22,17 +22,17 @@ class ShareKnown(Metric):
     if_nothing_to_score = 0.0  # since lm-eval's groups need a number
 
     def fitted_to(self, items: Iterable[Roles]) -> "ShareKnown":
-        return replace(self, slots=tuple(sorted({(item["kind"], item["gold"]) for item in items})))
+        return replace(self, slots=tuple(sorted({(item.kind, item.gold) for item in items})))
 
     def tally(self, items: list[Roles]) -> list[float]:
         golds, chances, answers = ([0.0] * len(self.slots) for _ in range(3))
         for item in items:
-            gold = self._places[item["kind"], item["gold"]]
+            gold = self._places[item.kind, item.gold]
             golds[gold] += 1
-            chances[gold] += item["chance"]
-            if (read := self._places.get((item["kind"], item["read"]))) is not None:
+            chances[gold] += 1 / item.alike if item.alike else 0
+            if (read := self._places.get((item.kind, item.read))) is not None:
                 answers[read] += 1
-        return [sum(item["right"] for item in items), *golds, *chances, *answers]
+        return [sum(item.right for item in items), *golds, *chances, *answers]
 
     def score(self, totals: np.ndarray) -> np.ndarray:
         golds, chances, answers = np.split(totals[..., 1:], 3, axis=-1)

@@ -173,10 +173,10 @@ def roles(question: Question, judgement: Judgement) -> Roles:
     shown = people_shown(question)
     named = judgement["read"].split(", ") if judgement["read"] else []
     return Roles(
-        kind=f"{question['kind']}, {len(shown)} of {len(aware | unaware)} people shown",
-        gold=f"{len(aware)} named",
-        read=f"{len(named)} named" if set(named) <= set(shown) else NO_ROLE,
-        chance=1 / math.comb(len(shown), len(aware)),
+        kind=f"{question['kind']} {len(shown)}/{len(aware | unaware)}",
+        gold=str(len(aware)),
+        read=str(len(named)) if set(named) <= set(shown) else NO_ROLE,
+        alike=math.comb(len(shown), len(aware)),
         right=judgement["right"],
     )
 
