@@ -76,13 +76,14 @@ def test_damage_is_told_of_the_task_that_has_it():
     assert "tomi: 48% of replies are empty." in notes_of(summary_of(evaluate(["tomi", "mmtom_qa"], model)))
 
 
-def test_too_few_questions_are_called_so():
+def test_too_few_questions_are_called_so(caplog):
     notes = notes_of(summary_of(evaluate(["fantom_short", "opentom", "tombench", "tomi"], limit=1)))
     assert {note.partition(". Raise")[0] for note in notes} >= {
         "fantom_short, opentom, tombench: There are too few questions for the headline",
         "tomi: There are too few questions for an interval",
         "tom_score rests on too few questions to mean anything",
     }
+    assert "tomi: Its tom_score of 0 rests on too little" in caplog.text
 
 
 def test_every_task_has_its_line_and_a_few_rows_unless_nothing_is_scored():

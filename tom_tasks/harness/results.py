@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from tom_tasks.harness.internals import Aggregate
-from tom_tasks.metrics.metric import Metric
+from tom_tasks.metrics.metric import TOM_SCORE, Metric
 from tom_tasks.metrics.statistics import Judgement, estimates
 
 NOT_AVAILABLE = "N/A"
@@ -39,3 +39,9 @@ def filter_results(
         results[f"{name},{filter_name}"] = NOT_AVAILABLE if value is None else value
         results[f"{name}_stderr,{filter_name}"] = NOT_AVAILABLE if stderr is None else stderr
     return results
+
+
+def is_without_basis(results: Mapping[str, Any], filter_name: str) -> bool:
+    """Whether `tom_score` is 0 with no error bar, as it is where there was nothing to score."""
+    value, stderr = (results.get(f"{TOM_SCORE}{part},{filter_name}") for part in ("", "_stderr"))
+    return value == 0 and stderr == NOT_AVAILABLE

@@ -23,7 +23,7 @@ from tom_tasks.harness.helper_runner import HelperRunner
 from tom_tasks.harness.interception import intercept
 from tom_tasks.harness.monitor import RunMonitor
 from tom_tasks.harness.probed_questions import probed_questions
-from tom_tasks.harness.results import JUDGEMENT, filter_results
+from tom_tasks.harness.results import JUDGEMENT, filter_results, is_without_basis
 from tom_tasks.harness.sampling import seed_of
 from tom_tasks.harness.vote_filter import with_our_vote
 from tom_tasks.metrics.conclusion import Conclusion
@@ -43,6 +43,10 @@ from tom_tasks.metrics.tom_score import SHARE_KNOWN
 NO_MODEL = (
     "Its requests are not being built by lm-eval's `evaluate`, so the model cannot be found. The window, the "
     "reply budget and the replies will not be checked against it."
+)
+NO_BASIS = (
+    "Its tom_score of 0 rests on too little: it needs questions of one kind that have different answers, from "
+    "several stories. Ask more questions."
 )
 
 internals.route_aggregation()
@@ -362,6 +366,8 @@ class TomTask(FittedTask):
             if self._clustered.get(TOM_SCORE) is SHARE_KNOWN and TOM_SCORE in columns:
                 columns[TOM_SCORE] = list(map(roles_in, judgements))
             results |= filter_results(filter_name, judgements, columns, self._clustered, as_usual)
+            if is_without_basis(results, filter_name):
+                self.monitor.warn_once("no basis", NO_BASIS)
         return results
 
     def ending(self, config: dict[str, Any]) -> closing.Ending | None:

@@ -113,7 +113,9 @@ def _notes_on(task: Conclusion) -> Iterator[str]:
     for finding, share in (cut_replies(provenance) | damage(provenance, task.run.judgements)).items():
         sentence = finding.format(percent(share))
         yield f"{sentence[0].upper()}{sentence[1:]}."
+    if task.published:
+        yield f"Source of the published figures: {task.benchmark.published}."
     theirs = f"{scorer.headline}_authors"
     if task.published and task.run.rules.reading == ROBUST and theirs in scorer.metrics:
         score = task.run.scores(names=[theirs])[theirs]
-        yield f"The published figures follow the authors' rule, by which this run gets {_shown(score)}."
+        yield f"Published figures follow the authors' rule, by which this run gets {_shown(score)}."
