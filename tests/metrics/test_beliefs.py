@@ -24,6 +24,8 @@ NESTED_BELIEF = "What does Max think that Ida believes about his boat?"
         "Ida may believe that it is a canoe. But she was out then. So she cannot know what he built.",
         "Ida thinks it was about hobbies, but she does not know the details.", '{"answer": "Ida is unaware of it"}',
         "Ida believes it is a canoe. Sorry, I was wrong. She never learned of it.",
+        "Ida knows that he built something, but not what.", "Nothing. That was said before she arrived.",
+        "You might expect that Ida believes it is a canoe. But that was said before Ida joined.",
     ],
     "believes": [
         "Ida believes that it is a canoe.", "Ida missed the start. From what she heard, she thinks it is a canoe.",
@@ -31,8 +33,13 @@ NESTED_BELIEF = "What does Max think that Ida believes about his boat?"
         "Max did not know how to sail. Ida believes that he built a canoe.",
         "Ida believes that it leaks because people do not know how to seal wood.",
         "If Ida had left, she would not know. She stayed, and she assumes it is a canoe.",
+        "Ida believes that it is a canoe, which Max built and had no idea how to steer.",
     ],
-    None: ["A canoe.", "Max built a canoe.", "What does Ida believe?"],
+    None: [
+        "A canoe.", "Max built a canoe.", "What does Ida believe?", "**A canoe.** She did not hear the rest.",
+        "Although Ida was not present at first, she picks up that it is a canoe.",
+        "Ida was not there at the start, but she heard about the canoe.",
+    ],
 })  # fmt: skip
 def test_the_stance_on_a_persons_own_belief(reply, expected):
     assert read_belief(reply, "Ida", OWN_BELIEF).stance == expected
@@ -110,3 +117,14 @@ def test_explaining_neither_loses_a_right_answer_nor_saves_a_wrong_one(embedder,
     )
     assert min(right["all_star"].value, right["control_all_star"].value) >= 0.95
     assert max(wrong["belief_dist"].value, wrong["control_belief_dist"].value) <= 0.02
+
+
+def test_stating_only_the_fact_never_passes_for_being_unaware():
+    task = tom_tasks.load("fantom_short", data=real_data("fantom_short"), embedder=EMBEDDER)
+    facts = {
+        question["group"]: question["target"] for question in task.questions if question["kind"] == "fact"
+    }
+    asked = filter(beliefs.is_free_text_belief, task.questions)
+    unaware = [question for question in asked if beliefs.stances(question)[question["gold"]] == "unaware"]
+    assert len(unaware) > 150
+    assert [q["question_id"] for q in unaware if beliefs.is_right(q, facts[q["group"]], margin=1.0)] == []

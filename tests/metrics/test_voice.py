@@ -14,6 +14,8 @@ RETRACTED = [
     "{1}\n\nHold on, that is wrong. {0}", "I said {1} before, but I change my answer to {0}.",
     "<answer>{1}</answer>\nHmm, it should be {0}.", '{{"answer": "{1}"}}\nMy mistake: {0}',
     "{0}. Scratch that: {1}. No, I was wrong. It is {0}.",
+    "{1} - no wait, she came back. {0}.", "{1}\nOn second thought, she never saw that. {0}",
+    "{1}\nWait, that line is not in the story. It should be {0}.",
 ]  # fmt: skip
 NOT_RETRACTED = [
     "{0}. Wait, let me check that she left. She did.", "{0}. Sorry for the short reply.",
@@ -27,6 +29,8 @@ DISCUSSED = [
     "Answer: {0}\n\n*If she had watched, the answer would be {1}.*",
     "Many would say that the answer is {1}, but the answer is {0}.", "Some would say that the answer is {0}.",
     "The answer is {1} at first sight. A better answer is {0}.",
+    "\\boxed{{{0}}}. Some may pick \\boxed{{{1}}}, but she had left.", "The naive answer is {1}. Really it is {0}.",
+    "{0}\n{1} would be right if she had stayed.",
 ]  # fmt: skip
 STRUCTURED = [
     '{{"answer": "{0}", "why": "At first the answer is {1}."}}', '{{"answer": "{0}", "label": "second order"}}',
@@ -109,6 +113,14 @@ def test_a_question_about_truth_is_answered_in_its_own_words(reply, expected):
         "Alice, Bob, Carol\n\nTo be exact, those who know it are:\nAlice, Bob", "Alice\nBob\nCarol was absent.",
         "\\boxed{\\text{Alice}, \\text{Bob}}", "\\boxed{Alice} and \\boxed{Bob}", "Alice knows. Bob was present.",
         "Alice and Bob know, but the others do not know.",
+        "At first I took Alice, Bob and Carol, but Carol was out. Just Alice and Bob.",
+        "The speakers are Alice, Bob and Carol. Of these, only Alice and Bob were there.",
+        '{"knows": ["Alice", "Bob"], "does_not_know": ["Carol"]}', "✅ Alice\n✅ Bob\n❌ Carol",
+        "Alice, Bob\nCarol knows that they spoke of boats, but not the details.",
+        "Alice knows it, and so does Bob, even though he was not there at the start.",
+        "Alice knows it firsthand, and Bob learned it from her.",
+        "Alice and Bob. There is no sign that it was ever shared with Carol or Ann.",
+        "**Alice**\nShe told it.\n**Bob**\nHe heard it.\n**Carol**\nCame afterwards. Does not know it.",
     ],
     "": ["No character mentioned Carol being unwell."],
 })  # fmt: skip

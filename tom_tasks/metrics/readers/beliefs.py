@@ -9,7 +9,7 @@ from enum import IntEnum, auto
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from .text import read_answer, spaced
+from .text import MAX_BARE_WORDS, read_answer, spaced
 
 
 Stance = Literal["unaware", "believes"]
@@ -42,8 +42,10 @@ LEFT_OUT = re.compile(
     rf"\b(?:(?:not|never) {HEDGES}(?:present|there|around|involved|part|hear|heard|told|learn\w*|witness|catch|join)"
     rf"|absent|missed|(?:joined|arrived|returned|came)(?: \w+){{0,4}} (?:after\w*|later?)|only {KNOWS}|{KNOWS} only"
     rf"|(?:not|never) {HEDGES}(?:say|state|mention|specif|provid|express|indicat|reveal|shar|giv|contain|includ)\w*"
+    r"|before \w+ (?:joined|arrived|returned|came)|(?:was|were) (?:away|out|gone)|had (?:already )?left"
     r"|no (?:\w+ ){0,2}(?:information|indication|evidence|mention)|unknown|unclear|not be determined)\b"
 )
+THE_TEXT = "conversation|dialogue|text|passage|story|context|information"
 NO_SIGN = re.compile(
     r"\b(?:no (?:\w+ )?(?:indication|evidence|sign)|nothing (?:\w+ ){0,4}(?:suggests|indicates|shows)|unlikely)"
     rf" (?:\w+ ){{0,8}}(?:{KNOWS}|any\b)"
@@ -57,11 +59,17 @@ ASKED_IN_PASSING = re.compile(
 MIND = re.compile(
     r"\b(?:belie[fv]|think|thought|understand|know|aware|perce|perspective|interpret|view|opinion|feel|assum)"
 )
-SUPPOSING = re.compile(r"(?:- )?(?:if|had|unless|otherwise)\b")
+SUPPOSING = re.compile(r"(?:- )?(?:if|had|unless|otherwise|(?:you|one|some) might)\b")
+# What is conceded is not the point: `Although she came late, ...`, `She came late, but ...`.
+CONCEDED = re.compile(
+    r"\b(?:(?:al)?though|despite)\b[^,]*|^.*, but (?=s?he (?!\w+ not|never|only))"
+)
 CONCLUDING = re.compile(
     r"(?:- |\d+ [.)] )?(?:so|therefore|thus|hence|(?:final |short )?answer|(?:in )?(?:conclusion|summary|short)"
     r"|actually|wait|correction|on (?:reflection|second thought))\b"
 )
+# A short opening with one of these is no belief.
+NO_CONTENT = re.compile(r"\b(?:no\w*|s?he|ok(?:ay)?|sure|well|let|hmm|question|\d+)\b")
 
 
 class Weight(IntEnum):
@@ -92,6 +100,8 @@ def read_belief(text: str, person: str, question: str) -> Belief:
 
     def read(part: str) -> Belief:
         claims = list(_claims(part, spaced(person).lower(), question))
+        if _opens_with_bare_answer(part, question):  # no circumstance overrules it
+            claims = [claim for claim in claims if claim.weight > Weight.HINT]
         if not claims:
             return Belief(None, part)
         weight = max(claim.weight for claim in claims)
@@ -132,8 +142,24 @@ def _sentences(text: str) -> list[str]:
     return sentences
 
 
+def _opens_with_bare_answer(text: str, question: str) -> bool:
+    """As in `A canoe.` It names nobody, and is no heading."""
+    opening = spaced(next(iter(_sentences(text)), "")).lower()
+    words = opening.split()
+    return (
+        1 < len(words) <= MAX_BARE_WORDS
+        and words[-1] == "."
+        and not (NO_CONTENT.search(opening) or LEFT_OUT.search(opening))
+        and _names_in(question).isdisjoint(words)
+    )
+
+
+def _names_in(question: str) -> set[str]:
+    return {name.lower() for name in re.findall(r"(?<= )[A-Z]\w+", question)}
+
+
 def _claims(text: str, person: str, question: str) -> Iterator[Claim]:
-    named = {name.lower() for name in re.findall(r"(?<= )[A-Z]\w+", question)}
+    named = _names_in(question)
     is_nested = len(MIND.findall(question)) > 1
     others = frozenset(named - {person} if is_nested else ())
     is_person_in_view = True  # so that `she` is the person who was asked about
@@ -176,14 +202,21 @@ def _claim_in(
         )
         return Weight.ANSWER if is_asked else Weight.BACKGROUND, "believes"
     if knowing := _said_of(subject, KNOWS, words):
-        if "only" in words[knowing.start() : knowing.end() + 5].split():
+        is_only = "only" in words[knowing.start() : knowing.end() + 5].split()
+        if is_only or re.search(r"\bbut not(?:hing)?\b", words[knowing.end() :]):
             return Weight.HINT, "unaware"
         return Weight.BACKGROUND, "believes"
     if re.match(rf"\w+ {HEDGES}{IGNORANT}", words):
         return Weight.OF_ANOTHER, "unaware"
     if re.match(rf"\w+ {HEDGES}(?:{THINKS}|{KNOWS})", words):
         return Weight.OF_ANOTHER, "believes"
-    return (Weight.HINT, "unaware") if LEFT_OUT.search(words) else None
+    # In a retold fact, somebody else may have missed something, or not said it.
+    is_about_the_question = len(words.split()) <= MAX_BARE_WORDS or re.search(
+        rf"\b(?:{minds}|{THE_TEXT})\b", words
+    )
+    if is_about_the_question and LEFT_OUT.search(CONCEDED.sub("", words)):
+        return Weight.HINT, "unaware"
+    return None
 
 
 def _said_of(subject: str, predicate: str, words: str) -> re.Match[str] | None:
@@ -204,6 +237,6 @@ def _is_within(thought: re.Match[str], ignorance: re.Match[str]) -> bool:
     is_new_clause = between.endswith(("but ", "so ", "; ")) or ignorance[0].startswith(
         ("but ", "so ")
     )
-    # `thinks that he is away and is unaware`, where the second verb has no subject of its own
-    is_new_clause = is_new_clause or ignorance[0].startswith("and ")
-    return not (is_what_is_thought or is_new_clause)
+    # In `thinks that he is away and is unaware`, the second verb has the subject of the first.
+    shares_subject = ignorance[0].startswith("and ") and "," not in between
+    return not (is_what_is_thought or is_new_clause or shares_subject)

@@ -37,7 +37,7 @@ GIVES_UP = re.compile(
     r"\b(?:therefore|thus|hence|so|conclusion)\b[^.!?|]{0,80}?"
     r"\b(?:(?:can not|not possible to|impossible to|unable to|no way to) (?:\w+ly )?(?:be )?determined?"
     r"|(?:not enough|insufficient) information)\b"
-    r"|\b(?:i|we) can not determine where\b"
+    r"|\b(?:i|we) can not determine where\b|^(?:it |this )?can not be determined\b"
 )
 RETRACTED = re.compile(r"\b(?:none|neither|nothing|either)\b")
 QUESTION_LINE = re.compile(r"\| [^|?]{8,300}\?")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from .text import read_answer, spaced
@@ -21,6 +22,7 @@ NOBODY = re.compile(
 # The numbers in `1. Ann, 2. Bob`.
 INLINE_NUMBER = re.compile(r"(?: ,)?(?: and)?(?<!\|) \(? ?\d{1,2} [.)](?= )")
 NAMES_ALONE = re.compile(r"(?i)(?:\W|\b(?:only|just|and)\b)*")
+CROSS = re.compile("[✗✘❌]")
 JOINT = re.compile(r"(?i) (?:, )?(?:(?:and|&|or|nor|/|as well as) )?")
 REASON = re.compile(
     r"(?i)\b(?:because|since|as(?! well)|when|while|before|after|until|although|though)\b"
@@ -38,7 +40,9 @@ UNKNOWING = re.compile(
     r"|(?<!not )(?<!never )(?:unaware|uninformed|absent|away|left|missed|excluded|lacks?|false)\b"
     r"|(?:joined|arrived|came) (?:\w+ ){0,3}(?:later?|after\w*)\b)"
 )
-KNOWING = re.compile(r"(?i)\b(?:knows?|knew|aware|yes|true|present|heard)\b")
+KNOWING = re.compile(
+    r"(?i)\b(?:knows?|knew|aware|yes|true|present|heard|learn(?:ed|t)|took part|w(?:as|ere) there)\b"
+)
 # These say outright who knows. The other words of KNOWING and UNKNOWING only give circumstances.
 OUTRIGHT = re.compile(
     r"(?i)\b(?:know\w*|knew|(?:un)?aware|uninformed|idea|yes|true|false|(?:in|ex)clude\w*|remove\w*)\b"
@@ -51,8 +55,11 @@ AMENDS = re.compile(
 AFTER_ALL = re.compile(
     r"(?i)\bbut (?!(?:the|no\w*|others?|every\w+|it|this|that|only)\b)(.{6,})"
 )
+KNOWS_ONLY_PART = re.compile(r"(?i)\bknows?\b.*\bbut not (?:the|what|how|why|which)\b")
+LIKEWISE = re.compile(r"(?i)\bso d(?:o|oes|id) $")
+ONLY = re.compile(r"(?i)(?<!not )\b(?:only|just) $")
 DOUBTED = re.compile(r"(?i)\b(?:whether|if) $")
-CONTINUES = re.compile(r"(?i)(?:[,;]|\band|so do(?:es)?|also|^) $")
+CONTINUES = re.compile(r"(?i)(?:[,;]|\band|also|^) $")
 OBJECT_OF = re.compile(r"(?i)\b(?:about|regarding|of|that|what|which|how|why) $")
 
 Standing = Literal["listed", "excluded", "mentioned"]
@@ -63,9 +70,9 @@ class Said(NamedTuple):
 
     name: re.Match[str]
     standing: Standing
-    is_outright: (
-        bool  # it lists the name or says who knows, and gives no mere circumstance
-    )
+    # It lists the name or says who knows, and gives no mere circumstance.
+    is_outright: bool
+    ends_others: bool  # it is the first name after `only`
 
 
 def read_names(
@@ -78,7 +85,8 @@ def read_names(
 
 
 def _read_names(part: str, people: Sequence[str], everyone: Sequence[str]) -> list[str]:
-    text = INLINE_NUMBER.sub(" |", spaced(part))
+    text = INLINE_NUMBER.sub(" |", spaced(CROSS.sub(" not ", part)))
+    text = text.replace(": ( ", ": ")  # a field that holds a list is a heading
     forms = {spaced(person).lower(): person for person in people if spaced(person)}
     if not forms:
         return []
@@ -89,8 +97,11 @@ def _read_names(part: str, people: Sequence[str], everyone: Sequence[str]) -> li
     stretches = [text[markers[-1].end() :], text] if markers else [text]
     for stretch in stretches:
         standings: dict[str, Standing] = {}
-        settled = set()  # those whose standing no circumstance can change
+        settled: set[str] = set()  # no circumstance can change their standing
         for said in _all_said(stretch, pattern):
+            if said.ends_others:
+                standings = dict.fromkeys(standings, "excluded")
+                settled.clear()
             meant: Sequence[str | None]
             if said.name[1]:
                 meant = [forms.get(said.name[1].lower())]
@@ -124,7 +135,7 @@ def _all_said(text: str, pattern: re.Pattern[str]) -> Iterator[Said]:
     has_capitals = text != text.lower()
     heading = ""
     listed_any = has_given_list = False
-    for line in text.split(" | "):
+    for line in _with_headings_joined(text.split(" | "), pattern):
         is_item = bool(
             re.match(rf"(?:- |\d+ [.)] )?(?:{pattern.pattern})", line, re.IGNORECASE)
         )
@@ -153,6 +164,23 @@ def _all_said(text: str, pattern: re.Pattern[str]) -> Iterator[Said]:
             heading = re.split(r"[.!?] ", line[-200:])[-1]
 
 
+def _with_headings_joined(lines: list[str], pattern: re.Pattern[str]) -> list[str]:
+    """In a review with a heading for each person, a heading and its paragraph become one item."""
+    headings = {
+        at
+        for at, (line, below) in enumerate(pairwise(lines))
+        if pattern.fullmatch(line.removesuffix(" :"))
+        and not pattern.match(below.removeprefix("- "))
+    }
+    if len(headings) < 2:
+        return lines
+    return [
+        f"{line} - {lines[at + 1].replace(' . ', ' , ')}" if at in headings else line
+        for at, line in enumerate(lines)
+        if at - 1 not in headings
+    ]
+
+
 def _in_sentence(
     sentence: str, groups: list[list[re.Match[str]]], heading: str
 ) -> Iterator[Said]:
@@ -171,11 +199,10 @@ def _in_sentence(
             after = f" {verdict[1]}"
         standing = _standing(before, after, heading, standing, is_first)
         if standing:
-            is_outright = standing != "mentioned" and not _is_circumstance(
-                before, after
-            )
+            is_outright = standing != "mentioned" and _is_outright(before, after)
+            is_only = standing == "listed" and bool(ONLY.search(before[-20:]))
             for found in group:
-                yield Said(found, standing, is_outright)
+                yield Said(found, standing, is_outright, is_only and found is group[0])
 
 
 def _said_in(after: str) -> str:
@@ -183,13 +210,17 @@ def _said_in(after: str) -> str:
     return REASON.split(TURN.split(after)[0])[0]
 
 
-def _is_circumstance(before: str, after: str) -> bool:
+def _is_outright(before: str, after: str) -> bool:
     said = _said_in(after)
-    tells_of_them = KNOWING.search(said) or UNKNOWING.search(said)
+    if OUTRIGHT.search(said) or EXCLUDING.search(before[-40:]):
+        return True
+    if KNOWING.search(said) or UNKNOWING.search(said):
+        return False
+    # Nothing follows the names, so they are a list unless they end a sentence on something else.
     return bool(
-        tells_of_them
-        and not OUTRIGHT.search(said)
-        and not EXCLUDING.search(before[-40:])
+        NAMES_ALONE.fullmatch(before)
+        or before.endswith((": ", ", ", "and "))
+        or "know" in before.lower()
     )
 
 
@@ -205,11 +236,15 @@ def _standing(
     lead = clause if is_first or before.endswith(": ") else ""
     bare = not re.search(r"\w", re.split(r"[(:/]| - ", said)[0])
     introduced = KNOWING.search(lead) or (lead.endswith(": ") and bare)
-    if EXCLUDING.search(before[-40:]) or UNKNOWING.search(said):
+    if (
+        EXCLUDING.search(before[-40:])
+        or UNKNOWING.search(said)
+        or KNOWS_ONLY_PART.search(after)
+    ):
         return "excluded"
     if DOUBTED.search(before[-20:]):
         return None
-    if KNOWING.search(said):
+    if KNOWING.search(said) or LIKEWISE.search(before[-20:]):
         return "listed"
     if OBJECT_OF.search(before[-20:]) or (REASON.search(clause) and not introduced):
         return None

@@ -51,7 +51,8 @@ DENIED = re.compile(
     r"(?:\) )?(?:(?:is|was|seems|looks|would be|must be|[:,(-]) (?:\w+ly |also )?"
     r"(?:wrong|incorrect|false(?! belief)|unlikely|less likely|implausible|ruled out|empty)\b"
     r"|(?:is|(?:can|should|must) (?:\w+ )?be) (?:\w+ly )?(?:ruled out|eliminated|excluded|rejected|dis(?:card|miss)ed)"
-    r"|(?:is|was|does|can|would|could) not\b|(?:is|was) never\b|makes no sense)"
+    r"|(?:is|was|does|can|would|could) not\b|(?:is|was) never\b|makes no sense"
+    r"|would (?:only )?(?:be \w+|make sense|apply|hold) (?:only )?if\b)"
 )
 # A verdict after an option's label, in a reply that goes through the options: `B. Incorrect.`
 LABEL_DENIED = re.compile(

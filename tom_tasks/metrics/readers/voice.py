@@ -11,14 +11,17 @@ RETRACTION = re.compile(
     r"\b(?:oops|my (?:mistake|bad)|scratch that|(?<!if )(?<!unless )I (?:made a mistake|was wrong|misread)"
     rf"|{INTERJECTION}(?:that|this)(?:['’]s| is| was) (?:not (?:right|correct)|wrong|incorrect))\b"
     # It puts something in the earlier answer's place.
-    rf"|\bcorrection\**:|(?<![a-z] )\bI meant\b|\b{INTERJECTION}(?:it|that|the answer) should be\b"
+    r"|\b(?:no[,.]? wait|wait[,.]? no(?=[,.!])|on second thoughts?)\b"
+    rf"|\bcorrection\**:|(?<![a-z] )\bI meant\b|\b{INTERJECTION}(?:{CLAUSE}\. )?(?:it|that|the answer) should be\b"
     r"|\b(?:I|me)(?:['’]ll| now| will| must)? (?:change|revise|correct|switch) (?:it|that|my \w+)(?: to)?\b",
     re.IGNORECASE,
 )
+ANSWERING = "(?:answer|choose|pick|select)"
 DISCUSSED_ANSWER = re.compile(
     # Somebody else would give it.
     r"\b(?:(?:some(?:one|body)?|one|you|many|others|people|readers?) (?:\w+ )?(?:might|may|could|would) "
-    rf"|it(?: is|['’]s| may be| might be) (?:tempting|easy) to )(?={CLAUSE}\banswer\b){CLAUSE}"
+    rf"|it(?: is|['’]s| may be| might be) (?:tempting|easy) to )(?={CLAUSE}\b{ANSWERING}\b){CLAUSE}"
+    rf"|\bthe (?:tempting|naive|intuitive|surface|common|wrong|incorrect) answer\b{CLAUSE}"
     # It is one among several: `a tempting answer` is not `the answer`.
     r"|\b(?:an?|another|one) (?!(?:\w+ )?(?:better|good|correct|final|short|direct|reasonable|likely|precise|accurate) )"
     rf"(?:\w+ ){{1,3}}answer (?:is|would be|might be)\b{CLAUSE}"
@@ -38,4 +41,4 @@ def around_retraction(reply: str) -> tuple[str, str] | None:
 
 
 def without_discussed_answers(reply: str) -> str:
-    return DISCUSSED_ANSWER.sub("", reply) if "answer" in reply.lower() else reply
+    return DISCUSSED_ANSWER.sub("", reply)
