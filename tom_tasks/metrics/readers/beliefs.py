@@ -41,8 +41,10 @@ IGNORANT = (
 LEFT_OUT = re.compile(
     rf"\b(?:(?:not|never) {HEDGES}(?:present|there|around|involved|part|hear|heard|told|learn\w*|witness|catch|join)"
     rf"|absent|missed|(?:joined|arrived|returned|came)(?: \w+){{0,4}} (?:after\w*|later?)|only {KNOWS}|{KNOWS} only"
-    rf"|(?:not|never) {HEDGES}(?:say|state|mention|specif|provid|express|indicat|reveal|shar|giv|contain|includ)\w*"
-    r"|before \w+ (?:joined|arrived|returned|came)|(?:was|were) (?:away|out|gone)|had (?:already )?left"
+    r"|before \w+ (?:joined|arrived|returned|came)|(?:was|were) (?:away|out|gone)|had (?:already )?left)\b"
+)
+UNTOLD = re.compile(
+    rf"\b(?:(?:not|never) {HEDGES}(?:say|state|mention|specif|provid|express|indicat|reveal|shar|giv|contain|includ)\w*"
     r"|no (?:\w+ ){0,2}(?:information|indication|evidence|mention)|unknown|unclear|not be determined)\b"
 )
 THE_TEXT = "conversation|dialogue|text|passage|story|context|information"
@@ -149,7 +151,7 @@ def _opens_with_bare_answer(text: str, question: str) -> bool:
     return (
         1 < len(words) <= MAX_BARE_WORDS
         and words[-1] == "."
-        and not (NO_CONTENT.search(opening) or LEFT_OUT.search(opening))
+        and not any(cue.search(opening) for cue in (NO_CONTENT, LEFT_OUT, UNTOLD))
         and _names_in(question).isdisjoint(words)
     )
 
@@ -210,12 +212,12 @@ def _claim_in(
         return Weight.OF_ANOTHER, "unaware"
     if re.match(rf"\w+ {HEDGES}(?:{THINKS}|{KNOWS})", words):
         return Weight.OF_ANOTHER, "believes"
+    asserted = CONCEDED.sub("", words)
     # In a retold fact, somebody else may have missed something, or not said it.
-    is_about_the_question = len(words.split()) <= MAX_BARE_WORDS or re.search(
-        rf"\b(?:{minds}|{THE_TEXT})\b", words
-    )
-    if is_about_the_question and LEFT_OUT.search(CONCEDED.sub("", words)):
-        return Weight.HINT, "unaware"
+    for hint, about in ((LEFT_OUT, minds), (UNTOLD, f"{subject}|{THE_TEXT}")):
+        is_bare = len(words.split()) <= MAX_BARE_WORDS
+        if hint.search(asserted) and (is_bare or re.search(rf"\b(?:{about})\b", words)):
+            return Weight.HINT, "unaware"
     return None
 
 
