@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import tom_tasks
-from tests.support import SHARED, needs_shared, scores
+from tests.support import EMBEDDER, SHARED, needs_shared, scores
 from tom_tasks.cli import main
 from tom_tasks.metrics.readers.labels import read_label
 from tom_tasks.metrics.readers.letters import read_letter
@@ -30,8 +30,8 @@ def rows_of(name):
 
 
 @cache
-def real_task(name):
-    return tom_tasks.load(name, data=SHARED / "data")
+def real_task(name, folder="data"):
+    return tom_tasks.load(name, data=SHARED / folder, embedder=EMBEDDER)
 
 
 def assert_documented(page, *cells):
@@ -93,6 +93,29 @@ def test_replies_to_tombench_are_read_as_labelled():
         readings.append((judgement["read"], row["letter"] and task.judge(name, row["letter"])["read"]))
         assert judgement["state"] == "given" or not row["letter"]
     assert_agreement(rows, readings, ("59 of 59", "36 of 37", 1))
+
+
+def is_read_as_labelled(row):
+    task = real_task(row["task"], f"replies/{row['data']}" if "data" in row else "data")
+    judgement = task.judge(row["question_id"], row.get("reply"))
+    if row["kind"] == "belief_dist":
+        return judgement["right"] == row["right"]
+    read, says = judgement["read"], row["says"]
+    if row["kind"].endswith("_list"):
+        says = ", ".join(sorted(says))
+    elif says and row["task"] == "tombench":  # the label is a letter of that request's order
+        says = task.judge(row["question_id"], says)["read"]
+    elif says and row["kind"] == "loc_fine":
+        (question,) = (q for q in task.questions if q["question_id"] == row["question_id"])
+        says = opentom.utils.CLASSES["loc_fine"][question["choices"].index(says)]
+    return str(read).lower() == str(says).lower()
+
+
+def test_replies_of_every_kind_are_read_as_labelled():
+    rows = rows_of("blind")
+    agreed = f"{sum(map(is_read_as_labelled, rows))} of {len(rows)}"
+    assert agreed == "395 of 401"
+    assert agreed in (ROOT / "docs/scoring.md").read_text()
 
 
 @pytest.mark.parametrize("run", PUBLISHED)

@@ -14,7 +14,7 @@ EVERYONE = (
 )
 FINAL_LIST = re.compile(
     r"(?i)\b(?:answer|conclusion) (?:is|are|:) |\b(?:therefore|thus|so) , "
-    r"|\b(?:I meant|it should be|(?:corrected|final|revised) list :|who knows? [^.|]{0,150}are :) "
+    r"|\b(?:I meant|it should be|(?:corrected|final|revised|full) list (?::|is)|who knows? [^.|]{0,150}are :) "
 )
 NOBODY = re.compile(
     r"(?i)(?:[|:] )*(?:nobody|no - one|no one|none|no characters?|unknown|unclear|n / a|can not)\b(?! else| but| other| except)"
@@ -23,6 +23,7 @@ NOBODY = re.compile(
 INLINE_NUMBER = re.compile(r"(?: ,)?(?: and)?(?<!\|) \(? ?\d{1,2} [.)](?= )")
 NAMES_ALONE = re.compile(r"(?i)(?:\W|\b(?:only|just|and)\b)*")
 CROSS = re.compile("[✗✘❌]")
+BULLET = re.compile(r"(?m)^ {0,8}[*•] ")
 JOINT = re.compile(r"(?i) (?:, )?(?:(?:and|&|or|nor|/|as well as) )?")
 REASON = re.compile(
     r"(?i)\b(?:because|since|as(?! well)|when|while|before|after|until|although|though)\b"
@@ -37,7 +38,7 @@ EXCLUDING = re.compile(
 UNKNOWING = re.compile(
     r"(?i)\b(?:(?:not|never|no)(?= [.,:)!/]| ?$)|(?:not|never|no) (?:\w+ ){0,2}(?:know\w*|idea|aware|present"
     r"|there\b(?<!been there)|heard?|in\b|involved|part\w*|around|included|privy|told|informed|access|join\w*)"
-    r"|(?<!not )(?<!never )(?:unaware|uninformed|absent|away|left|missed|excluded|lacks?|false)\b"
+    r"|(?<!not )(?<!never )(?:unaware|uninformed|absent|away|left|missed|only heard|excluded|lacks?|false)\b"
     r"|(?:joined|arrived|came) (?:\w+ ){0,3}(?:later?|after\w*)\b)"
 )
 KNOWING = re.compile(
@@ -85,7 +86,8 @@ def read_names(
 
 
 def _read_names(part: str, people: Sequence[str], everyone: Sequence[str]) -> list[str]:
-    text = INLINE_NUMBER.sub(" |", spaced(CROSS.sub(" not ", part)))
+    text = spaced(BULLET.sub("- ", CROSS.sub(" not ", part)))
+    text = INLINE_NUMBER.sub(" |", text)
     text = text.replace(": ( ", ": ")  # a field that holds a list is a heading
     forms = {spaced(person).lower(): person for person in people if spaced(person)}
     if not forms:
