@@ -39,15 +39,21 @@ def is_right(question: Question, answer: str, margin: float) -> bool:
     if not gives_an_answer(utils.final_answer(own_words), question["ask"]):
         return False
     said = _belief_in(question, own_words)
-    gold = question["gold"]
-    right_stance, wrong_stance = (stances(question)[at] for at in (gold, 1 - gold))
-    if (said.stance or "believes") != right_stance:
-        return False
-    if right_stance == wrong_stance or said.stance is None:
-        return margin > 0
+    if (verdict := _by_stance(question, said)) is not None:
+        return verdict
     # Believing something is not enough: it must be the right thing.
-    given = f"{question['ask']} {question['choices'][1 - gold]}"
-    return said.stance == "unaware" or margin > 0 or shares_a_detail(said.words, question["target"], given)
+    if said.stance is None or len(set(stances(question))) == 1:
+        return margin > 0
+    given = f"{question['ask']} {question['choices'][1 - question['gold']]}"
+    return margin > 0 or shares_a_detail(said.words, question["target"], given)
+
+
+def _by_stance(question: Question, said: Belief) -> bool | None:
+    """Whether the reply is right, or None if its stance does not settle that."""
+    right, wrong = (stances(question)[at] for at in (question["gold"], 1 - question["gold"]))
+    if (said.stance or "believes") != right:
+        return False
+    return True if (right, wrong) == ("unaware", "believes") else None
 
 
 def measure(
@@ -70,8 +76,10 @@ def _narrowed(question: Question, answer: str) -> tuple[Question, str]:
     """The references and the reply, each cut to the sentences that tell the belief."""
     if not is_free_text_belief(question):
         return question, answer
-    references = [_belief_in(question, reference).words for reference in question["choices"]]
     said = _belief_in(question, without_story(answer, story_of(question)))
+    if _by_stance(question, said) is not None:  # then the margin is not used, and costs no more embeddings
+        return question, answer
+    references = [_belief_in(question, reference).words for reference in question["choices"]]
     return question | {"choices": references, "target": references[question["gold"]]}, said.words
 
 
