@@ -128,3 +128,10 @@ def test_stating_only_the_fact_never_passes_for_being_unaware():
     unaware = [question for question in asked if beliefs.stances(question)[question["gold"]] == "unaware"]
     assert len(unaware) > 150
     assert [q["question_id"] for q in unaware if beliefs.is_right(q, facts[q["group"]], margin=1.0)] == []
+
+
+def test_half_a_character_in_a_belief_does_not_stop_the_embedder():
+    task = tom_tasks.load("fantom_short", data="sample", embedder=EMBEDDER)
+    for question in filter(beliefs.is_free_text_belief, task.questions):
+        reply = question["target"].replace(".", " \\ud83d.")
+        assert task.judge(question["question_id"], reply)["right"]

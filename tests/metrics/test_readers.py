@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tom_tasks.metrics.readers.beliefs import read_belief
 from tom_tasks.metrics.readers.labels import read_knowledge, read_label
 from tom_tasks.metrics.readers.letters import read_letter
 from tom_tasks.metrics.readers.names import read_names
@@ -287,6 +288,7 @@ def test_no_reply_crashes_a_reader(reply):
     for read, options in READERS.values():
         assert read(reply) in {None, *options.values(), "equally full", "positive"}
     assert set(read_names(reply, PEOPLE)) <= set(PEOPLE)
+    assert read_belief(reply, "Ann", KNOWS).stance in ("unaware", "believes", None)
 
 
 @pytest.mark.parametrize(
@@ -298,3 +300,4 @@ def test_a_reply_of_a_megabyte_is_read_to_its_end(piece):
     assert read_label(noise + "\n\\boxed{neutral}", ATTITUDES) == "neutral"
     assert read_letter(noise, STATEMENTS) in ("a", None)
     assert set(read_names(noise, PEOPLE)) <= {"Ann"}
+    assert read_belief(noise + "\n<answer>Ann is unaware</answer>", "Ann", KNOWS).stance == "unaware"

@@ -52,7 +52,8 @@ def positions(question: Question) -> list[str]:
 def by_position(question: Question, judgement: Judgement) -> Roles:
     """For a benchmark that names no roles."""
     choices = question["choices"]
-    if "chosen" in judgement or _position(judgement.get("gold"), choices) == question["gold"]:
+    names_options = "read" in judgement and _position(judgement.get("gold"), choices) == question["gold"]
+    if names_options or "chosen" in judgement:
         return among(question["kind"], positions(question), question, chosen_in(question, judgement))
     # The question is open, or its verdict names the options in a way of its own. All answers share one role.
     return Roles(
@@ -68,6 +69,8 @@ def chosen_in(question: Question, judgement: Judgement) -> int | None:
     """The index of the answer, from a verdict that names options by their words or their letters."""
     if "chosen" in judgement:
         return judgement["chosen"]
+    if judgement["right"]:
+        return question["gold"]
     choices, read = question["choices"], judgement["read"]
     if judgement["gold"] in choices and read not in choices:  # so `a box` is not taken for a letter
         return None

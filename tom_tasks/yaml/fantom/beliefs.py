@@ -80,7 +80,8 @@ def _narrowed(question: Question, answer: str) -> tuple[Question, str]:
     if _by_stance(question, said) is not None:  # then the margin is not used, and costs no more embeddings
         return question, answer
     references = [_belief_in(question, reference).words for reference in question["choices"]]
-    return question | {"choices": references, "target": references[question["gold"]]}, said.words
+    words = answer_text(said.words)  # an escape in JSON may have become half a character
+    return question | {"choices": references, "target": references[question["gold"]]}, words
 
 
 def _belief_in(question: Question, text: str) -> Belief:
