@@ -21,6 +21,7 @@ NOT_RETRACTED = [
     "{0}. Wait, let me check that she left. She did.", "{0}. Sorry for the short reply.",
     "The answer is {0}.\n\nShe was in the hall for the whole of the second scene. Oops, the first scene.",
     "{0}. If I was wrong about her leaving, tell me.", "{0}. By that I meant what she saw.",
+    "Answer: {0}\nNo, she did not come back. It should be noted that this rules out {1}.",
 ]  # fmt: skip
 DISCUSSED = [
     "The answer is {0}. You might think that the answer is {1}, but she had left.",
@@ -31,6 +32,8 @@ DISCUSSED = [
     "The answer is {1} at first sight. A better answer is {0}.",
     "\\boxed{{{0}}}. Some may pick \\boxed{{{1}}}, but she had left.", "The naive answer is {1}. Really it is {0}.",
     "{0}\n{1} would be right if she had stayed.",
+    "At first it looks like {1}. She had left, though, and the answer would be {0}.",
+    "At first it looks like {1}. If she left early, as it says, then the answer would be {0}.",
 ]  # fmt: skip
 STRUCTURED = [
     '{{"answer": "{0}", "why": "At first the answer is {1}."}}', '{{"answer": "{0}", "label": "second order"}}',
@@ -69,6 +72,7 @@ def test_a_bracketed_letter(reply, expected):
 @table({
     "tub": [
         "On the bottom rack of the tub",
+        "Ann will look in the tub, though actually it should be in the crate.",
         "The tub. So far we cannot determine why he left.",
         "We cannot determine where Ava went. Ann will look in the tub.",
     ],

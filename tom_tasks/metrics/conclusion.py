@@ -10,7 +10,7 @@ from tom_tasks.metrics.options import PUBLISHED_EMBEDDER
 from tom_tasks.metrics.scoring import Scored
 from tom_tasks.metrics.settings import REWORDED
 from tom_tasks.metrics.signature import Provenance
-from tom_tasks.metrics.statistics import Estimate, Items, by_story, estimate, tallies
+from tom_tasks.metrics.statistics import Estimate, Items, by_story, estimate, fitted, tallies
 
 
 def under_filter(name: str, filter_name: str) -> str:
@@ -41,10 +41,12 @@ class Conclusion:
         """None if the run lacks its helper model, or has too few questions for it."""
         name, stories = self.run.scorer.headline, by_story(self.rows)
         metric = self.run.rules.metrics().get(name)
-        if metric is None or metric.lacks_a_part(tallies(metric, name, stories).sum(axis=0)):
+        if metric is None:
             return None
+        metric = fitted(metric, name, stories)
         found = estimate(metric, name, stories)
-        return None if found.value is None else found
+        lacks_a_part = metric.lacks_a_part(tallies(metric, name, stories).sum(axis=0))
+        return None if found.value is None or lacks_a_part else found
 
     @cached_property
     def tom_score(self) -> Estimate:

@@ -5,14 +5,17 @@ import re
 
 MAX_CLAUSE = 300  # characters
 CLAUSE = rf"(?:(?!, but |, however|; )[^.!?\n]){{0,{MAX_CLAUSE}}}"
-INTERJECTION = r"(?:wait|actually|no|hmm+|hold on|sorry|oops)[,.!…—– -]{1,5}"
+OPENING = r"(?:(?<![a-z] )|(?<=but ))\b"  # so not `though actually it should be`
+PAUSE = r"(?:wait|hmm+|hold on|sorry|oops)[,.!…—– -]{1,5}"
+INTERJECTION = rf"{OPENING}(?:{PAUSE}|(?:actually|no),? )"
 RETRACTION = re.compile(
     # It admits a mistake.
     r"\b(?:oops|my (?:mistake|bad)|scratch that|(?<!if )(?<!unless )I (?:made a mistake|was wrong|misread)"
     rf"|{INTERJECTION}(?:that|this)(?:['’]s| is| was) (?:not (?:right|correct)|wrong|incorrect))\b"
     # It puts something in the earlier answer's place.
-    r"|\b(?:no[,.]? wait|wait[,.]? no(?=[,.!])|on second thoughts?)\b"
-    rf"|\bcorrection\**:|(?<![a-z] )\bI meant\b|\b{INTERJECTION}(?:{CLAUSE}\. )?(?:it|that|the answer) should be\b"
+    r"|\b(?:no,? wait|wait[,.]? no(?=[,.!])|on second thoughts?)\b"
+    rf"|\bcorrection\**:|{OPENING}I meant\b"
+    rf"|(?:{INTERJECTION}|{OPENING}{PAUSE}{CLAUSE}\. )(?:it|that|the answer) should be\b(?! noted)"
     r"|\b(?:I|me)(?:['’]ll| now| will| must)? (?:change|revise|correct|switch) (?:it|that|my \w+)(?: to)?\b",
     re.IGNORECASE,
 )
@@ -26,7 +29,7 @@ DISCUSSED_ANSWER = re.compile(
     r"|\b(?:an?|another|one) (?!(?:\w+ )?(?:better|good|correct|final|short|direct|reasonable|likely|precise|accurate) )"
     rf"(?:\w+ ){{1,3}}answer (?:is|would be|might be)\b{CLAUSE}"
     # It would hold in another story.
-    rf"|\b(?:if(?! I )|had|otherwise)\b(?={CLAUSE}\banswer (?:would|might|could)\b){CLAUSE}",
+    rf"|(?:\bif (?!I )(?={CLAUSE}\b(?:had|were)\b)|(?-i:\bHad )|\botherwise\b)(?={CLAUSE}\banswer (?:would|might|could)\b){CLAUSE}",
     re.IGNORECASE,
 )
 
