@@ -188,6 +188,6 @@ def shown_baselines(name):
 
 
 def our_warnings(caplog):
-    """Those about the model and its replies."""
+    """Those about the model and its replies, and not about the data or the number of questions."""
     ours = (record.getMessage() for record in caplog.records if record.name.startswith("tom_tasks"))
-    return [text for text in ours if "is not the release" not in text]
+    return [text for text in ours if "is not the release" not in text and "rests on too little" not in text]
