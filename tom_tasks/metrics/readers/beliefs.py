@@ -37,6 +37,11 @@ IGNORANT = (
     rf"|(?:{KNOWS}|{THINKS}) (?:nothing|little|none)\b"
     rf"|not {HEDGES}{THINKS} (?:\w+ ){{0,5}}(?:{KNOWS}|any(?:thing)?\b))"
 )
+# Each starts at the subject's last word. They hold no names, since compiling them is slow.
+SAID_TO_THINK = re.compile(rf"[\w,]+ {HEDGES}{THINKS}")
+SAID_TO_KNOW = re.compile(rf"[\w,]+ {HEDGES}{KNOWS}")
+SAID_IGNORANT = re.compile(rf"[\w,]+ {HEDGES}{IGNORANT}")
+THAT_KNOWS_ONLY = re.compile(rf" (?:that )?(\w+) {HEDGES}(?:{KNOWS} only|only {KNOWS})")
 # These leave the person unaware, unless the text goes on to tell of a belief all the same.
 LEFT_OUT = re.compile(
     rf"\b(?:(?:not|never) {HEDGES}(?:present|there|around|involved|part|hear|heard|told|learn\w*|witness|catch|join)"
@@ -101,7 +106,9 @@ def read_belief(text: str, person: str, question: str) -> Belief:
     """`person` is the one whose belief the question asks for."""
 
     def read(part: str) -> Belief:
-        claims = list(_claims(part, spaced(person).lower(), question))
+        claims = list(
+            _claims(part, spaced(person).lower().rpartition(" ")[2], question)
+        )
         if _opens_with_bare_answer(part, question):  # no circumstance overrules it
             claims = [claim for claim in claims if claim.weight > Weight.HINT]
         if not claims:
@@ -188,29 +195,28 @@ def _claim_in(
     minds = "|".join(
         [subject, *map(re.escape, sorted(others)), "s?he" if others else "him|her"]
     )
-    thought = _said_of(subject, THINKS, words)
-    ignorance = NO_SIGN.search(words) or _said_of(minds, IGNORANT, words)
+    thought = _said_of(subject, SAID_TO_THINK, words)
+    ignorance = NO_SIGN.search(words) or _said_of(minds, SAID_IGNORANT, words)
     if ignorance and not (thought and _is_within(thought, ignorance)):
         return Weight.ANSWER, "unaware"
     if thought:
         content = words[thought.end() :]
-        if re.match(
-            rf" (?:that )?(?:{minds}) {HEDGES}(?:{KNOWS} only|only {KNOWS})", content
-        ):
+        partly = THAT_KNOWS_ONLY.match(content)
+        if partly and re.fullmatch(minds, partly[1]):
             return Weight.ANSWER, "unaware"
         is_of_others = others & set(content.replace("'s ", " ").split())
         is_asked = (
             not others or is_of_others or re.search(rf"{THINKS}|{KNOWS}", content)
         )
         return Weight.ANSWER if is_asked else Weight.BACKGROUND, "believes"
-    if knowing := _said_of(subject, KNOWS, words):
+    if knowing := _said_of(subject, SAID_TO_KNOW, words):
         is_only = "only" in words[knowing.start() : knowing.end() + 5].split()
         if is_only or re.search(r"\bbut not(?:hing)?\b", words[knowing.end() :]):
             return Weight.HINT, "unaware"
         return Weight.BACKGROUND, "believes"
-    if re.match(rf"\w+ {HEDGES}{IGNORANT}", words):
+    if SAID_IGNORANT.match(words):
         return Weight.OF_ANOTHER, "unaware"
-    if re.match(rf"\w+ {HEDGES}(?:{THINKS}|{KNOWS})", words):
+    if SAID_TO_THINK.match(words) or SAID_TO_KNOW.match(words):
         return Weight.OF_ANOTHER, "believes"
     asserted = CONCEDED.sub("", words)
     # In a retold fact, somebody else may have missed something, or not said it.
@@ -221,13 +227,19 @@ def _claim_in(
     return None
 
 
-def _said_of(subject: str, predicate: str, words: str) -> re.Match[str] | None:
+def _said_of(
+    subject: str, predicate: re.Pattern[str], words: str
+) -> re.Match[str] | None:
     """The predicate follows the subject, or is a later one of a sentence that names the subject."""
     named = re.search(rf"\b(?:{subject})\b", words)
     if named is None:
         return None
-    pattern = rf"(?:\b(?:{subject}|and|but|so)|,) {HEDGES}{predicate}"
-    return re.compile(pattern).search(words, named.start())
+    leads = re.compile(rf"(?:\b(?:{subject}|and|but|so)|,) ").finditer(
+        words, named.start()
+    )
+    return next(
+        filter(None, (predicate.match(words, lead.start()) for lead in leads)), None
+    )
 
 
 def _is_within(thought: re.Match[str], ignorance: re.Match[str]) -> bool:
