@@ -35,8 +35,9 @@ def likeliest(names: Sequence[str], gold: int, scores: list[float]) -> Judgement
 
     For `tom_score` a tie is no answer, so `chosen` is then None.
     """
-    winner = scores.index(max(scores)) if are_usable(scores) else None
-    best = {name for name, score in zip(names, scores, strict=True) if score == max(scores)}
+    highest = max(scores)
+    winner = scores.index(highest) if are_usable(scores) else None
+    best = {name for name, score in zip(names, scores, strict=True) if score == highest}
     return {
         "gold": names[gold],
         "read": None if winner is None else names[winner],
