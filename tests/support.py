@@ -2,9 +2,11 @@
 
 import hashlib
 import json
+import os
 import shutil
 import tempfile
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import lm_eval
@@ -13,6 +15,7 @@ from lm_eval.api.model import LM
 from lm_eval.loggers import EvaluationTracker
 from lm_eval.tasks import TaskManager
 
+from tests.ranks import in_two_processes
 from tom_tasks import include_path
 from tom_tasks.metrics.baseline_scores import baselines
 from tom_tasks.metrics.scoring import score
@@ -23,6 +26,7 @@ from tom_tasks.utils.writing import write_whole
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
+RANKS = int(os.environ.get("TOM_TASKS_TEST_RANKS", "1"))  # 2 splits each evaluation over two processes
 REAL_MODEL = "HuggingFaceTB/SmolLM2-135M"
 EXPORTED = [task for benchmark in benchmarks().values() for task in benchmark.exported]
 SHEETS = [task for task in EXPORTED if task != "tinytom"]
@@ -117,13 +121,16 @@ def task_manager(data="sample", include=None, **metadata):
     return TaskManager(include_path=paths, include_defaults=False, metadata=metadata)
 
 
-def evaluate(tasks, model=None, data="sample", metadata=None, include=None, **arguments):
-    return lm_eval.simple_evaluate(
-        model=model or ScriptedLM(),
+def evaluate(tasks, model=None, data="sample", metadata=None, include=None, ranks=RANKS, **arguments):
+    model = model or ScriptedLM()
+    run = partial(
+        lm_eval.simple_evaluate,
+        model=model,
         tasks=[tasks] if isinstance(tasks, str) else tasks,
         task_manager=task_manager(data, include, **(metadata or {})),
         **arguments,
     )
+    return run() if ranks == 1 else in_two_processes(model, run)
 
 
 def scores(results, task, errors=False):
