@@ -14,6 +14,7 @@ ROOMS = [
     "yaml",
     "registry",
     "probes",
+    "runs",
     "hf_prefix",
     "harness",
     "replay",

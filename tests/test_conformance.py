@@ -18,7 +18,7 @@ from tests.support import (
     sheet_model,
 )
 from tom_tasks.metrics.question import story_of
-from tom_tasks.report.loading import load_runs
+from tom_tasks.runs.loading import load_runs
 from tom_tasks.yaml.fantom import analyses as fantom_analyses
 
 FIRST = ("fantom", "opentom", "mmtom_qa", "exploretom")

@@ -30,7 +30,7 @@ from tests.support import (
 from tom_tasks import include_path
 from tom_tasks.cli import main
 from tom_tasks.registry import benchmarks
-from tom_tasks.report.loading import load_runs
+from tom_tasks.runs.loading import load_runs
 
 # OpenToM and ExploreToM each bring their own readers, so they share a process.
 QUICK_SHEETS = ["fantom_short", "mmtom_qa", "opentom_long", "exploretom", "hitom_cot"]

@@ -6,7 +6,7 @@ import pytest
 
 from tests.support import SAMPLE_FOLDER, ScriptedLM, evaluate, log_run
 from tom_tasks import include_path
-from tom_tasks.report.loading import load_runs
+from tom_tasks.runs.loading import load_runs
 
 SHOTS, CHAT = {"num_fewshot": 2}, {"apply_chat_template": True}
 
@@ -159,8 +159,8 @@ def test_a_run_that_stored_no_settings_shows_what_its_results_file_tells(tmp_pat
     record["format"] = 1
     live.path.write_text(json.dumps(results))
     (stored,) = load_runs([tmp_path])
-    assert len(live.provenance.settings) == 9
-    assert changed(live.provenance.settings, stored.provenance.settings) == {
+    assert len(live.setup.settings) == 9
+    assert changed(live.setup.settings, stored.setup.settings) == {
         "prompts": "unknown(reworded)",
         "window": "unknown",
     }

@@ -14,8 +14,8 @@ from tests.harness.test_backends import COMPLETIONS, TOKENIZER, run
 from tests.support import ScriptedLM, evaluate, load_task, log_run, our_warnings, scores
 from tom_tasks.errors import TomTasksError
 from tom_tasks.metrics.replies import CutOff
-from tom_tasks.report.loading import load_runs
 from tom_tasks.report.marks import flags_of
+from tom_tasks.runs.loading import load_runs
 
 CHAT = "local-chat-completions"
 

@@ -20,7 +20,7 @@ from tom_tasks import include_path
 from tom_tasks.cli import main
 from tom_tasks.errors import TomTasksError
 from tom_tasks.registry import benchmarks
-from tom_tasks.report.loading import load_runs
+from tom_tasks.runs.loading import load_runs
 
 HOOKS = """
 import datasets

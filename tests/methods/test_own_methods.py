@@ -13,7 +13,7 @@ from tests.support import ScriptedLM, evaluate, guesser, load_task, real_data, s
 from tom_tasks.methods.question import shown_of
 from tom_tasks.metrics.question import story_of
 from tom_tasks.registry import benchmarks
-from tom_tasks.report.loading import load_runs
+from tom_tasks.runs.loading import load_runs
 
 GENERATIVE = [
     task
@@ -71,7 +71,7 @@ def test_a_users_method_is_signed_logged_and_shares_equal_calls(own, loaded, tmp
     assert own(BELIEFS, "hitom") == 0
     (logged,) = load_runs([tmp_path / "runs"])
     file_hash = hashlib.sha256(BELIEFS.encode()).hexdigest()[:8]
-    assert re.search(rf"\|method:beliefs\|.*\|method-file:{file_hash}\b", logged.provenance.signature)
+    assert re.search(rf"\|method:beliefs\|.*\|method-file:{file_hash}\b", logged.setup.signature)
     assert logged.scores()["acc"].value == 1
 
     stories = {story_of(question) for question in logged.questions}
@@ -230,7 +230,7 @@ def test_some_spoiled_calls_show_in_the_row(loaded, tmp_path, capsys):
     loaded.scripts = {"hf": lambda request: request.doc.get("target", "Notes" if request.doc_id else "")}
     assert run("cot", "mmtom_qa", "--limit", 4, "--output_path", tmp_path, "--log_samples") == 0
     assert "mmtom_qa (cot, 25% of calls spoiled)" in capsys.readouterr().out
-    assert load_runs([tmp_path])[0].provenance.spoiled_calls == 0.25
+    assert load_runs([tmp_path])[0].setup.spoiled_calls == 0.25
 
 
 @pytest.mark.parametrize("method", ["cot", "simtom"])

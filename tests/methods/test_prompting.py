@@ -16,7 +16,7 @@ from tests.support import (
 from tom_tasks.cli import main
 from tom_tasks.errors import TomTasksError
 from tom_tasks.metrics.question import story_of
-from tom_tasks.report.loading import load_runs
+from tom_tasks.runs.loading import load_runs
 
 
 def test_single_call_chain_of_thought_prompts():
@@ -44,7 +44,7 @@ def test_two_call_chain_of_thought(task, loaded, tmp_path):
     seconds = [f"{first} Recall {len(first)}.\n\nTherefore, the answer is:" for first in firsts]
     assert [model.prompts for model in loaded] == [firsts + seconds]
     (logged,) = load_runs([tmp_path])
-    assert "|method:cot|" in logged.provenance.signature
+    assert "|method:cot|" in logged.setup.signature
     assert logged.label == "m + cot"
     assert [(call["prompt"], call["reply"]) for call in logged.questions[0]["calls"]] == [
         (firsts[0], f" Recall {len(firsts[0])}. "),

@@ -9,7 +9,7 @@ from tests.methods.support import questions, run
 from tests.support import ScriptedLM, evaluate, load_task, scores
 from tom_tasks.metrics.replies import CutOff
 from tom_tasks.metrics.voting import winner
-from tom_tasks.report.loading import load_runs
+from tom_tasks.runs.loading import load_runs
 
 SAMPLED = {"do_sample": True, "temperature": 0.7}
 VOTED = """
@@ -44,7 +44,7 @@ def test_vote_counts_answers_and_not_strings(task, loaded, tmp_path):
     assert run("direct", task, "--vote", 5, "--limit", 6, "--output_path", tmp_path, "--log_samples") == 0
     (logged,) = load_runs([tmp_path])
     assert logged.scores()["acc"].value == 1
-    assert "|sampling:do_sample=True,temperature=0.7|seed:1234|vote:5" in logged.provenance.signature
+    assert "|sampling:do_sample=True,temperature=0.7|seed:1234|vote:5" in logged.setup.signature
     assert {call["sample"] for call in logged.questions[0]["calls"]} == set(range(5))
 
 
@@ -103,7 +103,7 @@ def test_each_seed_and_sample_is_its_own_request_and_resumes(backend, concurrent
     assert on_server(server, "direct", "--seeds", "3,2,1", *flags, tmp_path / "second", **how) == 0
     assert len({body["seed"] for body in server.bodies}) == len(server.bodies) == 3 * 3 * 4
     first, second = (
-        {run.provenance.settings["seed"]: run.questions for run in load_runs([tmp_path / folder])}
+        {run.setup.seed: run.questions for run in load_runs([tmp_path / folder])}
         for folder in ("first", "second")
     )
     assert second.keys() == {"1", "2", "3"}
@@ -139,7 +139,7 @@ def test_greedy_seeds_load_and_ask_once_and_say_so(loaded, tmp_path, caplog):
         run("cot", "tomi", "--seeds", "1,2,3", "--limit", 3, "--output_path", tmp_path, "--log_samples") == 0
     )
     assert [len(model.requests) for model in loaded] == [6]
-    assert sorted(run.provenance.settings["seed"] for run in load_runs([tmp_path])) == ["1", "2", "3"]
+    assert sorted(run.setup.seed for run in load_runs([tmp_path])) == ["1", "2", "3"]
     assert "No call was sampled" in caplog.text
 
 

@@ -19,7 +19,7 @@ from tom_tasks.metrics.baseline_scores import baselines, best_trivial
 from tom_tasks.metrics.statistics import paired_difference
 from tom_tasks.metrics.tom_score import SHARE_KNOWN
 from tom_tasks.registry import OURS
-from tom_tasks.report.loading import load_runs
+from tom_tasks.runs.loading import load_runs
 
 GROUPS = {
     "theory_of_mind": ["tom_generate"],

@@ -7,7 +7,7 @@ import pytest
 import tom_tasks
 from tests.support import ScriptedLM, chance, log_run, scores
 from tom_tasks.cli import main
-from tom_tasks.report.loading import load_runs
+from tom_tasks.runs.loading import load_runs
 
 TASK = "mmtom_qa"
 # Each is the reply of a model that has not finished, and that of one which has.

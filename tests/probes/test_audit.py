@@ -12,7 +12,7 @@ from tom_tasks.cli import main
 from tom_tasks.metrics.options import PROBES
 from tom_tasks.metrics.question import story_of
 from tom_tasks.report.audit.findings import audits_of
-from tom_tasks.report.loading import load_runs
+from tom_tasks.runs.loading import load_runs
 from tom_tasks.yaml.hitom.pack import place_at_exit
 
 
@@ -108,7 +108,7 @@ def test_a_sound_model_is_falsely_flagged_in_at_most_six_percent_of_audits(tmp_p
     orders = np.array([int(question["labels"]["order"]) for question in questions])
 
     def simulated(run, chances):
-        rights = generator.random(len(chances)) < (1 / 15 if run.probe == "no_story" else chances)
+        rights = generator.random(len(chances)) < (1 / 15 if run.setup.probe == "no_story" else chances)
         judgements = [j | {"right": bool(right)} for j, right in zip(run.judgements, rights, strict=True)]
         return replace(run, judgements=judgements)
 

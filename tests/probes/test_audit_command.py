@@ -10,7 +10,7 @@ import pytest
 
 from tests.support import guesser, log_run
 from tom_tasks.cli import main
-from tom_tasks.report.loading import load_runs
+from tom_tasks.runs.loading import load_runs
 
 TASK, NAME = "exploretom_fresh", "a_b & <i>c</i>"
 

@@ -13,7 +13,7 @@ from tom_tasks.errors import TomTasksError
 from tom_tasks.harness.models import ModelSpec
 from tom_tasks.metrics.options import PROBES
 from tom_tasks.metrics.question import story_of
-from tom_tasks.report.loading import load_runs
+from tom_tasks.runs.loading import load_runs
 
 METADATA = json.dumps({"tom_data": "sample", "tom_embedder": EMBEDDER})
 LIKELIHOOD = ["bigtom_mc", "fantom_short_mc", "hitom_mc", "mmtom_qa_mc", "opentom_mc", "tomi_mc"]

@@ -16,8 +16,8 @@ from tests.released.support import (
 from tests.support import REAL_MODEL, SAMPLE_FOLDER, evaluate, guesser, load_task, log_run, scored, scores
 from tom_tasks.cli import main
 from tom_tasks.replay.requests import FEWSHOT_SEED, configure, requests_of
-from tom_tasks.report.loading import load_runs
 from tom_tasks.report.marks import flags_of
+from tom_tasks.runs.loading import load_runs
 
 SAMPLE = '--metadata={"tom_data": "sample"}'
 

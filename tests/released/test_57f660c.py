@@ -6,7 +6,7 @@ import pytest
 
 from tests.released.support import results_in, unpacked
 from tests.support import guesser, log_run, scores
-from tom_tasks.report.loading import load_runs
+from tom_tasks.runs.loading import load_runs
 
 GROUP = "theory_of_mind_all"
 
@@ -22,7 +22,7 @@ def folders(tmp_path_factory):
 def test_it_gets_todays_scores_and_keeps_those_by_the_authors_rule(folders):
     stored, today = map(results_in, folders)
     runs = load_runs([folders[0]])
-    assert [run.provenance.format for run in runs] == [4] * 7
+    assert [run.setup.format for run in runs] == [4] * 7
     for run in runs:
         found = {name: score.value for name, score in run.scores().items()}
         assert found == pytest.approx(scores(today, run.task))

@@ -19,10 +19,9 @@ from tests.support import REAL_MODEL, SAMPLE_FOLDER, evaluate, guesser, load_tas
 from tom_tasks import include_path
 from tom_tasks.cli import main
 from tom_tasks.errors import TomTasksError
-from tom_tasks.metrics.signature import Provenance
-from tom_tasks.report.loading import load_runs
 from tom_tasks.report.marks import flags_of
-from tom_tasks.report.older_runs import scorer_name, without_floor
+from tom_tasks.runs.loading import load_runs
+from tom_tasks.runs.upgrade import todays_record
 
 METADATA = {"tom_stories": 3, "tom_tokenizer": REAL_MODEL}
 CORRECTED = "mmtom_qa_bipalm"  # its requests have changed
@@ -88,7 +87,7 @@ def test_todays_tasks_give_the_same_scores_documents_and_judgements(stored, its_
     for task, config in released["configs"].items():
         now, then = results["configs"][task]["metadata"], config["metadata"]
         assert now["provenance"]["version"] == load_task(task, tom_stories=1).scorer.version
-        assert now["provenance"]["scorer"] == scorer_name(Provenance(**without_floor(then["provenance"])))
+        assert now["provenance"]["scorer"] == todays_record(then["provenance"], released, task)["scorer"]
         assert "reworded" not in now["signature"]
         for field in ("method", "data_sha256", "embedder", "tokenizer"):
             assert now["provenance"][field] == then["provenance"][field]
@@ -129,7 +128,7 @@ def test_stored_demos_give_the_same_questions_and_scores(stored):
     (run,) = load_runs([stored / "tuned"])
     for sample, question in zip(results["samples"]["opentom_cot"], run.questions, strict=True):
         assert question.items() <= sample["doc"].items()
-    assert run.provenance.method in results["configs"]["opentom_cot"]["metadata"]["signature"]
+    assert run.setup.method in results["configs"]["opentom_cot"]["metadata"]["signature"]
 
 
 @pytest.mark.parametrize("flag", ["", " --search astar"])
@@ -162,7 +161,7 @@ def test_a_note_beside_an_example_leaves_the_signature_as_it_is(stored, tmp_path
     demos["examples"]["attitude"][0]["note"] = "mine"
     (tmp_path / "demos.json").write_text(json.dumps(demos))
     task = load_task("opentom_cot", tom_demos=str(tmp_path / "demos.json"))
-    assert task.provenance.method == load_runs([stored / "tuned"])[0].provenance.method
+    assert task.provenance.method == load_runs([stored / "tuned"])[0].setup.method
 
 
 def test_parts_that_a_predict_only_run_stored_as_reprs_are_not_scored(stored, tmp_path):

@@ -5,14 +5,14 @@ import pytest
 from tests.released.support import results_in, unpacked
 from tests.support import scores
 from tom_tasks.report.flips_questions import attempt_of, judged_by_id
-from tom_tasks.report.loading import load_runs
+from tom_tasks.runs.loading import load_runs
 
 
 @pytest.mark.parametrize("method", ["cot", "simtom"])
 def test_a_two_call_run_opens_with_its_scores_and_calls(method, tmp_path):
     folder = unpacked("db77d20", tmp_path) / method
     (run,) = load_runs([folder])
-    assert (run.provenance.format, run.provenance.method) == (3, method)
+    assert (run.setup.format, run.setup.method) == (3, method)
     stored = scores(results_in(folder), "opentom")
     del stored["tom_score"]  # which has been redefined
     assert {name: run.scores()[name].value for name in stored} == pytest.approx(stored)

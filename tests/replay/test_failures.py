@@ -10,7 +10,7 @@ import pytest
 from tests.replay.test_round_trip import SAMPLE, result, write
 from tests.support import load_task, log_run, scores
 from tom_tasks.cli import main
-from tom_tasks.report.loading import load_runs
+from tom_tasks.runs.loading import load_runs
 
 KEY = "sk-very-secret"
 

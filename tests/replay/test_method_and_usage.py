@@ -6,7 +6,7 @@ import pytest
 
 from tests.support import load_task
 from tom_tasks.cli import main
-from tom_tasks.report.loading import load_runs
+from tom_tasks.runs.loading import load_runs
 
 
 def score(tmp_path, row_for, *flags):
@@ -38,8 +38,8 @@ def test_a_run_keeps_its_method_seed_and_usage(fields, method, expected, tmp_pat
     flags = ["--method", method, "--run_seed", 2]
     assert score(tmp_path, lambda name: {"question_id": name, "reply": "a", **fields}, *flags) == 0
     (run,) = load_runs([tmp_path / "runs"])
-    assert f"|method:{method}|" in run.provenance.signature
-    assert "|seed:2|" in run.provenance.signature
+    assert f"|method:{method}|" in run.setup.signature
+    assert "|seed:2|" in run.setup.signature
     assert [question.get("usage") for question in run.questions] == [expected] * 2
 
 

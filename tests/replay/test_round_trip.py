@@ -22,7 +22,7 @@ from tests.support import (
 from tom_tasks import include_path, load
 from tom_tasks.cli import main
 from tom_tasks.replay import batch
-from tom_tasks.report.loading import load_runs
+from tom_tasks.runs.loading import load_runs
 
 QUICK = ("mmtom_qa", "opentom_long", "hitom_cot")
 SAMPLE = ["--metadata", json.dumps({"tom_data": "sample", "tom_embedder": EMBEDDER})]

@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from tests.support import REAL_MODEL, guesser, log_run, scores
-from tom_tasks.report.loading import load_runs
+from tom_tasks.runs.loading import load_runs
 
 
 @pytest.fixture(scope="module")

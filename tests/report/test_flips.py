@@ -13,7 +13,7 @@ from tom_tasks.metrics.scoring import score
 from tom_tasks.report.flips import flips_of
 from tom_tasks.report.flips_formats import render
 from tom_tasks.report.flips_summary import SEED_RULE
-from tom_tasks.report.loading import load_runs
+from tom_tasks.runs.loading import load_runs
 
 MARKUP = "</script><!--<script>document.title = 'ran'</script><img src=x onerror=\"document.title = 'ran'\">"
 
@@ -31,13 +31,12 @@ def with_responses(run, responses, questions=None, seed=None):
     questions = questions or run.questions
     measured = [judgement.get("measured") for judgement in run.judgements]
     scored = score(run.rules, questions, responses, lambda *_: measured[: len(questions)])
-    settings = run.provenance.settings | ({"seed": seed} if seed else {})
     return replace(
         run,
         questions=scored.questions,
         responses=scored.responses,
         judgements=scored.judgements,
-        provenance=replace(run.provenance, settings=settings),
+        setup=replace(run.setup, seed=seed or run.setup.seed),
     )
 
 

@@ -17,7 +17,7 @@ from tom_tasks.metrics.groups import Member, group_difference, group_estimate
 from tom_tasks.report.curves import curves, panels_of
 from tom_tasks.report.entries import entries_of
 from tom_tasks.report.groups import groups_among
-from tom_tasks.report.loading import load_runs
+from tom_tasks.runs.loading import load_runs
 
 GROUP = "theory_of_mind_all"
 SKILLS = {"step500": 0.2, "step20000": 0.9, "step1000": 0.6}

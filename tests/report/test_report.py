@@ -18,7 +18,7 @@ from tests.support import (
 )
 from tom_tasks.metrics.baseline_scores import baselines
 from tom_tasks.metrics.signature import RUN_FORMAT
-from tom_tasks.report.loading import load_runs
+from tom_tasks.runs.loading import load_runs
 from tom_tasks.yaml.fantom import analyses as fantom_analyses
 
 ODD_NAME = "=SUM(A1) <b>|x_y$^{%}\\ & [模型](é)"

@@ -13,8 +13,8 @@ from tom_tasks.commands.report import (
 from tom_tasks.errors import TomTasksError
 from tom_tasks.report.audit import formats
 from tom_tasks.report.audit.findings import audits_of
-from tom_tasks.report.loading import load_runs
-from tom_tasks.report.names import rename
+from tom_tasks.runs.loading import load_runs
+from tom_tasks.runs.names import renamed
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,13 +31,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     check_width(args.width)
     runs = load_runs(args.runs, args.embedder, args.tasks, args.reading)
-    if all(run.probe for run in runs):
+    if all(run.setup.probe for run in runs):
         raise TomTasksError(
             "These runs are all probed, and a probe is judged by its change from a plain run. Add the folder "
             "of one, or make both with `tom-tasks run --probes`."
         )
-    rename(runs, args.rename)
-    audits = audits_of(runs)
+    audits = audits_of(renamed(runs, args.rename))
     if not audits:
         raise TomTasksError("These runs hold no question that is judged right or wrong. Raise --limit.")
     if args.format == "latex":

@@ -15,8 +15,8 @@ from tom_tasks.report.comparison_formats import comparison_text
 from tom_tasks.report.flips import flips_of
 from tom_tasks.report.flips_formats import render
 from tom_tasks.report.groups import GroupRun, groups_among, seeds_of_group
-from tom_tasks.report.loading import load_runs
-from tom_tasks.report.runs import Run
+from tom_tasks.runs.loading import load_runs
+from tom_tasks.runs.run import Run
 from tom_tasks.utils.writing import write_whole
 
 Pairs = list[tuple[list[Run], list[Run]]]
@@ -58,8 +58,8 @@ def run(args: argparse.Namespace) -> None:
 
 def _plain_first(runs: list[Run]) -> list[Run]:
     """A probed run counts only if its side has no plain run of its task."""
-    plain_tasks = {run.task for run in runs if not run.probe}
-    return [run for run in runs if not (run.probe and run.task in plain_tasks)]
+    plain_tasks = {run.task for run in runs if not run.setup.probe}
+    return [run for run in runs if not (run.setup.probe and run.task in plain_tasks)]
 
 
 def _group_pairs(pairs: Pairs, firsts: list[Run], seconds: list[Run], tasks: list[str]) -> GroupPairs:

@@ -13,13 +13,13 @@ from tom_tasks.report.entries import Entry, entries_of
 from tom_tasks.report.group_tables import group_tables
 from tom_tasks.report.groups import groups_among
 from tom_tasks.report.latex import MIN_PAGE_WIDTH, PAGE_WIDTH, as_latex
-from tom_tasks.report.loading import load_runs
-from tom_tasks.report.names import label_runs, rename
-from tom_tasks.report.runs import Run
 from tom_tasks.report.summary import summary_table
 from tom_tasks.report.tables import Table
 from tom_tasks.report.task_tables import build_tables
 from tom_tasks.report.text_formats import as_csv, as_json, as_markdown
+from tom_tasks.runs.loading import load_runs
+from tom_tasks.runs.names import labelled, renamed
+from tom_tasks.runs.run import Run
 from tom_tasks.utils.writing import write_whole
 
 logger = logging.getLogger(__name__)
@@ -162,8 +162,8 @@ def _chosen_runs(args: argparse.Namespace) -> tuple[list[Run], list[Run]]:
         runs.sort(key=lambda run: places.get(run.task, len(places)))
     else:
         runs.sort(key=lambda run: run.base_task)
-    rename(runs, args.rename)
-    plain, probed = [run for run in runs if not run.probe], [run for run in runs if run.probe]
+    runs = renamed(runs, args.rename)
+    plain, probed = [run for run in runs if not run.setup.probe], [run for run in runs if run.setup.probe]
     if not plain:
         raise TomTasksError(
             "These runs are all probed, so their scores are not a benchmark's. Give them to `tom-tasks audit`, "
@@ -173,8 +173,7 @@ def _chosen_runs(args: argparse.Namespace) -> tuple[list[Run], list[Run]]:
         logger.warning(
             "Probed runs are left out, since their scores are not a benchmark's. See `tom-tasks audit`."
         )
-    label_runs(plain)
-    return plain, probed
+    return labelled(plain), probed
 
 
 def _check_metrics(metrics: Sequence[str], runs: Sequence[Run]) -> None:

@@ -12,7 +12,7 @@ from tom_tasks.harness import internals
 from tom_tasks.metrics.helper_models import Role, load_helper_model
 from tom_tasks.metrics.options import Checkpoint, Options
 from tom_tasks.metrics.reasoning import FORMS, opens_block
-from tom_tasks.metrics.signature import digest
+from tom_tasks.utils.hashes import digest
 
 WINDOW_FIELDS = ("n_positions", "max_position_embeddings", "n_ctx")  # as lm-eval's `hf` tries them
 DEFAULT_WINDOWS = (2047, 2048)  # of lm-eval's API backends, and of its local ones

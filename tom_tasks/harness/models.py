@@ -10,7 +10,7 @@ from lm_eval.api.model import LM
 
 from tom_tasks.errors import TomTasksError
 from tom_tasks.metrics.options import WEIGHTS_KEYS
-from tom_tasks.metrics.signature import digest
+from tom_tasks.utils.hashes import digest
 from tom_tasks.utils.secrets import CREDENTIAL, without_secrets
 
 # These and SETTING_KEYS are the only --model_args that we ever write down. Any other may be a secret.

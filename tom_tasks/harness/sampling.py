@@ -17,7 +17,7 @@ from tom_tasks.harness import internals
 from tom_tasks.harness.backend import Backend
 from tom_tasks.harness.internals import Send
 from tom_tasks.metrics.settings import is_sampled
-from tom_tasks.metrics.signature import digest
+from tom_tasks.utils.hashes import digest
 
 DEFAULT_SEED = 1234  # lm-eval's
 DRAW = "tom_draw"  # among a sample's generation arguments in the cache; no backend gets it

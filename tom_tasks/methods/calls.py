@@ -12,7 +12,7 @@ from tom_tasks.harness.soundness import FEW_REPLIES, MOST
 from tom_tasks.harness.task import TomTask
 from tom_tasks.metrics.replies import CutOff, reply_state
 from tom_tasks.metrics.settings import is_sampled
-from tom_tasks.metrics.signature import digest
+from tom_tasks.utils.hashes import digest
 
 LARGER_BUDGET = f"--first_max_gen_toks {REASONING_BUDGET}"
 

@@ -36,7 +36,7 @@ class Rules:
         return self.scorer.items_under(self.reading, judgement)
 
 
-@dataclass(kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Scored:
     """One task's judged responses. The three lists are in the same order."""
 

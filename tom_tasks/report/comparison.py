@@ -7,13 +7,12 @@ from tom_tasks.errors import TomTasksError
 from tom_tasks.metrics.groups import Member, group_difference
 from tom_tasks.metrics.metric import TOM_SCORE
 from tom_tasks.metrics.question import story_of
-from tom_tasks.metrics.settings import SETTINGS, UNKNOWN
-from tom_tasks.metrics.signature import digest
 from tom_tasks.metrics.statistics import RESAMPLES, Difference, Items, paired_difference_of_means
 from tom_tasks.report.groups import GroupRun
-from tom_tasks.report.older_runs import has_todays_requests, is_older
-from tom_tasks.report.runs import Run
-from tom_tasks.report.seeds import group_seeds, set_up_of
+from tom_tasks.runs.run import Run
+from tom_tasks.runs.seeds import group_seeds
+from tom_tasks.runs.settings import SETTINGS, UNKNOWN
+from tom_tasks.utils.hashes import digest
 
 
 class Comparison(NamedTuple):
@@ -61,7 +60,7 @@ def _only(runs: Sequence[Run], task: str, filter_name: str, side: str) -> list[R
 
 
 def _described(run: Run) -> dict[str, str]:
-    return {"task": run.task, "method": run.provenance.method, "filter": run.filter} | set_up_of(run)
+    return {"task": run.task, "method": run.setup.method, "filter": run.filter} | run.all_but_seed
 
 
 def differing_settings(firsts: Sequence[Run], seconds: Sequence[Run]) -> dict[str, tuple[str, str]]:
@@ -69,19 +68,20 @@ def differing_settings(firsts: Sequence[Run], seconds: Sequence[Run]) -> dict[st
     a, b = (
         {
             "task": run.task,
-            "method": run.provenance.method,
+            "method": run.setup.method,
             "filter": run.filter,
-            "own hooks": " and ".join(run.provenance.changed) or "none",
-            **run.settings,
-            "seed": "/".join(seed.seed or "none" for seed in seeds),
-            "tom-tasks": run.provenance.pack_version,
+            "own hooks": " and ".join(run.setup.changed) or "none",
+            **run.named_settings,
+            "seed": "/".join(seed.setup.seed or "none" for seed in seeds),
+            "tom-tasks": run.setup.pack_version,
         }
         for run, seeds in ((firsts[0], firsts), (seconds[0], seconds))
     )
     idle = {
-        s.name for key, s in SETTINGS.items() if key.startswith("shots-") and "0" in (a["shots"], b["shots"])
+        s.name for key, s in SETTINGS.items() if key.startswith("shots_") and "0" in (a["shots"], b["shots"])
     }
-    return {key: (a[key], b[key]) for key in a if (a[key] != b[key] or a[key] == UNKNOWN) and key not in idle}
+    pairs = {key: (a.get(key, "none"), b.get(key, "none")) for key in a | b if key not in idle}
+    return {key: (x, y) for key, (x, y) in pairs.items() if x != y or x == UNKNOWN}
 
 
 def compare(
@@ -136,7 +136,7 @@ def _aligned(
             "control, so their scores cannot be paired. Compare runs with the same context."
         )
     # Both sides need the same clusters, and an older run may hold too little to tell today's.
-    stories = b if is_older(first.provenance) else a
+    stories = a if first.has_todays_stories else b
     return firsts, seconds, {key: stories[key]["story_id"] for key in shared}
 
 
@@ -150,7 +150,7 @@ def _items(run: Run, story_ids: dict[str, str]) -> list[Items]:
 
 
 def check_alike(first: Run, second: Run) -> None:
-    a, b = first.provenance, second.provenance
+    a, b = first.setup, second.setup
     checksums = [a.data_sha256, b.data_sha256]
     if not all(checksums):  # an exported task keeps none, so the questions that both hold stand in
         told = [
@@ -159,12 +159,12 @@ def check_alike(first: Run, second: Run) -> None:
         checksums = [digest(side[key] for key in sorted(told[0].keys() & told[1].keys())) for side in told]
     same_data = "Run both on the same files."
     if a.data_origin == b.data_origin == "generated":
-        seeds, sizes = (f"{a.settings[key]} and {b.settings[key]}" for key in ("story-seed", "stories"))
+        seeds, sizes = f"{a.story_seed} and {b.story_seed}", f"{a.stories} and {b.stories}"
         same_data = f"Run both with one tom_seed ({seeds} here) and one tom_stories ({sizes})."
     aspects = [("data", checksums[0][:12], checksums[1][:12], same_data)]
-    is_current = (has_todays_requests(run.provenance, run.scorer) for run in (first, second))
+    are_current = first.has_todays_requests and second.has_todays_requests
     # The likelihood tasks count their versions apart.
-    if first.scorer.output_type == second.scorer.output_type and not all(is_current):
+    if first.scorer.output_type == second.scorer.output_type and not are_current:
         aspects.append(("scoring version", a.version, b.version, "Repeat the older run with this tom-tasks."))
     if first.scorer.uses_embedder and second.scorer.uses_embedder:
         aspects.append(

@@ -12,9 +12,9 @@ from tom_tasks.report.comparison import (
 from tom_tasks.report.groups import flags_of_group, note_on
 from tom_tasks.report.markdown import markdown_grid, markdown_text
 from tom_tasks.report.marks import flags_of_seeds
-from tom_tasks.report.names import plain_label
-from tom_tasks.report.runs import Run
 from tom_tasks.report.text_formats import REPORT_FORMAT
+from tom_tasks.runs.names import plain_label
+from tom_tasks.runs.run import Run
 
 FEWEST_FOR_SIGNIFICANCE = 6  # stories; swapping five cannot give a p-value under 1/16
 
@@ -77,9 +77,9 @@ def _as_record(comparison: Comparison) -> dict[str, object]:
 def _side_record(seeds: Sequence[Run]) -> dict[str, object]:
     return {
         "model": _name(seeds),
-        "signature": seeds[0].provenance.signature,
+        "signature": seeds[0].setup.signature,
         "flags": flags_of_seeds(seeds),
-        "seeds": [{"seed": run.seed, "signature": run.provenance.signature} for run in seeds],
+        "seeds": [{"seed": run.setup.seed or None, "signature": run.setup.signature} for run in seeds],
     }
 
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from tom_tasks.report.entries import Entry
-from tom_tasks.report.logged_usage import UNKNOWN_USAGE, mean_usage
 from tom_tasks.report.tables import ESTIMATED, Cell, Table
+from tom_tasks.runs.logged_usage import UNKNOWN_USAGE, mean_usage
 
 CALLS, PROMPT_TOKENS, REPLY_TOKENS = "cost/calls", "cost/prompt_tokens", "cost/reply_tokens"
 COLUMNS = {CALLS: "Calls", PROMPT_TOKENS: "Prompt tokens", REPLY_TOKENS: "Reply tokens"}

@@ -12,9 +12,9 @@ from matplotlib.ticker import MaxNLocator
 
 from tom_tasks.report.entries import Entry
 from tom_tasks.report.figures import STYLE, error_bars, percentages, plain_text
-from tom_tasks.report.names import natural_order
-from tom_tasks.report.runs import Run
 from tom_tasks.report.tables import Cell
+from tom_tasks.runs.names import natural_order
+from tom_tasks.runs.run import Run
 
 STEP = re.compile(r"(?<![a-z])(?:step|checkpoint|ckpt|iter)[-_]?(\d+)", re.I)
 MOST_PANELS_ACROSS = 3
@@ -29,22 +29,22 @@ class Point(NamedTuple):
     @property
     def series(self) -> str:
         """Its name without the checkpoint."""
-        if self.run.revision:
-            return self.name.replace(f"@{self.run.revision}", "")
+        if self.run.setup.revision:
+            return self.name.replace(f"@{self.run.setup.revision}", "")
         # An earlier step in the path is part of the model's name, as in from-step900/checkpoint-50.
-        steps = list(STEP.finditer(self.run.model))
+        steps = list(STEP.finditer(self.run.setup.model))
         return self.name.replace(steps[-1][0], "*") if steps else self.name
 
     @property
     def step(self) -> int | None:
-        if self.run.revision.isdecimal():
-            return int(self.run.revision)
-        found = STEP.findall(self.run.revision or self.run.model)
+        if self.run.setup.revision.isdecimal():
+            return int(self.run.setup.revision)
+        found = STEP.findall(self.run.setup.revision or self.run.setup.model)
         return int(found[-1]) if found else None
 
     @property
     def checkpoint(self) -> str:
-        return self.run.revision or self.run.model
+        return self.run.setup.revision or self.run.setup.model
 
 
 Panels = Mapping[str, Sequence[Point]]  # by title

@@ -15,8 +15,8 @@ from tom_tasks.report.flips_questions import (
     wordings_of,
 )
 from tom_tasks.report.marks import flags_of
-from tom_tasks.report.names import natural_order, plain_label
-from tom_tasks.report.runs import Run
+from tom_tasks.runs.names import natural_order, plain_label
+from tom_tasks.runs.run import Run
 
 FIXED, BROKE = "fixed", "broke"
 OUTCOMES = (FIXED, BROKE, "both_right", "both_wrong", "tied")
@@ -95,7 +95,7 @@ def flips_of(a_runs: Sequence[Run], b_runs: Sequence[Run], reading: str = ROBUST
 
 
 def _by_seed(runs: Sequence[Run]) -> list[Run]:
-    return sorted(runs, key=lambda run: natural_order(run.seed or ""))
+    return sorted(runs, key=lambda run: natural_order(run.setup.seed or ""))
 
 
 def _is_mostly_right(seeds: list[Judged]) -> bool | None:
@@ -137,8 +137,8 @@ def _side(runs: Sequence[Run]) -> Side:
     return Side(
         model=plain_label(runs[0]),
         task=runs[0].task,
-        seeds=[run.seed for run in runs],
-        signatures=[run.provenance.signature for run in runs],
+        seeds=[run.setup.seed or None for run in runs],
+        signatures=[run.setup.signature for run in runs],
         flags=_flags(runs),
     )
 
@@ -148,7 +148,7 @@ def _flags(runs: Sequence[Run]) -> list[str]:
     of_runs = [flags_of(run) for run in runs]
     common = [flag for flag in of_runs[0] if all(flag in flags for flags in of_runs)]
     own = [
-        f"seed {run.seed or 'none'}: {flag}"
+        f"seed {run.setup.seed or 'none'}: {flag}"
         for run, flags in zip(runs, of_runs, strict=True)
         for flag in flags
         if flag not in common

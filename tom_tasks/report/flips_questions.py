@@ -7,7 +7,7 @@ from tom_tasks.errors import DataError
 from tom_tasks.metrics.question import Question, distinct_orders, story_of
 from tom_tasks.metrics.replies import CutOff, Response, reply_state, reply_text
 from tom_tasks.metrics.statistics import Judgement
-from tom_tasks.report.runs import Run
+from tom_tasks.runs.run import Run
 
 
 class Judged(NamedTuple):
@@ -97,7 +97,7 @@ def _wording(judged: Judged) -> Wording:
 
 def attempt_of(judged: Judged) -> Attempt:
     return Attempt(
-        seed=judged.run.seed,
+        seed=judged.run.setup.seed or None,
         right=bool(judged.judgement["right"]),
         state=judged.judgement["state"],
         read=_read(judged),

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from tom_tasks.metrics.groups import Member, group_estimate
 from tom_tasks.metrics.metric import TOM_SCORE
 from tom_tasks.report.marks import damage_of, flags_of_seeds
-from tom_tasks.report.runs import Run
-from tom_tasks.report.seeds import all_but_seed, group_seeds
 from tom_tasks.report.tables import Cell, floor_mark
+from tom_tasks.runs.run import Run
+from tom_tasks.runs.seeds import group_seeds, set_up_key
 
 logger = logging.getLogger(__name__)
 
@@ -23,7 +23,7 @@ class GroupRun:
 
     @property
     def signatures(self) -> str:
-        return " ".join(run.provenance.signature for run in self.members)
+        return " ".join(run.setup.signature for run in self.members)
 
     def cell(self) -> Cell:
         found = group_estimate(
@@ -41,8 +41,8 @@ def groups_among(runs: Sequence[Run], tasks: Sequence[str] = ()) -> list[GroupRu
     declared = {
         (run.path, run.filter, name): members
         for run in runs
-        for name, members in run.groups.items()
-        if name in tasks or not tasks
+        for name, members in run.setup.groups.items()
+        if members and (name in tasks or not tasks)
     }
     groups = []
     for (path, filter_name, name), members in declared.items():
@@ -61,7 +61,7 @@ def seeds_of_group(name: str, seeds: Sequence[Run], groups: Sequence[GroupRun]) 
         g for g in groups if (g.name, g.members[0].task, g.members[0].name) == (name, run.task, run.name)
     ]
     alike = {
-        group.members[0].path: group for group in named if all_but_seed(group.members[0]) == all_but_seed(run)
+        group.members[0].path: group for group in named if set_up_key(group.members[0]) == set_up_key(run)
     }
     firsts = group_seeds([group.members[0] for group in alike.values()])
     return [alike[first.path] for own in firsts for first in own]

@@ -13,8 +13,8 @@ from tom_tasks.report.audit.audit_tables import audit_tables, sentences_of
 from tom_tasks.report.audit.findings import audits_of
 from tom_tasks.report.curves import curves, has_checkpoints, panels_of
 from tom_tasks.report.entries import Entry
-from tom_tasks.report.runs import Run
 from tom_tasks.report.tables import SUMMARY, Table
+from tom_tasks.runs.run import Run
 
 MAX_REPLY_CHARACTERS = 4000
 
@@ -25,7 +25,7 @@ def as_html(tables: Sequence[Table], runs: Sequence[Run], entries: Sequence[Entr
     `entries` are those of the summary, which give the curves.
     """
     audits = [(table, own, figures.audit(table)) for table, own in audit_tables(audits_of(runs))]
-    runs = [run for run in runs if not run.probe]
+    runs = [run for run in runs if not run.setup.probe]
     # An empty summary stays, since its notes say what the runs lack.
     shown = [table for table in tables if table.task == SUMMARY or table.has_scores]
     sections = [(table, _pictures(table, entries)) for table in shown]

@@ -3,10 +3,11 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from tom_tasks.metrics.diagnosis import cut_replies, damage, percent
+from tom_tasks.metrics.diagnosis import percent
 from tom_tasks.metrics.options import Options
-from tom_tasks.metrics.settings import REWORDED, SETTINGS, UNKNOWN
-from tom_tasks.report.runs import Run
+from tom_tasks.runs.departures import story_settings
+from tom_tasks.runs.run import Run
+from tom_tasks.runs.settings import REWORDED, SETTINGS, UNKNOWN
 
 ORIGIN_FLAGS = {
     "local": "not the release's data",
@@ -24,7 +25,7 @@ def flags_of_seeds(seeds: Sequence[Run], neighbours: Sequence[Run] = ()) -> list
     """The seeds of one set-up differ only in their shares of faults, and the worst of each is told."""
     run = seeds[0]
     flags = [*_question_flags(run), *_protocol_flags(run), *_odd_story_flags(run, neighbours)]
-    findings = [cut_replies(seed.provenance) | damage(seed.provenance, seed.judgements) for seed in seeds]
+    findings = [seed.findings for seed in seeds]
     for finding in dict.fromkeys(finding for found in findings for finding in found):
         shares = [found.get(finding, 0.0) for found in findings]
         worst = percent(max(shares))
@@ -35,41 +36,38 @@ def flags_of_seeds(seeds: Sequence[Run], neighbours: Sequence[Run] = ()) -> list
 
 def damage_of(run: Run) -> list[str]:
     """Returns the flags for what keeps the run's scores from showing what the model knows."""
-    found = damage(run.provenance, run.judgements)
-    return [finding.format(percent(share)) for finding, share in found.items()]
+    return [finding.format(percent(share)) for finding, share in run.damage.items()]
 
 
 def _question_flags(run: Run) -> list[str]:
     """Says where the run's questions were not all of the release's."""
-    provenance = run.provenance
+    setup = run.setup
     flags = []
     # Questions that lack only their replies are flagged by the setting `partial` instead.
-    is_only_partial = "partial" in provenance.settings and "limit" not in provenance.settings
+    is_only_partial = setup.partial and not setup.limit
     if run.asked < run.total and not is_only_partial:
         flags.append(f"limited: {run.asked} of {run.total}")
-    if provenance.stories_left_out:
-        flags.append(f"limited: {provenance.stories_left_out} tuning stories left out")
-    if provenance.data_origin in ORIGIN_FLAGS:
-        flags.append(ORIGIN_FLAGS[provenance.data_origin])
+    if setup.stories_left_out:
+        flags.append(f"limited: {setup.stories_left_out} tuning stories left out")
+    if setup.data_origin in ORIGIN_FLAGS:
+        flags.append(ORIGIN_FLAGS[setup.data_origin])
     return flags
 
 
 def _protocol_flags(run: Run) -> list[str]:
     """Says where the run asked or scored in another way than the benchmark does."""
-    provenance = run.provenance
+    setup = run.setup
     flags = []
-    if provenance.version != run.scorer.version:
-        flags.append(
-            f"run at version {provenance.version}, scored again by the rules of {run.scorer.version}"
-        )
-    for key in provenance.changed:
+    if setup.version != run.scorer.version:
+        flags.append(f"run at version {setup.version}, scored again by the rules of {run.scorer.version}")
+    for key in setup.changed:
         if key.startswith("aggregation"):
             flags.append(f"its own {key} is not applied")
         else:
             flags.append(f"its own {key}")
-    if provenance.settings["prompts"].endswith(REWORDED):
+    if setup.prompts.endswith(REWORDED):
         flags.append("reworded prompts")
-    for key, value in provenance.settings.items():
+    for key, value in setup.settings.items():
         if value != UNKNOWN and SETTINGS[key].mark:
             flags.append(SETTINGS[key].mark.format(value))
     return flags
@@ -78,9 +76,9 @@ def _protocol_flags(run: Run) -> list[str]:
 def _odd_story_flags(run: Run, neighbours: Sequence[Run]) -> list[str]:
     """Flags a run whose stories were generated with other settings than most of its neighbours'."""
     flags = []
-    for key, default in Options().as_settings("generated", chat=False).items():
-        own = run.provenance.settings.get(key)
-        counts = Counter(other.provenance.settings.get(key) for other in neighbours)
+    for key, default in story_settings(Options()).items():
+        own = run.setup.settings.get(key)
+        counts = Counter(other.setup.settings.get(key) for other in neighbours)
         if own and len(counts) > 1 and not _is_usual(own, counts, default):
             others = ", ".join(sorted(str(value) for value in counts if value != own))
             flags.append(f"{SETTINGS[key].name}: {own}, where other rows have {others}")

@@ -8,10 +8,9 @@ from tom_tasks.errors import TomTasksError, unknown_name
 from tom_tasks.metrics.statistics import RESAMPLES, Difference, holm
 from tom_tasks.report.comparison import compare, compare_groups
 from tom_tasks.report.entries import Entry
-from tom_tasks.report.names import method_name
-from tom_tasks.report.seeds import set_up_of
 from tom_tasks.report.tables import SIGNIFICANT
 from tom_tasks.report.task_tables import listing
+from tom_tasks.runs.names import method_name
 
 LEVEL = 0.05
 FEWEST_STORIES = 10
@@ -94,11 +93,11 @@ def _baseline_of(entry: Entry, baselines: Sequence[Entry]) -> Entry:
 
 
 def _settings(entry: Entry) -> dict[str, str]:
-    return set_up_of(entry.seeds[0]) | {"filter": entry.seeds[0].filter}
+    return entry.seeds[0].all_but_seed | {"filter": entry.seeds[0].filter}
 
 
 def _questions(entry: Entry) -> list[str]:
-    return [set_up_of(seeds[0])["questions"] for seeds in entry.seeds_by_task]
+    return [seeds[0].all_but_seed["questions"] for seeds in entry.seeds_by_task]
 
 
 def _contrasts(entry: Entry, baseline: Entry, resamples: int) -> list[Contrast]:

@@ -7,10 +7,10 @@ from statistics import mode
 from tom_tasks.report.cost import with_costs
 from tom_tasks.report.entries import Entry
 from tom_tasks.report.groups import note_on
-from tom_tasks.report.names import natural_order
 from tom_tasks.report.significance import mark_differences
 from tom_tasks.report.tables import FLAGGED, SUMMARY, Cell, Row, Table
 from tom_tasks.report.task_tables import INTERVALS, listing, notes_on
+from tom_tasks.runs.names import natural_order
 
 FLOOR = "Floor"
 
@@ -59,7 +59,7 @@ def _joined(name: str, entries: Sequence[Entry]) -> Row:
             concerned = [entry for entry in entries if {entry.task, *entry.members}.intersection(names)]
             flagged_columns[flag] = [entry.column(metric) for entry in concerned for metric in entry.cells]
         flags.append(flag)
-    if len({entry.seeds[0].provenance.settings.get("method-file") for entry in entries}) > 1:
+    if len({entry.seeds[0].setup.method_file for entry in entries}) > 1:
         flags.append("the method's file differs between the tasks")
 
     flagged = {column for columns in flagged_columns.values() for column in columns}
@@ -67,7 +67,7 @@ def _joined(name: str, entries: Sequence[Entry]) -> Row:
     for column in flagged:
         cells[column] = replace(cells[column], mark=cells[column].mark + FLAGGED)
     runs = {id(run): run for entry in entries for seeds in entry.seeds_by_task for run in seeds}
-    signatures = " ".join(run.provenance.signature for run in runs.values())
+    signatures = " ".join(run.setup.signature for run in runs.values())
     return Row(name, "model", cells, flags, signatures, flagged_columns)
 
 

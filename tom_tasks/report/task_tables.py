@@ -10,10 +10,9 @@ from tom_tasks.metrics.diagnosis import faults, percent
 from tom_tasks.metrics.options import PUBLISHED_EMBEDDER, ROBUST
 from tom_tasks.metrics.statistics import Estimate
 from tom_tasks.report.marks import damage_of, flags_of
-from tom_tasks.report.names import natural_order
-from tom_tasks.report.older_runs import has_todays_requests
-from tom_tasks.report.runs import Run
 from tom_tasks.report.tables import MARKS, NO_BETTER, OTHER_RULE, Cell, Row, Table, floor_mark
+from tom_tasks.runs.names import natural_order
+from tom_tasks.runs.run import Run
 
 MOST_RUNS_IN_A_NOTE = 5
 INTERVALS = "95% intervals clustered by story"
@@ -75,7 +74,7 @@ def model_row(
         floor = floors.get(name)
         mark = floor_mark(score.value, floor)
         cells[name] = Cell(score.value, score.stderr, score.interval(), mark, is_damaged, floor=floor)
-    return Row(run.label, "model", cells, flags_of(run, neighbours), run.provenance.signature)
+    return Row(run.label, "model", cells, flags_of(run, neighbours), run.setup.signature)
 
 
 def _all_metrics(run: Run) -> set[str]:
@@ -112,15 +111,13 @@ def scored_rows(runs: list[Run]) -> list[Row]:
     guessed: dict[tuple[str, frozenset[str]], dict[str, Scores]] = {}
     of_methods: dict[tuple[str, frozenset[str]], dict[str, Scores]] = defaultdict(dict)
     for run in runs:
-        asked = (run.provenance.data_sha256, frozenset(question["question_id"] for question in run.questions))
+        asked = (run.setup.data_sha256, frozenset(question["question_id"] for question in run.questions))
         if asked not in guessed:
             guessed[asked] = baselines(run.benchmark, run.rules, run.questions)
         own = method_baselines(
             run.benchmark, run.rules, run.questions
         )  # only this method is held against these
-        version = (
-            "" if has_todays_requests(run.provenance, run.scorer) else f", version {run.provenance.version}"
-        )
+        version = "" if run.has_todays_requests else f", version {run.setup.version}"
         of_methods[asked] |= {name + version: scores for name, scores in own.items()}
         models.append(model_row(run, runs, run.scores(), best_trivial(run.benchmark, guessed[asked] | own)))
 
@@ -169,11 +166,11 @@ def notes_on(
         by_likelihood = runs[0].base_task.endswith("_mc")
         caveat = " They were scored on generated replies, not by likelihood." if by_likelihood else ""
         caveat += _published_reading(runs[0])
-        if any(run.benchmark.is_bare_text and run.provenance.settings.get("chat") == "yes" for run in runs):
+        if any(run.benchmark.is_bare_text and run.setup.chat == "yes" for run in runs):
             caveat += " They used no chat template, unlike a model above."
         yield f"Published rows: {min(sources)}.{caveat}"
     if embedded := [run for run in runs if run.scorer.uses_embedder]:
-        embedders = sorted({run.provenance.embedder or "none (add one with --embedder)" for run in embedded})
+        embedders = sorted({run.setup.embedder or "none (add one with --embedder)" for run in embedded})
         yield f"Embedder: {', '.join(embedders)}. The published rows used {PUBLISHED_EMBEDDER.partition('/')[2]}."
     told = []
     for run in runs:

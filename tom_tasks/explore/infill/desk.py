@@ -12,7 +12,7 @@ from tom_tasks.harness.models import ModelSpec
 from tom_tasks.harness.task import TomTask
 from tom_tasks.metrics.replies import answer_text
 from tom_tasks.metrics.settings import is_sampled
-from tom_tasks.metrics.signature import digest
+from tom_tasks.utils.hashes import digest
 
 BUDGETS = {WRITER: 200, JUDGE: 8}  # in tokens, for a model that does not reason
 RETRYING = {"do_sample": True, "temperature": 0.7}  # a greedy writer tends to repeat its fault

@@ -37,8 +37,7 @@ def audit_tables(audits: Sequence[Audit]) -> list[tuple[Table, list[Audit]]]:
     for task, group in groupby(audits, key=lambda audit: audit.run.task):
         own = list(group)
         rows = [
-            Row(audit.name, "model", _cells(audit), audit.flags, audit.run.provenance.signature)
-            for audit in own
+            Row(audit.name, "model", _cells(audit), audit.flags, audit.run.setup.signature) for audit in own
         ]
         columns = {
             name: heading for name, heading in HEADINGS.items() if any(name in row.cells for row in rows)

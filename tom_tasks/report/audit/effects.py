@@ -12,7 +12,7 @@ from tom_tasks.metrics.statistics import Difference, Judgement, paired_differenc
 from tom_tasks.probes.blind_learner import NO_CHOICE
 from tom_tasks.probes.renaming import name_replacer
 from tom_tasks.report.audit.rights import rights_of, verdicts_of
-from tom_tasks.report.runs import Run
+from tom_tasks.runs.run import Run
 
 OTHER_LETTER = {"a": "b", "b": "a"}
 
@@ -40,9 +40,9 @@ def effect_of(plain: Sequence[Run], probed: Sequence[Run]) -> Effect | None:
     by_position, by_answerer = {}, {}
     for name, (right_before, right_after) in pairs.items():
         question = changed[name]
-        if probed[0].probe == REORDERED and (moved := _position(question) - _position(originals[name])):
+        if probed[0].setup.probe == REORDERED and (moved := _position(question) - _position(originals[name])):
             by_position[name] = (right_before, right_after) if moved > 0 else (right_after, right_before)
-        if probed[0].probe == NO_STORY and question["blind_choice"] != NO_CHOICE:
+        if probed[0].setup.probe == NO_STORY and question["blind_choice"] != NO_CHOICE:
             by_answerer[name] = (float(question["blind_choice"] == question["gold"]), right_after)
     return Effect(
         questions=len(pairs),
@@ -81,7 +81,10 @@ def _share_of_same_answers(
     same = []
     for before, after in product(map(verdicts_of, plain), map(verdicts_of, probed)):
         for name in before.keys() & after.keys():
-            answers = _answer(before[name]), _as_before(_answer(after[name]), changed[name], probed[0].probe)
+            answers = (
+                _answer(before[name]),
+                _as_before(_answer(after[name]), changed[name], probed[0].setup.probe),
+            )
             if answers != (None, None):
                 same.append(_parts(answers[0]) == _parts(answers[1]))
     return fmean(same) if same else None

@@ -28,9 +28,7 @@ def as_markdown(audits: Sequence[Audit]) -> str:
             blocks.append(f"#### {markdown_text(audit.name)}")
             blocks.append("\n".join(f"- {markdown_text(sentence)}" for sentence in sentences_of(audit)))
             if commands := _commands(audit):
-                hint = (
-                    BETWEEN_COMMANDS if "replies" in audit.run.provenance.settings else LEFT_OUT_OF_COMMANDS
-                )
+                hint = BETWEEN_COMMANDS if audit.run.setup.replies else LEFT_OUT_OF_COMMANDS
                 blocks.append(f"These probes have not been run: {', '.join(commands)}. {hint}")
                 blocks.append(indent("\n".join(commands.values()), "    "))
     return "\n\n".join(blocks) + "\n"
@@ -55,7 +53,7 @@ def _record(audit: Audit) -> dict[str, object]:
     return {
         "task": audit.run.task,
         "model": audit.name,
-        "signature": audit.run.provenance.signature,
+        "signature": audit.run.setup.signature,
         "notes": audit.flags,
         "shortcut": {
             "name": split.shortcut,
@@ -73,7 +71,7 @@ def _effect(audit: Audit, probe: str, effect: Effect) -> dict[str, object]:
     differences = {
         name: _difference(getattr(effect, name)) for name in ("change", "later_option", "above_learner")
     }
-    signature = audit.subject.probed[probe][0].provenance.signature
+    signature = audit.subject.probed[probe][0].setup.signature
     return effect._asdict() | differences | {"signature": signature, **_finding(audit, probe)}
 
 

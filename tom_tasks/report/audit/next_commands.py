@@ -5,13 +5,12 @@ import shlex
 from collections.abc import Mapping
 from typing import Any
 
-from tom_tasks.harness.internals import parse_key_values
-from tom_tasks.harness.models import public_arguments
-from tom_tasks.methods.method import PUBLISHED
+from tom_tasks.metrics.model_arguments import public_arguments
 from tom_tasks.metrics.options import OPTION_TYPES
-from tom_tasks.replay.model import BACKEND
-from tom_tasks.report import files
-from tom_tasks.report.runs import Run
+from tom_tasks.runs import files
+from tom_tasks.runs.run import Run
+from tom_tasks.runs.settings import OUTSIDE
+from tom_tasks.runs.upgrade import model_arguments_in
 from tom_tasks.utils.secrets import without_secrets
 
 Flags = dict[str, Any]  # True stands for a switch
@@ -21,46 +20,42 @@ def command_for(probe: str, run: Run) -> str:
     """It leaves out any of --model_args that may be a secret, such as a server's address."""
     with files.opened(run.path) as file:
         results = json.load(file)
-    config, settings = results["config"], run.provenance.settings
+    config, setup = results["config"], run.setup
     metadata = results["configs"][run.task]["metadata"]
     options = {key: metadata[key] for key in OPTION_TYPES if key in metadata} | {"tom_probe": probe}
     asking = {
         "metadata": json.dumps(options),
-        "limit": settings["limit"] if settings.get("limit", "").isdecimal() else None,
-        "num_fewshot": settings.get("shots"),
+        "limit": setup.limit if setup.limit.isdecimal() else None,
+        "num_fewshot": setup.shots,
         "system_instruction": results.get("system_instruction"),
-        "gen_kwargs": _key_values(without_secrets(_as_dict(config.get("gen_kwargs")))),
+        "gen_kwargs": _key_values(without_secrets(config.get("gen_kwargs") or {})),
     }
-    saving = {"apply_chat_template": settings.get("chat") == "yes", "output_path": str(run.path.parent)}
-    method = run.provenance.method.removeprefix(run.scorer.method).removeprefix("+")
-    if run.settings["backend"] == BACKEND:
+    saving = {"apply_chat_template": setup.chat == "yes", "output_path": str(run.path.parent)}
+    method = run.setup.method.removeprefix(run.scorer.method).removeprefix("+")
+    if setup.backend == OUTSIDE:
         prompts = _command(["tom-tasks", "prompts", run.task], asking | {"output": f"{probe}.jsonl"})
-        scoring = asking | saving | {"model": run.model, "method": method}
+        scoring = asking | saving | {"model": run.setup.model, "method": method}
         score = _command(["tom-tasks", "score", run.task, f"{probe}-replies.jsonl"], scoring)
         return f"{prompts}\n{score}"
 
     model = {
         "tasks": run.task,
-        "model": run.settings["backend"],
-        "model_args": _key_values(public_arguments(_as_dict(config.get("model_args")))),
+        "model": setup.backend,
+        "model_args": _key_values(public_arguments(model_arguments_in(results, run.task))),
         "device": config.get("device"),
         "batch_size": config.get("batch_size"),
     }
     flags = model | asking | saving | {"log_samples": True}
-    if not (method or "vote" in settings):
+    if not (method or setup.vote):
         return _command(["lm_eval"], flags)
-    if method and method not in PUBLISHED:
+    if setup.method_file:
         method = f"FILE.py:{method.removeprefix('own-')}"
     own = {
         "method": method or "direct",
-        "vote": settings.get("vote"),
-        "first_max_gen_toks": settings.get("first-budget"),
+        "vote": setup.vote,
+        "first_max_gen_toks": setup.first_budget,
     }
     return _command(["tom-tasks", "run"], own | flags)
-
-
-def _as_dict(arguments: Mapping[str, Any] | str | None) -> dict[str, Any]:
-    return parse_key_values(arguments) if isinstance(arguments, str) else dict(arguments or {})
 
 
 def _key_values(arguments: Mapping[str, Any]) -> str:

@@ -4,15 +4,15 @@ import logging
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tom_tasks.metrics.settings import SETTINGS
-from tom_tasks.report.runs import Run
-from tom_tasks.report.seeds import group_seeds, set_up_of
+from tom_tasks.runs.run import Run
+from tom_tasks.runs.seeds import group_seeds
+from tom_tasks.runs.settings import SETTINGS
 
 logger = logging.getLogger(__name__)
 # A probe changes these, or they only choose the questions, and the audit pairs those that both runs hold.
 MAY_DIFFER = {
     "questions",
-    *(SETTINGS[key].name for key in ("probe", "probe-seed", "probe-left-out", "limit", "partial", "window")),
+    *(SETTINGS[key].name for key in ("probe", "probe_seed", "probe_left_out", "limit", "partial", "window")),
 }
 
 Seeds = list[Run]
@@ -27,27 +27,29 @@ class Subject(NamedTuple):
 
 def subjects_in(runs: Sequence[Run]) -> list[Subject]:
     groups = group_seeds(runs)
-    subjects = [Subject(seeds, {}) for seeds in groups if not seeds[0].probe]
-    for seeds in (seeds for seeds in groups if seeds[0].probe):
+    subjects = [Subject(seeds, {}) for seeds in groups if not seeds[0].setup.probe]
+    for seeds in (seeds for seeds in groups if seeds[0].setup.probe):
         run = seeds[0]
         fitting = [subject for subject in subjects if _set_up(subject.plain[0]) == _set_up(run)]
         fitting = [subject for subject in fitting if _shared(subject.plain[0], run)]
         if not fitting:
             logger.warning(
-                f"Left out: {run.task} under {run.probe} in {run.path}. {_why_alone(run, subjects)}"
+                f"Left out: {run.task} under {run.setup.probe} in {run.path}. {_why_alone(run, subjects)}"
             )
         for plain, probed in fitting:
             # Of several runs of one probe, the one with most questions counts, and then the latest.
-            rivals = [seeds, probed.get(run.probe, seeds)]
-            probed[run.probe] = max(rivals, key=lambda rival: (_shared(plain[0], rival[0]), rival[0].date))
+            rivals = [seeds, probed.get(run.setup.probe, seeds)]
+            probed[run.setup.probe] = max(
+                rivals, key=lambda rival: (_shared(plain[0], rival[0]), rival[0].date)
+            )
     return subjects
 
 
 def _set_up(run: Run) -> dict[str, str]:
-    set_up = {name: value for name, value in set_up_of(run).items() if name not in MAY_DIFFER}
-    if run.probe:
-        set_up["prompts"] = run.provenance.plain_prompts
-    return set_up | {"task": run.task, "method": run.provenance.method, "filter": run.filter}
+    set_up = {name: value for name, value in run.all_but_seed.items() if name not in MAY_DIFFER}
+    if run.setup.probe:
+        set_up["prompts"] = run.setup.plain_prompts
+    return set_up | {"task": run.task, "method": run.setup.method, "filter": run.filter}
 
 
 def _shared(first: Run, second: Run) -> int:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from tom_tasks.metrics.statistics import Judgement
-from tom_tasks.report.runs import Run
+from tom_tasks.runs.run import Run
 
 
 def verdicts_of(run: Run) -> dict[str, Judgement]:

@@ -14,7 +14,7 @@ from tom_tasks.metrics.question import Question
 from tom_tasks.metrics.scorer import Scorer
 from tom_tasks.metrics.statistics import Difference, Estimate, Items, by_story, estimate, tallies
 from tom_tasks.report.audit.rights import rights_of
-from tom_tasks.report.runs import Run
+from tom_tasks.runs.run import Run
 
 
 class Side(NamedTuple):

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 
 from tom_tasks.errors import TomTasksError, unknown_name
-from tom_tasks.report.runs import Run
-from tom_tasks.report.seeds import set_up_of
+from tom_tasks.runs.run import Run
 
 HASHES = ("prompts", "data", "questions")  # These settings say least to a reader, so they are tried last.
 
@@ -18,35 +18,38 @@ def natural_order(name: str) -> list[str | int]:
 
 def method_name(run: Run) -> str:
     """The method with its vote, as a row's name has it and as --against takes it."""
-    method = run.provenance.method
+    method = run.setup.method
     if run.scorer.method == "cot":
         method += " in one call"
-    if vote := run.provenance.settings.get("vote"):
+    if vote := run.setup.vote:
         method += f", vote of {vote}"
     return method
 
 
 def plain_label(run: Run) -> str:
     """The model's name, with its method, vote and filter if it has any."""
-    if run.provenance.method == "direct":
+    if run.setup.method == "direct":
         label = run.name + method_name(run).removeprefix("direct")
     else:
         label = f"{run.name} + {method_name(run)}"
-    if run.probe:
-        label += f" (probe: {run.probe})"
+    if run.setup.probe:
+        label += f" (probe: {run.setup.probe})"
     if run.filter != "none":
         label += f" (filter: {run.filter})"
     return label
 
 
-def label_runs(runs: Sequence[Run]) -> None:
+def labelled(runs: Sequence[Run]) -> list[Run]:
     """Labels each run with its model, and as many settings as it takes to tell the runs of one task apart."""
+    labels = {}
     for namesakes in _group_namesakes(runs):
-        keys = _distinguishing_settings([run.settings for run in namesakes])
-        details_of_runs = [[f"{key}: {run.settings[key]}" for key in keys] for run in namesakes]
+        settings = [run.named_settings for run in namesakes]
+        keys = _distinguishing_settings(settings)
+        details_of_runs = [[f"{key}: {own.get(key, 'none')}" for key in keys] for own in settings]
         for run, details in zip(namesakes, details_of_runs, strict=True):
             is_repeated = details_of_runs.count(details) > 1  # Then only the date tells it apart.
-            run.label = _label_with(run, [*details, run.date] if is_repeated else details)
+            labels[id(run)] = _label_with(run, [*details, run.date] if is_repeated else details)
+    return [replace(run, label=labels[id(run)]) for run in runs]
 
 
 def names_across_tasks(runs: Sequence[Run]) -> list[str]:
@@ -57,26 +60,28 @@ def names_across_tasks(runs: Sequence[Run]) -> list[str]:
     """
     needed = set()
     for namesakes in _group_namesakes(runs):
-        set_ups = [set_up_of(run) for run in namesakes]
+        set_ups = [run.all_but_seed for run in namesakes]
         for key in _distinguishing_settings(set_ups):
             needed |= {(plain_label(namesakes[0]), key, set_up.get(key)) for set_up in set_ups}
     names = []
     for run in runs:
-        settings = set_up_of(run).items()
+        settings = run.all_but_seed.items()
         details = [f"{key}: {value}" for key, value in settings if (plain_label(run), key, value) in needed]
         names.append(_label_with(run, details))
     return names
 
 
-def rename(runs: Sequence[Run], renamings: Sequence[str]) -> None:
+def renamed(runs: Sequence[Run], renamings: Sequence[str]) -> list[Run]:
     """Applies each OLD=NEW, where OLD is a model, or a model at one revision."""
-    known = {run.model for run in runs} | {run.name for run in runs}
+    known = {run.setup.model for run in runs} | {run.name for run in runs}
     new_names = dict(_old_and_new(renaming, known) for renaming in renamings)
-    for run in runs:
+
+    def name_of(run: Run) -> str:
         if run.name in new_names:
-            run.name = new_names[run.name]
-        elif run.model in new_names:
-            run.name = new_names[run.model] + run.name.removeprefix(run.model)
+            return new_names[run.name]
+        return new_names.get(run.setup.model, run.setup.model) + run.name.removeprefix(run.setup.model)
+
+    return [replace(run, name=name_of(run)) for run in runs]
 
 
 def _old_and_new(renaming: str, known: Collection[str]) -> tuple[str, str]:
