@@ -19,7 +19,7 @@ from lm_eval.api.instance import Instance
 from lm_eval.api.model import LM
 
 from tom_tasks.cli import main as tom_tasks
-from tom_tasks.harness.models import ModelSpec
+from tom_tasks.models.spec import ModelSpec
 
 MODEL = {"pretrained": "HuggingFaceTB/SmolLM2-135M", "dtype": "float32"}
 TIMED = [

@@ -30,8 +30,10 @@ from lm_eval.models.utils import postprocess_generated_text
 from lm_eval.utils import simple_parse_args_string
 
 from tom_tasks.harness.catalog import task_manager
+from tom_tasks.harness.prompts import Prompter
 from tom_tasks.hf_prefix.model import PrefixHFLM
 from tom_tasks.hf_prefix.tree import depth_first
+from tom_tasks.models.backend import Backend
 
 STOCK, PREFIX, CONTINUOUS, LLAMA = "hf", "hf-prefix", "generate_batch", "llama.cpp"
 REFERENCE_BATCH_SIZE = 8
@@ -68,11 +70,14 @@ class Run:
 
 def load_workload(options: argparse.Namespace) -> Workload:
     task = task_manager().load([options.task])["tasks"][options.task]
-    task.use_no_model()
-    task.build_all_requests(limit=options.limit, rank=0, world_size=1)
-    kind = task.instances[0].request_type
+    prompter = Prompter(task, Backend(None, task.options))
+    questions = task.questions[: options.limit]
+    instances = [
+        own for number, question in enumerate(questions) for own in prompter.instances(question, number)
+    ]
+    kind = instances[0].request_type
     requests = []
-    for number, instance in enumerate(task.instances):
+    for number, instance in enumerate(instances):
         context, rest = instance.args
         if options.unshared:
             context = f"{number}. {context}"

@@ -17,7 +17,7 @@ from tom_tasks.metrics.groups import Member, group_estimate
 from tom_tasks.metrics.question import Question
 from tom_tasks.metrics.selection import chosen_ids
 from tom_tasks.metrics.statistics import Items
-from tom_tasks.replay.requests import requests_of
+from tom_tasks.replay.prompt_rows import prompt_rows
 from tom_tasks.report.markdown import markdown_grid
 
 SIZES = (50, 100, 200, 300, 400, 500, 1000, 10**6)
@@ -29,7 +29,7 @@ def tokens_by_question(task: TomTask) -> dict[str, int]:
     """Without a chat template, and without any saving from shared prefixes."""
     tokenizer = AutoTokenizer.from_pretrained(TOKENIZER)
     counts = dict.fromkeys(task.eval_docs["question_id"], 0)
-    for request in requests_of(task, limit=None, system_instruction=None):
+    for request in prompt_rows(task, limit=None, system_instruction=None):
         counts[request.question_id] += len(tokenizer.encode(request.prompt))
     return counts
 

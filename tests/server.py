@@ -6,7 +6,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from tom_tasks.harness import sender
+from tom_tasks.models import sender
 
 
 class Handler(BaseHTTPRequestHandler):

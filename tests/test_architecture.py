@@ -16,6 +16,7 @@ ROOMS = [
     "probes",
     "runs",
     "hf_prefix",
+    "models",
     "harness",
     "replay",
     "methods",

@@ -67,7 +67,7 @@ def load(benchmark, folder, change):
 )
 def test_another_way_of_saving_gives_the_same_questions(benchmark_name, save, tmp_path, caplog):
     loaded = load(benchmark_name, tmp_path, save)
-    assert loaded.provenance.data_origin == "local"
+    assert loaded.setup.data_origin == "local"
     assert "is not the release" in caplog.text
     assert loaded.questions == main_task(benchmark_name).questions
     assert len({question["question_id"] for question in loaded.questions}) == len(loaded.questions)

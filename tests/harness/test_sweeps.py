@@ -88,7 +88,7 @@ def test_a_killed_run_resumes_to_the_same_scores(tmp_path):
 )
 def test_odd_replies_get_one_warning_with_the_way_out(reply, advice, caplog):
     evaluate("mmtom_qa", ScriptedLM(lambda _: reply))
-    warnings = [r.message for r in caplog.records if r.name == "tom_tasks.harness.monitor"]
+    warnings = [r.message for r in caplog.records if r.name == "tom_tasks.metrics.diagnosis"]
     assert len(warnings) == 1
     assert advice in warnings[0]
 

@@ -50,7 +50,7 @@ def test_every_task_has_its_scorers_metrics_and_version(task):
     loaded = load_task(task, tom_stories=1)
     assert [entry["metric"] for entry in loaded.config.metric_list] == list(loaded.rules.metrics())
     assert loaded.benchmark.scorer_of(task) is loaded.scorer
-    assert (loaded.provenance.version, loaded.provenance.changed) == (loaded.scorer.version, [])
+    assert (loaded.setup.version, loaded.setup.changed) == (loaded.scorer.version, ())
 
 
 def test_tags():

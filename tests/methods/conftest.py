@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support import ScriptedLM
-from tom_tasks.harness.models import ModelSpec
+from tom_tasks.models.spec import ModelSpec
 
 
 @pytest.fixture

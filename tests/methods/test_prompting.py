@@ -213,7 +213,7 @@ def test_a_format_1_demos_file_is_checked_as_the_task_loads(task, changes, messa
     demos = {
         "format": 1,
         "task": "opentom_cot",
-        "data_sha256": task_manager().load(["opentom"])["tasks"]["opentom"].provenance.data_sha256,
+        "data_sha256": task_manager().load(["opentom"])["tasks"]["opentom"].setup.data_sha256,
         "seen_stories": ["102"],
         "examples": {"attitude": [{"question_id": "opentom/101/attitude/0", "reply": "negative"}]},
     }
@@ -320,7 +320,7 @@ def test_a_killed_tune_resumes_from_any_stage(loaded, tmp_path, capsys):
 
 @pytest.mark.parametrize("command", ["run", "tune"])
 def test_a_stop_keeps_the_replies_that_were_paid_for(command, loaded, tmp_path, capsys, monkeypatch):
-    monkeypatch.setattr("tom_tasks.harness.sender.RETRY_SECONDS", (0, 0))
+    monkeypatch.setattr("tom_tasks.models.sender.RETRY_SECONDS", (0, 0))
 
     def start(*flags):
         if command == "run":

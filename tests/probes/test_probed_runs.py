@@ -10,9 +10,9 @@ import tom_tasks
 from tests.support import EMBEDDER, ScriptedLM, evaluate, load_task, log_run, scores
 from tom_tasks.cli import main
 from tom_tasks.errors import TomTasksError
-from tom_tasks.harness.models import ModelSpec
 from tom_tasks.metrics.options import PROBES
 from tom_tasks.metrics.question import story_of
+from tom_tasks.models.spec import ModelSpec
 from tom_tasks.runs.loading import load_runs
 
 METADATA = json.dumps({"tom_data": "sample", "tom_embedder": EMBEDDER})

@@ -15,7 +15,7 @@ from tests.released.support import (
 )
 from tests.support import REAL_MODEL, SAMPLE_FOLDER, evaluate, guesser, load_task, log_run, scored, scores
 from tom_tasks.cli import main
-from tom_tasks.replay.requests import FEWSHOT_SEED, configure, requests_of
+from tom_tasks.replay.prompt_rows import prompt_rows
 from tom_tasks.report.marks import flags_of
 from tom_tasks.runs.loading import load_runs
 
@@ -101,10 +101,9 @@ def test_replies_to_few_shot_prompts_on_a_repeated_story_are_scored(gen_kwargs, 
     shutil.copy(data / "tombench/Hidden Emotions.jsonl", data / "tombench/Moral Emotions.jsonl")
 
     def requests(story_field, budget):
-        task = load_task("tombench", data)
-        configure(task, 1, gen_kwargs or budget, FEWSHOT_SEED)
+        task = load_task("tombench", data).configured(1, gen_kwargs or budget)
         task.sampler.story_field = story_field
-        return requests_of(task, None, None)
+        return prompt_rows(task, None, None)
 
     former, current = requests("group", {"max_gen_toks": 32}), requests("story_id", {})
     assert [request.messages for request in former] != [request.messages for request in current]

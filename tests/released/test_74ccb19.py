@@ -153,7 +153,7 @@ def test_a_stored_search_that_was_cut_short_ends_with_a_star_as_a_new_one_does(s
 
 
 def test_the_fresh_stories_are_the_same(stored):
-    assert load_task("exploretom_fresh").provenance.data_sha256 == (stored / "fresh.sha256").read_text()
+    assert load_task("exploretom_fresh").setup.data_sha256 == (stored / "fresh.sha256").read_text()
 
 
 def test_a_note_beside_an_example_leaves_the_signature_as_it_is(stored, tmp_path):
@@ -161,7 +161,7 @@ def test_a_note_beside_an_example_leaves_the_signature_as_it_is(stored, tmp_path
     demos["examples"]["attitude"][0]["note"] = "mine"
     (tmp_path / "demos.json").write_text(json.dumps(demos))
     task = load_task("opentom_cot", tom_demos=str(tmp_path / "demos.json"))
-    assert task.provenance.method == load_runs([stored / "tuned"])[0].setup.method
+    assert task.setup.method == load_runs([stored / "tuned"])[0].setup.method
 
 
 def test_parts_that_a_predict_only_run_stored_as_reprs_are_not_scored(stored, tmp_path):

@@ -17,8 +17,8 @@ from tests.support import (
     task_manager,
 )
 from tom_tasks.metrics.baseline_scores import baselines
-from tom_tasks.metrics.signature import RUN_FORMAT
 from tom_tasks.runs.loading import load_runs
+from tom_tasks.runs.setup import RUN_FORMAT
 from tom_tasks.yaml.fantom import analyses as fantom_analyses
 
 ODD_NAME = "=SUM(A1) <b>|x_y$^{%}\\ & [模型](é)"

@@ -17,5 +17,5 @@ def reply_in(name: str, prompt: Any, completion: Any, opened: bool) -> str:
         completion = message.get("content")
         if any(message.get(field) for field in SEPARATE_REASONING):
             opened = False  # the block is gone from the content
-    text = as_reply(name, completion).text or ""
+    text = as_reply(completion, name).text
     return inside_block(text) if opened else text

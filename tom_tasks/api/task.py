@@ -12,25 +12,27 @@ import datasets
 from tom_tasks.api.completions import reply_in
 from tom_tasks.errors import TomTasksError
 from tom_tasks.harness.catalog import load_task
+from tom_tasks.harness.helper_runner import HelperRunner
 from tom_tasks.harness.internals import questions_within
+from tom_tasks.harness.prompts import times_asked
 from tom_tasks.harness.task import TomTask
+from tom_tasks.metrics.diagnosis import warn_of_faults
 from tom_tasks.metrics.options import as_metadata
 from tom_tasks.metrics.question import Question
 from tom_tasks.metrics.replies import Response, response_of
 from tom_tasks.metrics.scoring import Scored, score
 from tom_tasks.metrics.statistics import Estimate, Judgement
+from tom_tasks.models.backend import Backend
 from tom_tasks.replay.matching import match
-from tom_tasks.replay.reply_files import as_reply
-from tom_tasks.replay.requests import (
-    FEWSHOT_SEED,
-    Request,
+from tom_tasks.replay.prompt_rows import (
+    PromptRow,
     checked_limit,
-    configure,
     numbered,
-    requests_of,
+    prompt_rows,
     require_replies,
     unasked_ids,
 )
+from tom_tasks.replay.reply_files import ReplyRow, as_reply
 
 
 def load(
@@ -48,8 +50,7 @@ def load(
     `options` are the `tom_` options, with or without that prefix.
     """
     metadata = as_metadata(options)
-    task = load_task(name, metadata)
-    configure(task, num_fewshot, gen_kwargs or {}, FEWSHOT_SEED)
+    task = load_task(name, metadata).configured(num_fewshot, gen_kwargs)
     # Another process may have another environment, and another working folder.
     if data := task.options.data:
         metadata["tom_data"] = data if data == "sample" else Path(data).resolve()
@@ -85,6 +86,7 @@ class Task:
         self._opened = opened
         self._load_again = load_again
         self._questions = {question["question_id"]: question for question in task.questions}
+        self._helper = HelperRunner.of(task, Backend(None, task.options))
 
     def __reduce__(self) -> tuple[Callable[[], "Task"], tuple[()]]:
         """lm-eval's task cannot be pickled, so a copy loads its own."""
@@ -93,7 +95,9 @@ class Task:
     @cached_property
     def questions(self) -> list[Question]:
         """The documents that lm-eval logs, answers included."""
-        return self._task.questions[: questions_within(self._limit, self._task)]
+        return self._task.eval_docs.to_list()[
+            : questions_within(self._limit, self._task)
+        ]  # a copy of its own
 
     @property
     def prompts(self) -> list[dict[str, Any]]:
@@ -112,7 +116,7 @@ class Task:
         self, question_id: str, reply: str | list[dict[str, Any]] | None, *, opened: bool | None = None
     ) -> Judgement:
         """The judgement that a live run logs. None is an empty reply. `opened` overrules that of `load`."""
-        answered = self._answered(question_id, as_reply(question_id, reply).text or "")
+        answered = self._answered(question_id, as_reply(reply, question_id).text)
         return self._score([answered], self._opened if opened is None else opened).judgements[0]
 
     def reward(
@@ -134,27 +138,28 @@ class Task:
     def score(self, replies: Mapping[str, Any], *, partial: bool = False) -> dict[str, Estimate]:
         """Each metric's `.value` and `.stderr`, which are None where there is nothing to compute them from."""
         task = self._task
-        given = (as_reply(name, reply) for name, reply in replies.items())
+        given = (ReplyRow(name, as_reply(reply, name)) for name, reply in replies.items())
         unasked = unasked_ids(task, self._requests)
         found = match(task.config.task, self._requests, given, unasked, "" if partial else "partial=True")
         answered = []
         for name, requests in groupby((r for r in self._requests if r.id in found), lambda r: r.question_id):
-            texts = [found[request.id].text for request in requests]
+            texts = [found[request.id].reply.result for request in requests]
             answered.append(
                 (self._questions[name], response_of(self._questions[name], task.OUTPUT_TYPE, texts))
             )
         scored = self._score(answered, opened=True if self._opened else None)
-        task.monitor.review(scored.judgements)
-        return scored.scores(names=[entry["metric"] for entry in task.config.metric_list])
+        warn_of_faults(task.config.task, scored.judgements, chat_template=False)
+        left_out = self._helper.left_out if self._helper else ()
+        return scored.scores(names=[name for name in task.metric_names if name not in left_out])
 
     @cached_property
-    def _requests(self) -> list[Request]:
-        return requests_of(self._task, self._limit, self._system_instruction)
+    def _requests(self) -> list[PromptRow]:
+        return prompt_rows(self._task, self._limit, self._system_instruction)
 
     def _score(self, answered: list[tuple[Question, Response]], opened: bool | None) -> Scored:
         questions = [question for question, _ in answered]
         responses = [response for _, response in answered]
-        measure = self._task.helper.measure if self._task.helper else None
+        measure = self._helper.measure if self._helper else None
         return score(self._task.rules, questions, responses, measure, opened)
 
     def _answered(self, request_id: str, text: str) -> tuple[Question, Response]:
@@ -164,7 +169,7 @@ class Task:
             if request_id in self._questions:
                 return self._questions[request_id], text
         elif question := self._questions.get(request_id.rpartition("@")[0]):
-            numbers = range(1, self._task.times_asked(question) + 1)
+            numbers = range(1, times_asked(self._task, question) + 1)
             ids = [numbered(question["question_id"], number) for number in numbers]
             if request_id in ids:
                 return question, tuple(text if other == request_id else None for other in ids)

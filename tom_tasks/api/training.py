@@ -6,13 +6,11 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
-from lm_eval import evaluator
-
 from tom_tasks.harness.catalog import load_tasks
-from tom_tasks.harness.internals import bars_only_if_slow
+from tom_tasks.harness.evaluation import evaluate_live
 from tom_tasks.hf_prefix.in_memory import in_memory
 from tom_tasks.metrics.options import DATA_VARIABLE, as_metadata
-from tom_tasks.replay.requests import FEWSHOT_SEED, checked_limit, configure
+from tom_tasks.replay.prompt_rows import checked_limit
 
 
 def evaluate(
@@ -33,12 +31,11 @@ def evaluate(
 
     `model_args` go to `hf-prefix`. `options` are the `tom_` options, with or without that prefix.
     """
-    with (
-        in_memory(model, tokenizer, **{"batch_size": batch_size, **(model_args or {})}) as lm,
-        bars_only_if_slow(),
-    ):
-        results = evaluator.evaluate(
+    with in_memory(model, tokenizer, **{"batch_size": batch_size, **(model_args or {})}) as lm:
+        results = evaluate_live(
+            {},
             lm=lm,
+            outlives_interrupt=False,  # here Ctrl-C is meant for the caller's loop
             task_dict=prepared(tasks, num_fewshot, gen_kwargs, options),
             limit=checked_limit(limit),
             log_samples=False,
@@ -72,8 +69,5 @@ def prepared(
 def _load(arguments: str) -> Any:
     names, metadata, num_fewshot, gen_kwargs = json.loads(arguments)
     loaded = load_tasks(names, metadata)
-    for task in loaded["tasks"].values():
-        configure(task, num_fewshot, gen_kwargs, FEWSHOT_SEED)
-        if task.helper:
-            task.helper.outlives_interrupt = False  # here Ctrl-C is meant for the caller's loop
-    return loaded
+    configured = {name: task.configured(num_fewshot, gen_kwargs) for name, task in loaded["tasks"].items()}
+    return loaded | {"tasks": configured}

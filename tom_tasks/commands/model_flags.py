@@ -8,7 +8,7 @@ from typing import Any
 
 from tom_tasks.errors import TomTasksError
 from tom_tasks.harness.internals import parse_key_values
-from tom_tasks.harness.models import ModelSpec
+from tom_tasks.models.spec import ModelSpec
 
 PLAIN_FLAGS = ("batch_size", "max_batch_size", "device", "system_instruction", "use_cache")
 

@@ -8,9 +8,9 @@ from typing import Any
 from tom_tasks.commands.model_flags import key_values
 from tom_tasks.errors import TomTasksError
 from tom_tasks.harness.catalog import load_task
-from tom_tasks.harness.task import TomTask
+from tom_tasks.harness.task import FEWSHOT_SEED, TomTask
 from tom_tasks.replay import batch
-from tom_tasks.replay.requests import FEWSHOT_SEED, Request, configure, requests_of, require_replies
+from tom_tasks.replay.prompt_rows import PromptRow, prompt_rows, require_replies
 from tom_tasks.utils.writing import write_whole
 
 
@@ -26,11 +26,10 @@ def add_task_arguments(parser: argparse.ArgumentParser) -> None:
     flags.add_argument("--include_path", metavar="DIR")
 
 
-def task_of(args: argparse.Namespace, **metadata: Any) -> TomTask:
-    task = load_task(args.task, key_values("metadata", args.metadata) | metadata, args.include_path)
+def task_of(args: argparse.Namespace) -> TomTask:
+    task = load_task(args.task, key_values("metadata", args.metadata), args.include_path)
     require_replies(task)
-    configure(task, args.num_fewshot, key_values("gen_kwargs", args.gen_kwargs), args.seed)
-    return task
+    return task.configured(args.num_fewshot, key_values("gen_kwargs", args.gen_kwargs), args.seed)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -44,7 +43,7 @@ def run(args: argparse.Namespace) -> None:
     is_batch = args.format != "jsonl"
     if is_batch and not args.model:
         raise TomTasksError(f"--format {args.format} needs --model NAME, since each request names its model.")
-    requests = requests_of(task_of(args), args.limit, args.system_instruction)
+    requests = prompt_rows(task_of(args), args.limit, args.system_instruction)
     lines = [json.dumps(_row(request, args)).encode() + b"\n" for request in requests]
     parts = list(batch.split(lines)) if is_batch else [lines]
     for number, part in enumerate(parts, 1):
@@ -53,7 +52,7 @@ def run(args: argparse.Namespace) -> None:
         print(f"{path}: {len(part)} requests")
 
 
-def _row(request: Request, args: argparse.Namespace) -> dict[str, Any]:
+def _row(request: PromptRow, args: argparse.Namespace) -> dict[str, Any]:
     if args.format == "jsonl":
         return request.as_row()
     if args.format == "anthropic-batch":

@@ -4,38 +4,30 @@ import argparse
 import logging
 import math
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
-from typing import Any, NamedTuple
-
-from lm_eval.loggers import EvaluationTracker
+from typing import Any
 
 from tom_tasks.commands.model_flags import add_evaluation_arguments, key_values, model_spec
 from tom_tasks.commands.report import name_list
+from tom_tasks.commands.series import Batch, Seeds, Series
 from tom_tasks.errors import TomTasksError, unknown_name
-from tom_tasks.harness import closing, internals
-from tom_tasks.harness.asker import Asker
-from tom_tasks.harness.catalog import load_tasks, task_manager
-from tom_tasks.harness.models import ModelSpec
-from tom_tasks.harness.plain_evaluation import PlainEvaluation
-from tom_tasks.harness.saving import require_place_for_cache, require_place_for_results, save_results
-from tom_tasks.harness.task import TomTask
-from tom_tasks.methods.evaluation import MethodEvaluation
-from tom_tasks.methods.method import PUBLISHED, Method, method_named, require_fit
+from tom_tasks.harness import internals
+from tom_tasks.harness.catalog import load_tasks
+from tom_tasks.harness.saving import require_place_for_results
+from tom_tasks.methods.method import PUBLISHED, method_named, require_fit
 from tom_tasks.metrics.options import PROBES
+from tom_tasks.models.spec import ModelSpec
 
 logger = logging.getLogger(__name__)
 
-SEED_NAMES = ("random_seed", "numpy_random_seed", "torch_random_seed", "fewshot_random_seed")
 SEED_LIMIT = 2**32  # numpy's
 MAX_VOTE = 100
 VOTING = {"do_sample": True, "temperature": 0.7}  # unless the user gives a temperature
 NOT_SAMPLED = (
     "No call was sampled, so every seed gets the same replies. To sample, add --gen_kwargs temperature=0.7."
 )
-
-Seeds = dict[str, int | None]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -68,14 +60,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_evaluation_arguments(parser)
 
 
-class Batch(NamedTuple):
-    """The tasks of one results file."""
-
-    tasks: list[TomTask]
-    limit: float | None
-    grouped: list[Any]  # the same tasks, inside any groups that were named
-
-
 def run(args: argparse.Namespace) -> None:
     if args.method is None and (args.vote != 1 or args.first_max_gen_toks is not None):
         args.method = "direct"
@@ -85,7 +69,7 @@ def run(args: argparse.Namespace) -> None:
     method = method_named(args.method) if args.method is not None else None
     metadata = {**spec.arguments, **key_values("metadata", args.metadata)}
     loaded = _loaded(args, metadata)
-    plain = Batch(list(loaded["tasks"].values()), args.limit, internals.as_task_list(loaded))
+    plain = Batch(list(loaded["tasks"].values()), args.limit, loaded["groups"])
     if method:
         for task in plain.tasks:
             require_fit(method, task)
@@ -93,35 +77,12 @@ def run(args: argparse.Namespace) -> None:
     if args.output_path:
         require_place_for_results(args.output_path, spec.arguments)
 
-    evaluations = _evaluations(args, spec, method, batches)
-    for seeds, (batch, evaluation) in product(seeds_of_runs, zip(batches, evaluations, strict=True)):
-        tracker = EvaluationTracker(output_path=args.output_path)
-        results = evaluation.run(
-            seeds["torch_random_seed"],
-            names_seed=args.seeds is not None,
-            tasks=batch.grouped,
-            model_args=spec.arguments,
-            task_manager=task_manager(metadata),
-            batch_size=spec.batch_size,
-            device=args.device,
-            limit=batch.limit,
-            num_fewshot=args.num_fewshot or None,
-            gen_kwargs=spec.gen_kwargs or None,
-            apply_chat_template=args.apply_chat_template,
-            system_instruction=args.system_instruction,
-            predict_only=args.predict_only,
-            log_samples=args.log_samples or args.predict_only,
-            evaluation_tracker=tracker,
-            **seeds,
-        )
-        internals.name_backend(results, tracker, spec.backend)
-        if args.seeds is not None:
-            print(f"Seed {seeds['torch_random_seed']}")
-        print(closing.short_table(results))
-        if args.output_path:
-            save_results(tracker, results)
-        print(closing.summary_of(results))  # after saving, since the floors take seconds
-    if len(seeds_of_runs) > 1 and not (args.num_fewshot or evaluations[0].has_sampled):
+    series = Series(args, spec, metadata)
+    if method:  # any task's stop comes before every task's requests
+        series.use_method(method, [task for batch in batches for task in batch.tasks])
+    for seeds, batch in product(seeds_of_runs, batches):
+        series.run(batch, seeds)
+    if len(seeds_of_runs) > 1 and not (args.num_fewshot or series.client.has_sampled):
         logger.warning(NOT_SAMPLED)
     if args.probes:
         print(f"For the findings, run: {shlex.join(['tom-tasks', 'audit', args.output_path])}")
@@ -148,22 +109,7 @@ def _probed_batches(args: argparse.Namespace, metadata: dict[str, Any], plain: B
                     f"The probe {probe} can change none of the first {len(asked)} questions of {task.config.task}. "
                     "Raise --limit."
                 )
-            yield Batch([task], limit if plain.limit else None, [task])
-
-
-def _evaluations(
-    args: argparse.Namespace, spec: ModelSpec, method: Method | None, batches: list[Batch]
-) -> Sequence[MethodEvaluation | PlainEvaluation]:
-    """They share one load of the model."""
-    if method:
-        asker = Asker(spec)
-        return [
-            MethodEvaluation(method, batch.tasks, asker, args.first_max_gen_toks, args.vote)
-            for batch in batches
-        ]
-    require_place_for_cache(spec.use_cache)
-    model = spec.load()
-    return [PlainEvaluation(batch.tasks, model, spec) for batch in batches]
+            yield Batch([task], limit if plain.limit else None, {})
 
 
 def _check(args: argparse.Namespace) -> None:
@@ -205,8 +151,8 @@ def _spec(args: argparse.Namespace) -> ModelSpec:
 def _seeds(text: str) -> Seeds:
     try:
         seeds = [None if part.strip().lower() == "none" else _seed(part) for part in text.split(",")]
-        return dict(zip(SEED_NAMES, seeds * 4 if len(seeds) == 1 else seeds, strict=True))
-    except ValueError as error:
+        return Seeds(*(seeds * 4 if len(seeds) == 1 else seeds))
+    except (ValueError, TypeError) as error:
         raise TomTasksError(
             "--seed takes one whole number, or four joined by commas. For several runs, use --seeds."
         ) from error
@@ -219,7 +165,7 @@ def _several_seeds(text: str) -> list[Seeds]:
         raise TomTasksError("--seeds takes whole numbers from 0, joined by commas, as in 1,2,3.") from error
     if len(set(seeds)) < len(seeds):
         raise TomTasksError("--seeds names a seed twice, which would repeat its run. Give each once.")
-    return [dict.fromkeys(SEED_NAMES, seed) for seed in seeds]
+    return [Seeds(seed, seed, seed, seed) for seed in seeds]
 
 
 def _seed(text: str) -> int:

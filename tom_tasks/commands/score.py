@@ -1,26 +1,27 @@
-"""`tom-tasks score`: lm-eval's own loop, with a model that replays the replies."""
+"""`tom-tasks score`: scores and logs replies that were made elsewhere, as a live run would."""
 
 import argparse
 import re
 from collections import defaultdict
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from lm_eval.loggers import EvaluationTracker
 
 from tom_tasks.commands.prompts import add_task_arguments, task_of
 from tom_tasks.errors import TomTasksError
-from tom_tasks.harness import closing, internals
-from tom_tasks.harness.catalog import task_manager
-from tom_tasks.harness.saving import require_place_for_results, save_results
-from tom_tasks.metrics.settings import UNKNOWN
-from tom_tasks.replay.former_prompts import requests_as_asked
+from tom_tasks.harness.evaluation import evaluate_sittings
+from tom_tasks.harness.proxy import NoModel
+from tom_tasks.harness.saving import conclude, require_place_for_results
+from tom_tasks.harness.sitting import Answered, Sitting
+from tom_tasks.methods.method import signed_method
+from tom_tasks.metrics.reasoning import opens_block, shows_opened_block
+from tom_tasks.replay.former_prompts import task_as_asked
 from tom_tasks.replay.matching import match
-from tom_tasks.replay.model import BACKEND, Replay
-from tom_tasks.replay.reply_files import Reply, read_replies
-from tom_tasks.replay.requests import Request, requests_of, unasked_ids
+from tom_tasks.replay.prompt_rows import PromptRow, outside_prompter, prompt_rows, unasked_ids
+from tom_tasks.replay.reply_files import ReplyRow, read_replies
 from tom_tasks.replay.usage import Counts, usage_of
+from tom_tasks.runs.settings import OUTSIDE, UNKNOWN
 
 METHOD_NAME = re.compile(r"[\w.+-]{1,60}")
 
@@ -29,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_task_arguments(parser)
     parser.add_argument("files", nargs="+", type=Path, metavar="FILE", help="replies, or a batch's results")
     parser.add_argument("--output_path", "-o", metavar="DIR", help="gets lm-eval's result files")
-    parser.add_argument("--model", default=BACKEND, metavar="NAME", help="for the report's row")
+    parser.add_argument("--model", default=OUTSIDE, metavar="NAME", help="for the report's row")
     parser.add_argument(
         "--method", default="direct", metavar="NAME", help="the prompting method that gave them"
     )
@@ -46,65 +47,60 @@ def run(args: argparse.Namespace) -> None:
     if not METHOD_NAME.fullmatch(args.method):
         raise TomTasksError("--method takes a name of up to 60 letters, digits and the signs . _ + -")
     replies = [reply for path in args.files for reply in read_replies(path)]
-    task = task_of(args, model=args.model)
-    name = task.config.task
-    requests = requests_as_asked(
-        task, partial(requests_of, task, args.limit, args.system_instruction), replies
-    )
-    found = match(name, requests, replies, unasked_ids(task, requests), "" if args.partial else "--partial")
+    rows_of = partial(prompt_rows, limit=args.limit, system_instruction=args.system_instruction)
+    task = task_as_asked(task_of(args), rows_of, replies)
+    name, rows, model_args = task.config.task, rows_of(task), {"model": args.model}
+    found = match(name, rows, replies, unasked_ids(task, rows), "" if args.partial else "--partial")
     if args.output_path:
-        require_place_for_results(args.output_path, {"model": args.model})
-    answered = [request for request in requests if request.id in found]
-    chat = args.apply_chat_template or all(reply.from_batch for reply in found.values())
-    told = {
-        "replies": BACKEND,
-        "chat": "yes" if chat else UNKNOWN,
-        "limit": task.provenance.settings["limit"],
+        require_place_for_results(args.output_path, model_args)
+
+    answered = [row for row in rows if row.id in found]
+    places, asked = sorted({row.question for row in answered}), rows[-1].question + 1
+    is_chat = args.apply_chat_template or all(row.from_batch for row in found.values())
+    signed = {
+        "method": signed_method(task, args.method),
+        "model_arguments": model_args,
+        "replies": OUTSIDE,
+        "chat": "yes" if is_chat else UNKNOWN,
+        "limit": str(asked) if asked < len(task.questions) else "",
+        "partial": f"{asked - len(places)}-of-{asked}-missing" if len(places) < asked else "",
     }
-    places = sorted({request.question for request in answered})
-    is_partial = len(answered) < len(requests)
-    if is_partial:
-        asked = requests[-1].question + 1
-        told["partial"] = f"{asked - len(places)}-of-{asked}-missing"
     if args.run_seed is not None:
-        told["seed"] = str(args.run_seed)
-    task.use_no_model(told)
-    task.sign_method(args.method)
-    task.logged_fields = _usage_fields(answered, found, is_one_call=args.method == "direct")
-
-    tracker = EvaluationTracker(output_path=args.output_path)
-    results = internals.simple_evaluate(
-        model=Replay(
-            [request.question_id for request in answered], [found[r.id].text or "" for r in answered]
-        ),
-        model_args={"model": args.model},
-        tasks=[task],
-        task_manager=task_manager(),
-        samples={name: places} if is_partial else None,
-        limit=None if is_partial else args.limit,
-        apply_chat_template=chat,
-        system_instruction=args.system_instruction,
-        fewshot_random_seed=args.seed,
-        torch_random_seed=None,
-        log_samples=bool(args.output_path),
-        evaluation_tracker=tracker,
+        signed["seed"] = str(args.run_seed)
+    prompter = outside_prompter(task, args.system_instruction, is_chat)
+    sitting = Sitting(
+        prompter, signed, _answered(answered, found, is_chat, is_one_call=args.method == "direct")
     )
-    internals.name_backend(results, tracker, BACKEND)
-    print(closing.short_table(results))
-    if args.output_path:
-        save_results(tracker, results)
-    print(closing.summary_of(results), task.provenance.signature, sep="\n")
+
+    chosen = {"samples": {name: places}} if signed["partial"] else {"limit": args.limit}
+    results = evaluate_sittings(
+        [sitting], NoModel(), {"tasks": {name: task}}, log_samples=bool(args.output_path), **chosen
+    )
+    flags = {
+        "model": OUTSIDE,
+        "model_args": model_args,
+        "limit": args.limit,
+        "gen_kwargs": None,
+        "fewshot_seed": args.seed,
+        "system_instruction": args.system_instruction,
+    }
+    conclude(results, EvaluationTracker(output_path=args.output_path), None, flags, "" if is_chat else None)
+    print(results["configs"][name]["metadata"]["signature"])
 
 
-def _usage_fields(
-    requests: list[Request], replies: dict[str, Reply], is_one_call: bool
-) -> dict[str, dict[str, Any]]:
-    counts = defaultdict(list)
-    for request in requests:
-        counts[request.question_id].append(replies[request.id].counts)
+def _answered(
+    rows: list[PromptRow], found: dict[str, ReplyRow], is_chat: bool, is_one_call: bool
+) -> Answered:
+    server_opens = shows_opened_block([row.reply.text for row in found.values()])
+    replies, counts = defaultdict(list), defaultdict(list)
+    for row in rows:
+        is_opened = server_opens or (not is_chat and opens_block(row.prompt))
+        replies[row.question_id].append(found[row.id].reply.with_block_shown(is_opened))
+        counts[row.question_id].append(found[row.id].counts)
     # Where a plain run's rows say nothing, the report can estimate its cost from the logged prompts.
-    return {
+    usage = {
         question_id: {"usage": usage_of(own, is_one_call)}
         for question_id, own in counts.items()
         if not is_one_call or set(own) != {Counts()}
     }
+    return Answered(replies, usage)

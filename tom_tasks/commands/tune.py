@@ -15,13 +15,13 @@ from tom_tasks.commands.model_flags import (
     second_model_spec,
 )
 from tom_tasks.errors import TomTasksError
-from tom_tasks.harness.asker import Asker
 from tom_tasks.harness.catalog import load_task
 from tom_tasks.harness.demos import Demos, read_demos
-from tom_tasks.harness.saving import require_writable
+from tom_tasks.harness.prompts import Prompter
 from tom_tasks.harness.task import TomTask
 from tom_tasks.methods import tuning
-from tom_tasks.utils.writing import write_whole
+from tom_tasks.models.spec import ModelSpec
+from tom_tasks.utils.writing import require_writable, write_whole
 
 SIZES = {
     "train": (50, "questions of each kind for the teacher"),
@@ -64,10 +64,9 @@ def run(args: argparse.Namespace) -> None:
     traces = None
     if teacher_spec is not spec:
         teacher_task = _task({**teacher_spec.arguments, **metadata})
-        traces = tuning.right_traces(partial(Asker(teacher_spec, "_teacher").ask, teacher_task), splits)
-        del teacher_task
+        traces = tuning.right_traces(_asking(teacher_spec, teacher_task, "_teacher"), splits)
         gc.collect()  # the teacher's memory is free before the model loads
-    model = partial(Asker(spec).ask, task)
+    model = _asking(spec, task)
     traces = traces or tuning.right_traces(model, splits)
 
     candidates = {}
@@ -119,6 +118,13 @@ def _task(metadata: dict[str, Any]) -> TomTask:
     return load_task(tuning.TASK, metadata)
 
 
+def _asking(spec: ModelSpec, task: TomTask, cache_suffix: str = "") -> tuning.Ask:
+    """Loads the model."""
+    client = spec.connect(task.config.metadata, cache_suffix)
+    task = task.configured(gen_kwargs=spec.gen_kwargs)
+    return partial(tuning.ask, client, Prompter(task, client.backend, spec.system_instruction))
+
+
 def _print_budget(splits: dict[str, tuning.Split], sets: int) -> None:
     teacher = sum(len(split.train) for split in splits.values())
     validation = (sets + 2) * sum(len(split.validation) for split in splits.values())
@@ -144,7 +150,7 @@ def _save(
         ]
         for kind, chosen in best.items()
     }
-    demos = Demos(tuning.TASK, task.provenance.data_sha256, seen, examples, how)
+    demos = Demos(tuning.TASK, task.setup.data_sha256, seen, examples, how)
     if not path.exists():
         write_whole(path, demos.as_json().encode())
     elif read_demos(str(path)) != demos:

@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 
 import lm_eval
 
-from tom_tasks.metrics.closing_summary import Group, closing_summary
-from tom_tasks.metrics.conclusion import Conclusion, under_filter
-from tom_tasks.metrics.groups import averaged_members
+from tom_tasks.metrics.metric import TOM_SCORE
+from tom_tasks.runs.closing_summary import Group, closing_summary
+from tom_tasks.runs.conclusion import under_filter
+from tom_tasks.runs.run import Run
 
 Results = Mapping[str, Any]
 
@@ -19,7 +20,7 @@ logger = logging.getLogger("lm_eval.tom_tasks")
 class Ending(NamedTuple):
     config: Mapping[str, Any]  # the very object that the run's results hold, by which we know them again
     rows: Collection[str] | None  # the metrics for the table, if not all
-    conclusions: Sequence[Conclusion]  # one for each filter
+    runs: Sequence[Run]  # one for each filter
 
 
 # lm-eval prints from its results alone, which hold no questions. So each task's latest run is kept here.
@@ -30,8 +31,7 @@ def remember(endings: Mapping[str, Ending]) -> None:
     _latest.update(endings)
     # Without the start-up hook, lm-eval's command has its own `make_table` already.
     if endings and not hasattr(lm_eval.utils.make_table, "__wrapped__") and logger.isEnabledFor(logging.INFO):
-        tasks = [task for ending in endings.values() for task in ending.conclusions]
-        logger.info("\n" + closing_summary(tasks))
+        logger.info("\n" + closing_summary([run for ending in endings.values() for run in ending.runs]))
 
 
 def table_and_summary(
@@ -61,9 +61,8 @@ def with_few_rows(results: Results) -> Results:
 
 def summary_of(results: Results) -> str:
     """Empty if none of our tasks was scored."""
-    endings = _endings_of(results)
-    tasks = [task for ending in endings.values() for task in ending.conclusions]
-    return closing_summary(tasks, list(_groups_of(results, endings))) if tasks else ""
+    runs = [run for ending in _endings_of(results).values() for run in ending.runs]
+    return closing_summary(runs, list(_groups_of(results, runs))) if runs else ""
 
 
 def _endings_of(results: Results) -> dict[str, Ending]:
@@ -85,10 +84,18 @@ def _only(rows: Collection[str], cells: Mapping[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in cells.items() if is_shown(key, value)}
 
 
-def _groups_of(results: Results, endings: Mapping[str, Ending]) -> Iterator[Group]:
-    by_place = {(name, task.filter): task for name, ending in endings.items() for task in ending.conclusions}
+def _groups_of(results: Results, runs: Sequence[Run]) -> Iterator[Group]:
+    """Those whose tom_score is the plain mean of some of these runs'."""
+    by_place = {(run.task, run.filter): run for run in runs}
+    declared = {(group, run.filter): members for run in runs for group, members in run.setup.groups.items()}
     for group, scores in results.get("groups", {}).items():
-        for filter_name, members in averaged_members(results, group).items():
-            if members and all((member, filter_name) in by_place for member in members):
-                name = under_filter(scores.get("alias", group), filter_name)
-                yield name, [by_place[member, filter_name] for member in members]
+        for filter_name in dict.fromkeys(run.filter for run in runs):
+            key = f"{TOM_SCORE},{filter_name}"
+            members = [
+                task for task in declared.get((group, filter_name), ()) if key in results["results"][task]
+            ]
+            if key in scores and members and all((task, filter_name) in by_place for task in members):
+                yield (
+                    under_filter(scores["alias"], filter_name),
+                    [by_place[task, filter_name] for task in members],
+                )

@@ -3,13 +3,13 @@
 import json
 import logging
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from tom_tasks.errors import DataError, TomTasksError
 from tom_tasks.metrics.question import Question, Splits, as_splits, short_hash
-from tom_tasks.metrics.signature import Provenance
+from tom_tasks.runs.setup import Setup
 from tom_tasks.utils.columns import checked, text
 from tom_tasks.utils.formats import decode
 
@@ -61,9 +61,9 @@ def with_examples(question: Question, examples: Sequence[Example]) -> Question:
     return {**question, "prompt": shown + question["prompt"], "story_span": span}
 
 
-def with_demos(path: str, questions: list[Question], record: Provenance) -> Splits:
-    """The questions on stories that tuning never saw, each after its kind's examples. Notes that in `record`."""
-    demos, task, data_sha256 = read_demos(path), record.task, record.data_sha256
+def with_demos(path: str, questions: list[Question], setup: Setup) -> tuple[Splits, Setup]:
+    """The questions on stories that tuning never saw, each after its kind's examples. The `Setup` says so."""
+    demos, task, data_sha256 = read_demos(path), setup.task, setup.data_sha256
     if demos.task != task:
         raise TomTasksError(
             f"tom_demos was tuned for {demos.task} and does not fit {task}. Run {task} without tom_demos."
@@ -85,8 +85,9 @@ def with_demos(path: str, questions: list[Question], record: Provenance) -> Spli
     stories = {question["story_id"] for question in questions}
     if stories <= seen:
         raise TomTasksError(f"tom_demos has seen every story, so none is left to score. {TUNE_AGAIN}.")
-    record.method = f"{record.method}+demos-{demos.checksum}"
-    record.stories_left_out = len(stories & seen)
+    setup = replace(
+        setup, method=f"{setup.method}+demos-{demos.checksum}", stories_left_out=len(stories & seen)
+    )
     logger.warning(f"{task}: leaving out {len(stories & seen)} of {len(stories)} stories, which tuning saw.")
     unseen = (question for question in questions if question["story_id"] not in seen)
-    return as_splits([with_examples(q, examples.get(q["labels"]["family"], [])) for q in unseen])
+    return as_splits([with_examples(q, examples.get(q["labels"]["family"], [])) for q in unseen]), setup

@@ -20,7 +20,7 @@ BACKEND_NAME, BACKEND_CLASS = "hf-prefix", "tom_tasks.hf_prefix.model:PrefixHFLM
 
 def add_tasks(manager: "ModuleType") -> None:
     from tom_tasks import include_path
-    from tom_tasks.harness.internals import add_task_folder
+    from tom_tasks.harness.hooks import add_task_folder
 
     add_task_folder(manager, include_path())
 
@@ -33,25 +33,23 @@ def add_backend(_models: "ModuleType") -> None:
         model_registry.register(BACKEND_NAME, target=BACKEND_CLASS)
 
 
-def add_summary(utils: "Any") -> None:
+def add_evaluation(evaluator: "ModuleType") -> None:
+    from tom_tasks.harness.hooks import wrap_evaluator
+
+    wrap_evaluator(evaluator)
+
+
+def add_summary(utils: "ModuleType") -> None:
     """lm-eval's command takes `make_table` before it loads any task, so our tasks could not replace it."""
-    import functools
+    from tom_tasks.harness.hooks import wrap_table
 
-    stock = utils.make_table
-
-    @functools.wraps(stock)
-    def make_table(result_dict: "Any", column: str = "results", *rest: "Any", **options: "Any") -> str:
-        closing = sys.modules.get("tom_tasks.harness.closing")
-        if closing is None:  # none of our tasks has been loaded
-            return stock(result_dict, column, *rest, **options)
-        return closing.table_and_summary(stock, result_dict, column, *rest, **options)
-
-    utils.make_table = make_table
+    wrap_table(utils)
 
 
 PATCHES: "dict[str, Callable[[ModuleType], None]]" = {
     "lm_eval.tasks.manager": add_tasks,
     "lm_eval.models": add_backend,
+    "lm_eval.evaluator": add_evaluation,
     "lm_eval.utils": add_summary,
 }
 

@@ -1,54 +1,60 @@
-"""Runs a scorer's helper model for one task: loads it once, and goes on without it if it fails."""
+"""Runs a scorer's helper model for one run: loads it once, and goes on without it if it fails."""
 
 import logging
 from collections.abc import Sequence
 from typing import Any
 
 from tom_tasks.errors import TomTasksError
-from tom_tasks.harness.fitting import FittedTask
-from tom_tasks.harness.internals import BYPASS
+from tom_tasks.harness.task import TomTask
 from tom_tasks.metrics.helper_models import HelperModel, Requests, cause_of
 from tom_tasks.metrics.question import Question
 from tom_tasks.metrics.replies import Response
 from tom_tasks.metrics.statistics import Judgement
+from tom_tasks.models.backend import Backend
 
 logger = logging.getLogger(__name__)
 
 
 class HelperRunner:
-    def __init__(self, task: FittedTask, helper: HelperModel) -> None:
+    def __init__(self, task: TomTask, backend: Backend, helper: HelperModel) -> None:
         self._task = task
+        self._backend = backend
         self._helper = helper
+        self._name: str | None = None
         self._model: Any = None
         self._was_tried = False
-        self._all_metrics: list[dict[str, Any]] | None = (
-            None  # the task's `metric_list`, while some are left out
-        )
         self.baseline_fields: dict[str, dict[str, Any]] = {}  # of the questions that were last measured
-        self.outlives_interrupt = True  # so that Ctrl-C in the embedder does not lose the replies
+        self.outlives_interrupt = True
+
+    @classmethod
+    def of(cls, task: TomTask, backend: Backend) -> "HelperRunner | None":
+        """Under --predict_only an embedder can be added afterwards, but the model's tokenizer may be gone by then."""
+        helper = task.scorer.helper_model if task.scorer else None
+        if helper is None or (task.is_predict_only and helper.role == "embedder"):
+            return None
+        return cls(task, backend, helper)
 
     @property
     def left_out(self) -> tuple[str, ...]:
-        """The metrics that the task must go without."""
+        """The metrics that the run must go without."""
         return self._helper.metrics if self._was_tried and self._model is None else ()
+
+    @property
+    def signed(self) -> dict[str, Any]:
+        """Its fields of the run's `Setup`."""
+        return {self._helper.role: self._name, "scoring": "" if self._name else self._helper.fallback}
 
     @property
     def _is_embedding(self) -> bool:
         return self._model is not None and self._helper.role == "embedder"
 
     def load(self) -> None:
-        """If that fails, the task goes without the metrics that need it."""
+        """If that fails, the run goes without the metrics that need it."""
         self._was_tried = True
         try:
-            name, self._model = self._task.monitor.backend.helper_model(self._helper.role)
+            self._name, self._model = self._backend.helper_model(self._helper.role, self._task.options)
         except TomTasksError as error:
             self._leave_out(str(error))
-            return
-        setattr(self._task.provenance, self._helper.role, name)
-        self._task.provenance.settings["scoring"] = ""
-        if self._all_metrics:
-            self._task.config.metric_list = self._all_metrics
-            self._all_metrics = None
         if self._is_embedding:
             self._model.was_interrupted = False
 
@@ -65,7 +71,7 @@ class HelperRunner:
     def measure_paid(
         self, questions: list[Question], responses: list[Response], requests: Sequence[Requests]
     ) -> list[Any]:
-        """As `measure`, for a live run's responses, which a failure of the embedder must not lose."""
+        """As `measure`, for a live run's responses, which neither a failure of the embedder nor Ctrl-C may lose."""
         if self._is_embedding and self._model.was_interrupted:  # in the task before this one
             self._go_on_without_embedder("was interrupted")
         try:
@@ -98,17 +104,10 @@ class HelperRunner:
 
     def _leave_out(self, reason: str) -> None:
         task, helper = self._task, self._helper
-        self._model = None
+        self._name = self._model = None
         self.baseline_fields = {}
-        setattr(task.provenance, helper.role, None)
-        # lm-eval's loggers look each listed metric up in the results.
-        listed = task.config.metric_list
-        self._all_metrics = self._all_metrics or listed
-        task.config.metric_list = [entry for entry in listed if entry["metric"] not in helper.metrics]
-        names = [entry["metric"] for entry in listed]
-        lost = [name for name in helper.metrics if name in names or names == [BYPASS]]
+        lost = [name for name in helper.metrics if name in task.metric_names or task.is_predict_only]
         if helper.fallback:
-            task.provenance.settings["scoring"] = helper.fallback
             logger.warning(
                 f"{task.config.task}: scoring {helper.fallback}, unlike its authors, because {reason}."
             )

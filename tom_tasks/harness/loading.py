@@ -10,12 +10,14 @@ import datasets
 from tom_tasks import include_path
 from tom_tasks.errors import DataError, TomTasksError
 from tom_tasks.metrics.benchmark import Benchmark
+from tom_tasks.metrics.model_arguments import arguments_among, identity_of
 from tom_tasks.metrics.question import FIELDS, Splits, story_of
 from tom_tasks.metrics.scorer import Scorer
-from tom_tasks.metrics.signature import Provenance, digest
 from tom_tasks.registry import benchmarks
+from tom_tasks.runs.setup import Setup
 from tom_tasks.utils.files import FoundFile, find_file, local_path, way_out
 from tom_tasks.utils.formats import parse
+from tom_tasks.utils.hashes import digest
 from tom_tasks.utils.releases import DataFile
 
 logger = logging.getLogger(__name__)
@@ -132,8 +134,8 @@ def nearest_scorer(benchmark: Benchmark, config: dict[str, Any]) -> Scorer:
     return next((s for s in benchmark.scorers if s.output_type == output_type), benchmark.scorers[0])
 
 
-def provenance_of(config: dict[str, Any], data: Data, scorer: Scorer) -> Provenance:
-    """The record of a task as it is loaded. The run adds its settings."""
+def setup_of(config: dict[str, Any], data: Data, scorer: Scorer) -> Setup:
+    """It has no settings yet."""
     changed = [
         key for key in ("custom_dataset", "process_docs") if config.get(key) and not is_ours(config[key])
     ]
@@ -141,9 +143,15 @@ def provenance_of(config: dict[str, Any], data: Data, scorer: Scorer) -> Provena
     if not is_our_scorer:
         changed.append("process_results")
     _warn_of_copied_code(config, data.benchmark)
-    name = scorer.name if is_our_scorer else ""
-    return Provenance(
-        config["task"], scorer.version, name, data.sha256, data.origin, scorer.method, changed=changed
+    return Setup(
+        task=config["task"],
+        version=scorer.version,
+        scorer=scorer.name if is_our_scorer else "",
+        data_sha256=data.sha256,
+        data_origin=data.origin,
+        method=scorer.method,
+        changed=changed,
+        model_arguments=identity_of(arguments_among(config.get("metadata") or {})),
     )
 
 

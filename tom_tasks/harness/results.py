@@ -1,47 +1,160 @@
-"""Turns the items that lm-eval gathered into its results, with errors clustered by story."""
+"""Turns the items that lm-eval gathered for one task into its runs, its scores and its signature."""
 
+import json
+import logging
+from collections import defaultdict
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
-from tom_tasks.harness.internals import Aggregate
-from tom_tasks.metrics.metric import TOM_SCORE, Metric
+from tom_tasks.harness import internals
+from tom_tasks.harness.sitting import JUDGEMENT, Sitting
+from tom_tasks.harness.task import TomTask
+from tom_tasks.metrics.diagnosis import cut_off_count, warn_of_faults
+from tom_tasks.metrics.metric import TOM_SCORE
+from tom_tasks.metrics.roles import roles_in
 from tom_tasks.metrics.statistics import Judgement, estimates
+from tom_tasks.metrics.tom_score import SHARE_KNOWN
+from tom_tasks.runs.run import Run
+from tom_tasks.runs.setup import Setup
+
+logger = logging.getLogger(__name__)
 
 NOT_AVAILABLE = "N/A"
-JUDGEMENT = "judgement"  # logged with each sample, and no metric
+NO_BASIS = (
+    "Its tom_score of 0 rests on too little: it needs questions of one kind that have different answers, from "
+    "several stories. Ask more questions."
+)
+
+Results = dict[str, Any]
+Columns = dict[str, list[Any]]  # each metric's items, and the judgements in the same order
 
 
-def filter_results(
-    filter_name: str,
-    judgements: list[Judgement],
-    columns: Mapping[str, list[Any]],
-    metrics: Mapping[str, Metric],
-    aggregate_as_usual: Aggregate,
-) -> dict[str, Any]:
-    """The results under one filter. `columns` has each metric's items, in the order of the judgements.
+def fill_in(
+    results: Results, sitting: Sitting, groups: Mapping[str, list[str]], resamples: int | None
+) -> list[Run]:
+    """Gives a run for each of the task's filters. `groups` are those of its `Setup`."""
+    task, name = sitting.task, sitting.prompter.name
+    gathered = results["results"][name]
+    by_filter = _columns_by_filter(gathered)
+    for filter_name, columns in by_filter.items():
+        if sitting.helper:
+            sitting.helper.review(columns[JUDGEMENT])
+        where = name if filter_name == "none" else f"{name}, filter {filter_name}"
+        warn_of_faults(where, columns[JUDGEMENT], sitting.prompter.backend.chat_template is not None)
+    left_out = sitting.helper.left_out if sitting.helper else ()
 
-    A metric that is not among `metrics` has the user's own aggregation, which lm-eval applies.
-    """
+    label = _label(sitting)
+    cells = {"name": name, "alias": label, "sample_len": gathered["sample_len"]}
+    for filter_name, columns in by_filter.items():
+        scored = {metric: items for metric, items in columns.items() if metric not in (JUDGEMENT, *left_out)}
+        cells |= _scores(task, filter_name, columns[JUDGEMENT], scored, resamples)
+    results["results"][name] = cells
+
+    judged = {filter_name: columns[JUDGEMENT] for filter_name, columns in by_filter.items()}
+    setup = _setup(sitting, [*judged.values()][-1], groups)
+    _describe(results["configs"][name], sitting, setup, left_out)
+    for sample in results.get("samples", {}).get(name, ()) if task.scorer else ():
+        _make_loggable(sample, left_out)
+
+    by_id = {question["question_id"]: question | sitting.fields_for(question) for question in task.questions}
+    return [
+        Run(
+            task=name,
+            rules=replace(task.rules, is_measured=not left_out),
+            questions=[by_id[judgement["question_id"]] for judgement in judgements],
+            judgements=judgements,
+            setup=setup,
+            benchmark=task.benchmark,
+            total=len(task.whole_task),
+            filter=filter_name,
+            label=label,
+        )
+        for filter_name, judgements in judged.items()
+    ]
+
+
+def _columns_by_filter(gathered: Mapping[str, Any]) -> dict[str, Columns]:
+    by_filter: dict[str, Columns] = defaultdict(dict)
+    for key, items in gathered.items():
+        if isinstance(items, list):
+            metric, _, filter_name = key.partition(",")
+            by_filter[filter_name][metric] = items
+    return by_filter
+
+
+def _scores(
+    task: TomTask, filter_name: str, judgements: list[Judgement], columns: Columns, resamples: int | None
+) -> Results:
+    """Our metrics get errors that are clustered by story. To any other, lm-eval applies the user's aggregation."""
+    if task.clustered.get(TOM_SCORE) is SHARE_KNOWN and TOM_SCORE in columns:
+        columns = columns | {TOM_SCORE: list(map(roles_in, judgements))}
     # A user's own process_results may give a metric for only some questions, and then their stories are unknown.
-    clustered = {name: how for name, how in metrics.items() if len(columns.get(name, ())) == len(judgements)}
+    clustered = {
+        name: how for name, how in task.clustered.items() if len(columns.get(name, ())) == len(judgements)
+    }
     rows = [
         {"story_id": judgement["story_id"], "question_id": judgement["question_id"]}
         | {name: columns[name][at] for name in clustered}
         for at, judgement in enumerate(judgements)
     ]
     found = estimates(clustered, rows)
-    results: dict[str, Any] = {}
+    if TOM_SCORE in found and (found[TOM_SCORE].value, found[TOM_SCORE].stderr) == (0, None):
+        logger.warning(f"{task.config.task}: {NO_BASIS}")
+
+    cells: Results = {}
     for name, items in columns.items():
+        if task.scorer and not task.is_predict_only:  # only the questions that count
+            items = [item for item in items if item is not None]
         if name not in found and items:
-            results |= aggregate_as_usual({(name, filter_name): items})
+            cells |= internals.aggregated(task, name, filter_name, items, resamples)
             continue
         value, stderr = (found[name].value, found[name].stderr) if name in found else (None, None)
-        results[f"{name},{filter_name}"] = NOT_AVAILABLE if value is None else value
-        results[f"{name}_stderr,{filter_name}"] = NOT_AVAILABLE if stderr is None else stderr
-    return results
+        cells[f"{name},{filter_name}"] = NOT_AVAILABLE if value is None else value
+        cells[f"{name}_stderr,{filter_name}"] = NOT_AVAILABLE if stderr is None else stderr
+    return cells
 
 
-def is_without_basis(results: Mapping[str, Any], filter_name: str) -> bool:
-    """Whether `tom_score` is 0 with no error bar, as it is where there was nothing to score."""
-    value, stderr = (results.get(f"{TOM_SCORE}{part},{filter_name}") for part in ("", "_stderr"))
-    return value == 0 and stderr == NOT_AVAILABLE
+def _label(sitting: Sitting) -> str:
+    """The task's name in lm-eval's table."""
+    task = sitting.task
+    remarks = [f"probe: {task.options.probe}"] if task.options.probe else []
+    remarks += sitting.answered.remarks if sitting.answered else ()
+    alias = task.config.task_alias or task.config.task
+    return f"{alias} ({', '.join(remarks)})" if remarks else alias
+
+
+def _setup(sitting: Sitting, judgements: list[Judgement], groups: Mapping[str, list[str]]) -> Setup:
+    cut_prompts = sum("prompt_cut" in judgement for judgement in judgements) / len(judgements)
+    window = sitting.prompter.backend.window(sitting.task.is_generative) if cut_prompts else None
+    cut_off, replies = cut_off_count(judgements)
+    found = {
+        **sitting.prompter.settings(),
+        **(sitting.helper.signed if sitting.helper else {}),
+        "limit": sitting.limit,
+        "window": str(window or ""),
+        "cut_prompts": cut_prompts,
+        "cut_replies": cut_off / replies,
+        "groups": groups,
+        **sitting.signed,
+    }
+    return replace(sitting.task.setup, **found)
+
+
+def _describe(config: dict[str, Any], sitting: Sitting, setup: Setup, left_out: tuple[str, ...]) -> None:
+    """Makes the task's config in the results say how this run went."""
+    config["metadata"] = config["metadata"] | setup.as_metadata()
+    if _label(sitting) != setup.task:
+        config["task_alias"] = _label(sitting)
+    if left_out:  # lm-eval's loggers look each listed metric up in the results
+        config["metric_list"] = [entry for entry in config["metric_list"] if entry["metric"] not in left_out]
+
+
+def _make_loggable(sample: dict[str, Any], left_out: tuple[str, ...]) -> None:
+    """A logger's table, such as W&B's, refuses a list of mixed types. So an item that is no number becomes JSON."""
+    sample["metrics"] = [name for name in sample["metrics"] if name not in left_out]
+    for name in left_out:
+        sample.pop(name, None)
+    for name in sample["metrics"]:
+        if name != JUDGEMENT and isinstance(sample[name], list | tuple):
+            sample[name] = json.dumps(sample[name], separators=(",", ":"), ensure_ascii=False)

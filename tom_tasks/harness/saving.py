@@ -3,6 +3,7 @@
 import json
 import shutil
 import tempfile
+import time
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -10,25 +11,12 @@ from typing import Any
 from lm_eval.loggers import EvaluationTracker
 
 from tom_tasks.errors import TomTasksError
-from tom_tasks.harness import internals
-from tom_tasks.harness.models import public_arguments
+from tom_tasks.harness import closing, internals
+from tom_tasks.metrics.model_arguments import public_arguments
 from tom_tasks.utils.secrets import without_secrets
-from tom_tasks.utils.writing import write_whole
+from tom_tasks.utils.writing import require_writable, write_whole
 
 TASKS_OWN_METADATA = ("signature", "provenance", "config_source")
-
-
-def require_writable(flag: str, folder: Path) -> None:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError as error:
-        raise TomTasksError(f"{flag}: nothing can be written in {folder} ({error}). Name another.") from error
-
-
-def require_place_for_cache(use_cache: str | None) -> None:
-    if use_cache:
-        require_writable("--use_cache", Path(internals.cache_file(use_cache)).parent)
 
 
 def require_place_for_results(output_path: str, model_args: Mapping[str, Any]) -> None:
@@ -43,7 +31,37 @@ def require_place_for_results(output_path: str, model_args: Mapping[str, Any]) -
     require_writable("--output_path", folder)
 
 
-def save_results(tracker: EvaluationTracker, results: dict[str, Any]) -> None:
+def conclude(
+    results: dict[str, Any],
+    tracker: EvaluationTracker,
+    model: Any,
+    flags: Mapping[str, Any],
+    template: str | None,
+) -> None:
+    """Prints the table, saves the results if the tracker has a path, and prints the summary.
+
+    `flags` go under `config`, as in the results of `simple_evaluate`. `template` is the text of the chat template.
+    """
+    print(closing.short_table(results))
+    if tracker.output_path:
+        model_info = model.get_model_info() if hasattr(model, "get_model_info") else {}
+        results["config"] = {
+            key: value for key, value in flags.items() if key != "system_instruction"
+        } | model_info
+        results["date"] = time.time()
+        internals.add_environment(results, model)
+        tracker.general_config_tracker.log_experiment_args(
+            flags["model"],
+            flags["model_args"],
+            flags["system_instruction"],
+            template,
+            fewshot_as_multiturn=True,
+        )
+        _save(tracker, results)
+    print(closing.summary_of(results))  # after saving, since the floors take seconds
+
+
+def _save(tracker: EvaluationTracker, results: dict[str, Any]) -> None:
     """lm-eval writes them into a temporary folder, from which they are copied once they are known to be whole."""
     samples = results.pop("samples", None) or {}
     _remove_secrets(results, samples)

@@ -6,13 +6,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from tom_tasks.harness.asker import Asker, Prompt
-from tom_tasks.harness.budget import REASONING_BUDGET
-from tom_tasks.harness.soundness import FEW_REPLIES, MOST
-from tom_tasks.harness.task import TomTask
-from tom_tasks.metrics.replies import CutOff, reply_state
-from tom_tasks.metrics.settings import is_sampled
+from tom_tasks.harness.prompts import Prompter
+from tom_tasks.metrics.generation import REASONING_BUDGET, is_sampled
+from tom_tasks.metrics.question import Question
+from tom_tasks.metrics.replies import Reply
+from tom_tasks.metrics.request import Request
+from tom_tasks.models.backend import Messages
+from tom_tasks.models.client import Client
+from tom_tasks.models.soundness import FEW_REPLIES, MOST
 from tom_tasks.utils.hashes import digest
+
+Prompt = Question | Messages  # in place of a whole question, {"prompt": text} will do
 
 LARGER_BUDGET = f"--first_max_gen_toks {REASONING_BUDGET}"
 
@@ -38,22 +42,16 @@ class Made:
     """A call that the model has answered. Several questions may share it."""
 
     call: Call
-    context: str  # the prompt as the backend got it
-    reply: str
-    is_prompt_cut: bool
-
-    @property
-    def state(self) -> str:
-        state = reply_state(self.reply)
-        return "cut_off" if state == "given" and isinstance(self.reply, CutOff) else state
+    request: Request
+    reply: Reply
 
 
 class Caller:
     """It serves one task, under any number of seeds."""
 
-    def __init__(self, asker: Asker, task: TomTask) -> None:
-        self._asker = asker
-        self._task = task
+    def __init__(self, client: Client, prompter: Prompter) -> None:
+        self._client = client
+        self._prompter = prompter
         self._greedy: dict[str, Made] = {}
         self._states: Counter[str] = Counter()  # of the replies to text and messages
 
@@ -64,13 +62,23 @@ class Caller:
                 new[at] = call
             elif call.key not in self._greedy:
                 new.setdefault(call.key, call)
-        answers = self._asker.call(self._task, [(call.prompt, call.generation) for call in new.values()])
-        made = {name: Made(new[name], *answer) for name, answer in zip(new, answers, strict=True)}
+        requests = [self._request(number, call) for number, call in enumerate(new.values())]
+        made = dict(zip(new, map(Made, new.values(), requests, self._client.answer(requests)), strict=True))
         self._greedy |= {name: one for name, one in made.items() if isinstance(name, str)}
-        self._states.update(one.state for one in made.values() if not one.call.is_question)
+        self._states.update(one.reply.state for one in made.values() if not one.call.is_question)
         if self._states.total() >= FEW_REPLIES:
             self.require_replies()
         return [made.get(at) or self._greedy[call.key] for at, call in enumerate(calls)]
+
+    def _request(self, number: int, call: Call) -> Request:
+        if isinstance(call.prompt, dict):
+            question, context = call.prompt, self._prompter.context(call.prompt)
+        else:
+            question, context = (
+                {"prompt": call.prompt[-1]["content"]},
+                self._prompter.context_of_messages(call.prompt),
+            )
+        return Request(self._prompter.task.terms, context, call.generation, question=question, number=number)
 
     def require_replies(self) -> None:
         """A method that is given nothing to work with may still earn a plausible score."""
@@ -82,4 +90,4 @@ class Caller:
         else:
             way_out = "The replies are empty. Check the method's prompts, and whether the model needs --apply_chat_template."
         fault = f"{empty + unfinished} of the method's {total} own calls gave it no text. {way_out}"
-        raise self._asker.sender.stop(self._task, fault)
+        raise self._client.sender.stop(self._prompter.name, fault)

@@ -58,7 +58,7 @@ def require_fit(method: Method, task: TomTask) -> None:
         why = "a method needs a task whose answers are generated, and this one compares likelihoods"
     elif task.options.demos:
         why = "methods are zero-shot, so drop tom_demos"
-    elif method.function in (published.cot, published.simtom) and task.provenance.method != "direct":
+    elif method.function in (published.cot, published.simtom) and task.setup.method != "direct":
         why = f"its prompt already asks for reasoning, so run {name.removesuffix('_cot')}"
     elif method.function is published.cot and name == "tombench_zh":
         why = "its prompts are Chinese, so run tombench_zh_cot with --method direct"
@@ -67,6 +67,14 @@ def require_fit(method: Method, task: TomTask) -> None:
     else:
         return
     raise TomTasksError(f"--method {method.name} does not fit {name}: {why}.")
+
+
+def signed_method(task: TomTask, method: str) -> str:
+    """A task such as hitom_cot has a method in its prompt already."""
+    own = task.setup.method
+    if method in (own, "direct"):
+        return own
+    return method if own == "direct" else f"{own}+{method}"
 
 
 def described(error: BaseException) -> str:

@@ -2,28 +2,28 @@
 
 from collections.abc import Awaitable, Callable
 from copy import deepcopy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
 from tqdm import tqdm
 
-from tom_tasks.harness.asker import Asker, Prompt
-from tom_tasks.harness.budget import under_one_name
-from tom_tasks.harness.task import TomTask
-from tom_tasks.methods.calls import Call, Caller, Made
+from tom_tasks.harness.prompts import Prompter
+from tom_tasks.methods.calls import Call, Caller, Made, Prompt
 from tom_tasks.methods.method import Method, described
 from tom_tasks.methods.question import Question, shown_of
 from tom_tasks.methods.records import Use
 from tom_tasks.methods.rounds import Rounds
 from tom_tasks.metrics import question as documents
-from tom_tasks.metrics.replies import CutOff, answer_text
+from tom_tasks.metrics.generation import under_one_name
+from tom_tasks.metrics.replies import Reply, answer_text
 from tom_tasks.metrics.voting import winner
+from tom_tasks.models.client import Client
 
 MakeCall = Callable[[Call], Awaitable[Made]]
 
 
-class Reply(str):
+class Said(str):
     """What `ask` returns. If a method returns it untouched, it is judged as it would be in a plain run."""
 
     made: Made | None = None
@@ -37,30 +37,35 @@ class Attempt:
     order: int
     sample: int
     uses: list[Use] = field(default_factory=list)
-    reply: str = ""
+    reply: Reply = field(default_factory=Reply)
     passed_on: Made | None = None  # the call whose reply the function returned untouched
 
 
 @dataclass
 class Answer:
-    replies: list[str]  # one for each of the question's requests in a plain run
+    replies: list[Reply]  # one for each of the question's requests in a plain run
     uses: list[Use]
     judged: set[Made]  # the calls whose replies are among `replies` as they came
 
 
 class MethodRunner:
-    def __init__(self, method: Method, task: TomTask, asker: Asker, text_budget: int, vote: int) -> None:
-        self.task = task
-        self.text_budget = text_budget
-        self._method = method
-        self._asker = asker
-        self._vote = vote
-        self._caller = Caller(asker, task)
+    def __init__(
+        self, method: Method, prompter: Prompter, client: Client, text_budget: int | None, vote: int
+    ) -> None:
+        """It can be run under several seeds. `text_budget` is the user's, for the method's own prompts."""
+        self.method, self.prompter, self.client, self.vote = method, prompter, client, vote
+        budget = (
+            text_budget or prompter.task.terms.given_budget or client.backend.budget_for(method.text_budget)
+        )
+        self.text_budget = budget
+        if text_budget:
+            client.backend.require_fit(prompter.name, prompter.generation | {"max_gen_toks": budget})
+        self._caller = Caller(client, prompter)
 
     def answer(self, questions: list[documents.Question]) -> list[Answer]:
         attempts = [self._attempts_at(question) for question in questions]
         flat = [attempt for orders in attempts for samples in orders for attempt in samples]
-        with tqdm(total=len(flat), desc=f"{self.task.config.task}, {self._method.name}") as bar:
+        with tqdm(total=len(flat), desc=f"{self.prompter.name}, {self.method.name}") as bar:
 
             def make(calls: list[Call]) -> list[Made]:
                 bar.set_postfix_str(f"waiting for {len(calls)} calls")
@@ -73,19 +78,21 @@ class MethodRunner:
 
     def _attempts_at(self, question: documents.Question) -> list[list[Attempt]]:
         return [
-            [Attempt(document, order, sample) for sample in range(self._vote)]
-            for order, document in enumerate(self.task.in_each_order(question))
+            [Attempt(document, order, sample) for sample in range(self.vote)]
+            for order, document in enumerate(self.prompter.in_each_order(question))
         ]
 
     def _answer_of(self, orders: list[list[Attempt]]) -> Answer:
-        assert self.task.scorer is not None
         winners = []
         for samples in orders:
-            replies = [attempt.reply for attempt in samples]
-            winners.append(samples[winner(self.task.scorer, samples[0].document, replies)])
+            replies = [attempt.reply.result for attempt in samples]
+            winners.append(samples[winner(self.prompter.task.rules.scorer, samples[0].document, replies)])
+        uses = [use for samples in orders for attempt in samples for use in attempt.uses]
+        is_cut = any(use.made.reply.is_prompt_cut for use in uses)
+        repeats = range(self.prompter.task.config.repeats)
         return Answer(
-            replies=[attempt.reply for attempt in winners],
-            uses=[use for samples in orders for attempt in samples for use in attempt.uses],
+            replies=[replace(attempt.reply, is_prompt_cut=is_cut) for attempt in winners for _ in repeats],
+            uses=uses,
             judged={attempt.passed_on for attempt in winners if attempt.passed_on},
         )
 
@@ -93,21 +100,21 @@ class MethodRunner:
         async def ask(prompt: Any, **generation: Any) -> str:
             made = await make(self._call(attempt.document, prompt, generation))
             attempt.uses.append(Use(made, attempt.order, attempt.sample))
-            reply = Reply(answer_text(made.reply))
-            reply.made = made
-            return reply
+            said = Said(answer_text(made.reply.text))
+            said.made = made
+            return said
 
         try:
-            returned = await self._method.function(shown_of(attempt.document), ask)
+            returned = await self.method.function(shown_of(attempt.document), ask)
             attempt.reply = _as_judged(returned)
         except Exception as error:
-            fault = f"{self._method.name} failed on {attempt.document['question_id']}. {described(error)}."
+            fault = f"{self.method.name} failed on {attempt.document['question_id']}. {described(error)}."
             raise MethodError(fault) from error
-        attempt.passed_on = returned.made if isinstance(returned, Reply) else None
+        attempt.passed_on = returned.made if isinstance(returned, Said) else None
         bar.update()
 
     def _call(self, document: documents.Question, given: Any, keywords: dict[str, Any]) -> Call:
-        generation = deepcopy(self.task.config.generation_kwargs)
+        generation = deepcopy(self.prompter.generation)
         if "temperature" in keywords:
             generation["do_sample"] = keywords["temperature"] > 0
         prompt: Prompt
@@ -134,11 +141,12 @@ def _checked_messages(given: Any) -> list[dict[str, str]]:
     return [dict(message) for message in given]
 
 
-def _as_judged(returned: Any) -> str:
+def _as_judged(returned: Any) -> Reply:
     if not isinstance(returned, str):
         raise TypeError(f"a method must return its reply as text, and this returned {returned!r:.80}")
-    if not isinstance(returned, Reply) or returned.made is None:
-        return str(returned)
-    if returned.made.state == "unfinished":
-        return returned.made.reply
-    return CutOff(returned) if returned.made.state == "cut_off" else str(returned)
+    if not isinstance(returned, Said) or returned.made is None:
+        return Reply(str(returned))
+    reply = returned.made.reply
+    if reply.state == "unfinished":
+        return reply
+    return Reply(str(returned), "cut_off" if reply.state == "cut_off" else "done")

@@ -6,10 +6,14 @@ from dataclasses import dataclass
 
 from tom_tasks.errors import TomTasksError
 from tom_tasks.harness.demos import Example, with_examples
+from tom_tasks.harness.prompts import Prompter
+from tom_tasks.metrics.diagnosis import warn_of_faults
 from tom_tasks.metrics.question import Question, short_hash
-from tom_tasks.metrics.replies import answer_text
+from tom_tasks.metrics.replies import answer_text, reply_state
+from tom_tasks.metrics.request import Request
 from tom_tasks.metrics.scoring import Rules, score
 from tom_tasks.metrics.statistics import Difference, Items, by_story, estimate, paired_difference
+from tom_tasks.models.client import Client
 from tom_tasks.yaml.opentom import pack as opentom
 from tom_tasks.yaml.opentom.metrics import MacroF1
 
@@ -34,6 +38,20 @@ class Split:
 class Candidate:
     name: str
     examples: list[Example]
+
+
+def ask(client: Client, prompter: Prompter, prompts: Sequence[str]) -> list[str]:
+    """One reply for each prompt. A repeated prompt is sent once."""
+    questions = [{"prompt": prompt} for prompt in dict.fromkeys(prompts)]
+    requests = [
+        Request(prompter.task.terms, prompter.context(question), prompter.generation, None, question, number)
+        for number, question in enumerate(questions)
+    ]
+    replies = client.answer(requests)
+    states = [{"state": reply_state(reply.text)} for reply in replies]
+    warn_of_faults(prompter.name, states, client.backend.chat_template is not None)
+    reply_to = {question["prompt"]: reply.result for question, reply in zip(questions, replies, strict=True)}
+    return [reply_to[prompt] for prompt in prompts]
 
 
 def split_by_story(

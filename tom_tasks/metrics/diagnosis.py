@@ -1,10 +1,12 @@
 """Warnings about a run whose replies make its scores hard to trust."""
 
+import logging
 from collections import Counter
 from collections.abc import Sequence
 
-from tom_tasks.metrics.signature import Provenance
 from tom_tasks.metrics.statistics import Judgement
+
+logger = logging.getLogger(__name__)
 
 LARGER_BUDGET = "--gen_kwargs max_gen_toks=4096"
 IGNORES_FORMAT = (
@@ -51,22 +53,9 @@ def faults(judgements: Sequence[Judgement]) -> dict[str, float]:
     return {fault: shares[fault] for fault, limit in LIMITS.items() if shares.get(fault, 0) > limit}
 
 
-def damage(provenance: Provenance, judgements: Sequence[Judgement]) -> dict[str, float]:
-    """What keeps the scores from showing what the model knows: each sentence, with the share that goes into it."""
-    # That two readings disagree is no damage to the replies.
-    found = {FINDINGS[fault]: share for fault, share in faults(judgements).items() if fault != "disputed"}
-    if provenance.cut_prompts:
-        window = provenance.settings["window"]
-        found[f"{{}} of prompts were cut to a window of {window} tokens"] = provenance.cut_prompts
-    if provenance.spoiled_calls > LIMITS["unfinished"]:
-        found["{} of the method's calls were empty, unfinished or cut off"] = provenance.spoiled_calls
-    return found
-
-
-def cut_replies(provenance: Provenance) -> dict[str, float]:
-    """This is no damage in itself, since a reply may have answered before it was cut off."""
-    share = provenance.cut_replies
-    return {"{} of replies were cut off by their budget": share} if share > LIMITS["unfinished"] else {}
+def warn_of_faults(task: str, judgements: Sequence[Judgement], chat_template: bool) -> None:
+    if warning := diagnose(judgements, chat_template):
+        logger.warning(f"{task}: {warning}")
 
 
 def diagnose(judgements: Sequence[Judgement], chat_template: bool) -> str | None:

@@ -1,10 +1,8 @@
 """A group's score, which is the unweighted mean of its members' `tom_score`, with its error bar and paired test."""
 
-import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
-from statistics import fmean
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -70,26 +68,6 @@ class Jackknife(NamedTuple):
 class Spread(NamedTuple):
     stderr: float | None  # None if a member rests on one story, or on none
     effective_stories: int  # for Student's t, since a member with few stories may hold most of the variance
-
-
-def averaged_members(results: Mapping[str, Any], group: str) -> dict[str, list[str]]:
-    """By filter, the tasks in lm-eval's results of whose tom_score the group's is the plain mean, or else none.
-
-    The results do not say how a group averages, so its score must.
-    """
-    by_filter = {}
-    for key, value in results["groups"][group].items():
-        metric, _, filter_name = key.partition(",")
-        if metric == TOM_SCORE:
-            members = [task for task in _leaves(results, group) if key in results["results"][task]]
-            mean = fmean(results["results"][task][key] for task in members)
-            by_filter[filter_name] = members if math.isclose(value, mean, abs_tol=1e-9) else []
-    return by_filter
-
-
-def _leaves(results: Mapping[str, Any], name: str) -> list[str]:
-    children = results["group_subtasks"].get(name)
-    return [leaf for child in children for leaf in _leaves(results, child)] if children else [name]
 
 
 def group_estimate(members: Sequence[Member]) -> Estimate:

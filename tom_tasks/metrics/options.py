@@ -13,7 +13,8 @@ from typing import Any
 import datasets
 
 from tom_tasks.errors import TomTasksError
-from tom_tasks.metrics.settings import Settings, fingerprint
+from tom_tasks.metrics.model_arguments import WEIGHTS_KEYS
+from tom_tasks.utils.hashes import fingerprint
 from tom_tasks.utils.secrets import without_secrets
 
 DATA_VARIABLE = "TOM_TASKS_DATA"
@@ -24,8 +25,6 @@ NO_STORY, RENAMED, REORDERED = "no_story", "renamed", "reordered"
 PROBES = (NO_STORY, RENAMED, REORDERED)
 CHOICES = {"tom_metrics": ("all", "headline"), "tom_reading": READINGS, "tom_probe": PROBES}
 DEFAULT_STORIES, MAX_STORIES = 360, 50_000  # by default, twenty of each type
-# The --model_args that say which weights a model has.
-WEIGHTS_KEYS = ("pretrained", "model", "revision", "subfolder", "gguf_file", "peft", "delta")
 NO_EFFECT = re.compile(
     r"^tom_|^(?:config_source|version|device|num_concurrent|max_retries|timeout)$|batch_size"
 )
@@ -84,14 +83,6 @@ class Options:
     add_bos_token: bool | None = None
     backend_strips_reasoning: bool = False
     thinking: bool | None = None
-
-    def as_settings(self, data_origin: str, chat: bool) -> Settings:
-        settings: Settings = {}
-        if data_origin == "generated":
-            settings |= {"stories": str(self.stories), "story-seed": str(self.seed)}
-        if chat and self.thinking is not None:
-            settings["thinking"] = "on" if self.thinking else "off"
-        return settings
 
 
 def read_options(metadata: Mapping[str, Any]) -> Options:

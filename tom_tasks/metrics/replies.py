@@ -1,17 +1,49 @@
-"""What happens to a reply before any rule reads it."""
+"""A model's reply, and what happens to it before any rule reads it."""
 
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
 from tom_tasks.metrics.question import Question
-from tom_tasks.metrics.reasoning import without_reasoning
+from tom_tasks.metrics.reasoning import with_block_shown, without_reasoning
 
 # A question's reply; its replies, if it is asked in several orders; or its options' log-likelihoods.
 Response = str | tuple[str | None, ...] | list[float]
 
 
 class CutOff(str):
-    """A reply that is known to have used up its budget."""
+    """The text of a reply that used up its budget, as it passes through lm-eval's filters to a scorer."""
+
+
+@dataclass(frozen=True)
+class Reply:
+    """What came back for one request."""
+
+    text: str = ""
+    end: Literal["done", "cut_off", "refused", "failed"] = "done"
+    failure: str = ""  # why it failed, or what the refusal said
+    likelihood: Any = None  # the log-likelihood of the continuation, and whether that is the greedy one
+    is_prompt_cut: bool = False
+
+    @property
+    def has_text(self) -> bool:
+        return self.end in ("done", "cut_off")
+
+    @property
+    def state(self) -> str:
+        """given, empty, unfinished while it still reasoned, or cut_off afterwards."""
+        state = reply_state(self.text)
+        return "cut_off" if state == "given" and self.end == "cut_off" else state
+
+    @property
+    def result(self) -> Any:
+        """As lm-eval filters and logs it."""
+        if self.likelihood is not None:
+            return self.likelihood
+        return CutOff(self.text) if self.end == "cut_off" else self.text
+
+    def with_block_shown(self, opened: bool) -> "Reply":
+        return replace(self, text=with_block_shown(self.text, opened))
 
 
 def reply_text(content: Any) -> str:

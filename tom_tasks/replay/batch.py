@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from tom_tasks.harness.providers import Outcome, failed, outcomes_in
 from tom_tasks.metrics.question import short_hash
-from tom_tasks.replay.requests import Request
+from tom_tasks.metrics.replies import Reply
+from tom_tasks.models.providers import failed, replies_in_body
+from tom_tasks.replay.prompt_rows import PromptRow
 from tom_tasks.utils.secrets import without_secrets
 
 # These are OpenAI's limits for one batch file.
@@ -25,7 +26,7 @@ def stem(request_id: str) -> str:
     return f"{readable}-{short_hash(request_id)}"
 
 
-def openai_line(request: Request, model: str, budget_name: str) -> dict[str, Any]:
+def openai_line(request: PromptRow, model: str, budget_name: str) -> dict[str, Any]:
     """`budget_name` is the provider's name for the most tokens that a reply may have."""
     generation = _generation_arguments(request, {"max_gen_toks": budget_name, "until": "stop"})
     return {
@@ -36,7 +37,7 @@ def openai_line(request: Request, model: str, budget_name: str) -> dict[str, Any
     }
 
 
-def anthropic_line(request: Request, model: str) -> dict[str, Any]:
+def anthropic_line(request: PromptRow, model: str) -> dict[str, Any]:
     """Anthropic takes the system message apart from the other messages."""
     params = _generation_arguments(request, {"max_gen_toks": "max_tokens", "until": "stop_sequences"})
     params["model"] = model
@@ -46,11 +47,11 @@ def anthropic_line(request: Request, model: str) -> dict[str, Any]:
     return {"custom_id": _custom_id(request), "params": params}
 
 
-def _custom_id(request: Request) -> str:
+def _custom_id(request: PromptRow) -> str:
     return f"{stem(request.id)}-{request.fingerprint}"
 
 
-def _generation_arguments(request: Request, provider_names: dict[str, str]) -> dict[str, Any]:
+def _generation_arguments(request: PromptRow, provider_names: dict[str, str]) -> dict[str, Any]:
     """The request's arguments under the provider's names. Providers sample unless the temperature is 0."""
     given = without_secrets(request.chat)
     given.pop("do_sample", None)
@@ -71,8 +72,8 @@ def split(lines: Iterable[bytes]) -> Iterator[list[bytes]]:
     yield part
 
 
-def results_in(line: dict[str, Any]) -> tuple[list[Outcome], dict[str, Any]]:
-    """Returns the outcome of each choice in a line of results, and the response that holds them."""
+def results_in(line: dict[str, Any]) -> tuple[list[Reply], dict[str, Any]]:
+    """Returns the reply of each choice in a line of results, and the response that holds them."""
     if line.get("result"):  # The line is Anthropic's.
         result = line["result"]
         if result["type"] != "succeeded":
@@ -87,4 +88,4 @@ def results_in(line: dict[str, Any]) -> tuple[list[Outcome], dict[str, Any]]:
         if status != 200:
             message = failed(body or "no message").failure
             return [failed(f"status {status}: {message}")], {}
-    return outcomes_in(body), body
+    return replies_in_body(body), body

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 
 from tom_tasks.errors import TomTasksError
 from tom_tasks.replay import batch
-from tom_tasks.replay.reply_files import Reply
-from tom_tasks.replay.requests import Request
+from tom_tasks.replay.prompt_rows import PromptRow
+from tom_tasks.replay.reply_files import ReplyRow
 
 logger = logging.getLogger(__name__)
 MAX_NAMES_SHOWN = 10
@@ -19,7 +19,7 @@ MAX_CAUSES_SHOWN = 5
 class SortedReplies:
     """The replies, sorted by what can be done with them."""
 
-    usable: dict[str, Reply] = field(default_factory=dict)
+    usable: dict[str, ReplyRow] = field(default_factory=dict)
     """The reply to each request, by the request's id."""
     failures: dict[str, str] = field(default_factory=dict)
     """Why a request failed, by its id. A retry may have given it a usable reply as well."""
@@ -30,8 +30,12 @@ class SortedReplies:
 
 
 def match(
-    task: str, requests: Sequence[Request], replies: Iterable[Reply], unasked: Collection[str], partial: str
-) -> dict[str, Reply]:
+    task: str,
+    requests: Sequence[PromptRow],
+    replies: Iterable[ReplyRow],
+    unasked: Collection[str],
+    partial: str,
+) -> dict[str, ReplyRow]:
     """Returns the replies by their requests' ids, for the questions that have all their replies.
 
     `unasked` holds the ids of the questions beyond the limit. `partial` names the flag with which the user could
@@ -63,7 +67,7 @@ def match(
 
 
 def _sort_replies(
-    requests: Sequence[Request], replies: Iterable[Reply], unasked: Collection[str]
+    requests: Sequence[PromptRow], replies: Iterable[ReplyRow], unasked: Collection[str]
 ) -> SortedReplies:
     # A reply names its request by the id itself, or by the form of it that a batch file allows.
     by_name = {}
@@ -73,24 +77,24 @@ def _sort_replies(
     unasked_names = {*unasked, *map(batch.stem, unasked)}
 
     found = SortedReplies()
-    for reply in replies:
-        name, fingerprint = reply.id, reply.fingerprint
-        if reply.from_batch and name not in by_name and name not in unasked_names:
+    for row in replies:
+        name, fingerprint = row.id, row.fingerprint
+        if row.from_batch and name not in by_name and name not in unasked_names:
             name, _, fingerprint = name.rpartition("-")  # Our own batch files end each id in the fingerprint.
         request = by_name.get(name)
         if request is None:
             if name in unasked_names:
                 found.beyond_limit += 1
             else:
-                found.unknown.append(reply.id)
+                found.unknown.append(row.id)
         elif fingerprint and fingerprint != request.fingerprint:
             found.other_fingerprint.append(request.id)
-        elif reply.text is None:
-            found.failures[request.id] = reply.failure
+        elif not row.reply.has_text:
+            found.failures[request.id] = row.reply.failure
         elif request.id not in found.usable:
-            found.usable[request.id] = reply
-        elif reply.text != found.usable[request.id].text:
-            found.conflicting.append(f"{request.id} ({found.usable[request.id].where}, and {reply.where})")
+            found.usable[request.id] = row
+        elif row.reply.text != found.usable[request.id].reply.text:
+            found.conflicting.append(f"{request.id} ({found.usable[request.id].where}, and {row.where})")
     return found
 
 
@@ -104,7 +108,7 @@ def _problems_with_replies(task: str, found: SortedReplies) -> list[str]:
         problems.append(_problem(found.other_fingerprint, "written for other prompts or settings", way_out))
     if found.conflicting:
         problems.append(_problem(found.conflicting, "given two different replies", "Keep one of each"))
-    models = sorted({reply.model for reply in found.usable.values() if reply.model})
+    models = sorted({row.model for row in found.usable.values() if row.model})
     if len(models) > 1:
         way_out = "Score each model's replies by themselves"
         problems.append(_problem(models, "different models gave them", way_out))

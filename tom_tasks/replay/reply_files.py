@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tom_tasks.errors import DataError
-from tom_tasks.harness.providers import failed, outcome_of
+from tom_tasks.metrics.replies import Reply
+from tom_tasks.models.providers import failed, reply_of
 from tom_tasks.replay import batch
 from tom_tasks.replay.usage import Counts, counts_in
 from tom_tasks.utils.formats import decode, json_rows
@@ -19,20 +20,18 @@ EMPTY_CELL = (
 )
 
 
-class Reply(NamedTuple):
+class ReplyRow(NamedTuple):
     id: str
-    text: str | None
-    """None if the request failed. `failure` then says why."""
+    reply: Reply
     where: str = ""
     """The file and row that it came from, for use in errors."""
-    failure: str = ""
     model: str = ""
     fingerprint: str = ""
     from_batch: bool = False
     counts: Counts = Counts()
 
 
-def read_replies(path: Path) -> Iterator[Reply]:
+def read_replies(path: Path) -> Iterator[ReplyRow]:
     """Reads a file as a table if its name ends in .csv or .tsv, and otherwise as JSON or JSON Lines."""
     if not path.is_file() or path.stat().st_size > MAX_BYTES:
         raise DataError(
@@ -54,19 +53,18 @@ def read_replies(path: Path) -> Iterator[Reply]:
             ) from error
 
 
-def as_reply(name: str, content: object, where: str = "", finish_reason: str | None = None) -> Reply:
+def as_reply(content: object, where: str, finish_reason: str | None = None) -> Reply:
     """Makes a reply of text, of a chat API's list of parts, or of None, which stands for a failed request."""
     if not (isinstance(content, str | None) or _is_list_of_parts(content)):
-        raise DataError(f"{where or name}: a reply must be text, and this is {content!r:.60}.")
-    outcome = outcome_of(content, finish_reason)
-    return Reply(name, outcome.text, where, outcome.failure)
+        raise DataError(f"{where}: a reply must be text, and this is {content!r:.60}.")
+    return reply_of(content, finish_reason)
 
 
 def _is_list_of_parts(content: object) -> bool:
     return isinstance(content, list) and all(isinstance(part, dict) and "type" in part for part in content)
 
 
-def _reply_in(row: object, where: str, is_table: bool) -> Reply:
+def _reply_in(row: object, where: str, is_table: bool) -> ReplyRow:
     if not isinstance(row, dict):
         raise TypeError("the row has no named fields")
     fields = {key.strip().lower(): value for key, value in row.items()}
@@ -75,28 +73,24 @@ def _reply_in(row: object, where: str, is_table: bool) -> Reply:
     return _reply_in_plain_row(fields, where, is_table)
 
 
-def _reply_in_batch_result(line: dict[str, Any], where: str) -> Reply:
+def _reply_in_batch_result(line: dict[str, Any], where: str) -> ReplyRow:
     if batch.RESULT_FIELDS.isdisjoint(line):  # This may be a line of the batch's requests.
         raise KeyError("response")
-    outcomes, body = batch.results_in(line)
-    if len(outcomes) > 1:
+    replies, body = batch.results_in(line)
+    if len(replies) > 1:
         raise DataError(
-            f"{where} holds {len(outcomes)} choices, and a request is scored by one reply. Send the batch "
+            f"{where} holds {len(replies)} choices, and a request is scored by one reply. Send the batch "
             "without n, or keep one choice on each line."
         )
-    outcome = outcomes[0]
-    reply = Reply(line["custom_id"].strip(), outcome.text, where, outcome.failure, from_batch=True)
-    return reply._replace(model=str(body.get("model") or ""), counts=counts_in(body, where))
+    model, counts = str(body.get("model") or ""), counts_in(body, where)
+    return ReplyRow(line["custom_id"].strip(), replies[0], where, model, from_batch=True, counts=counts)
 
 
-def _reply_in_plain_row(row: dict[str, Any], where: str, is_table: bool) -> Reply:
-    reply = as_reply(row["question_id"].strip(), row["reply"], where, row.get("finish_reason"))
+def _reply_in_plain_row(row: dict[str, Any], where: str, is_table: bool) -> ReplyRow:
+    name, reply = row["question_id"].strip(), as_reply(row["reply"], where, row.get("finish_reason"))
     if row.get("error") and not reply.text:
-        reply = reply._replace(text=None, failure=failed(row["error"]).failure)
+        reply = failed(row["error"])
     elif is_table and not row["reply"].strip() and not row.get("finish_reason", "").strip():
-        reply = reply._replace(text=None, failure=EMPTY_CELL)
-    return reply._replace(
-        fingerprint=str(row.get("fingerprint") or "").strip(),
-        model=str(row.get("model") or "").strip(),
-        counts=counts_in(row, where),
-    )
+        reply = failed(EMPTY_CELL)
+    model, fingerprint = (str(row.get(field) or "").strip() for field in ("model", "fingerprint"))
+    return ReplyRow(name, reply, where, model, fingerprint, counts=counts_in(row, where))

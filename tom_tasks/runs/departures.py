@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from tom_tasks.metrics.generation import NO_STOP, is_sampled
 from tom_tasks.metrics.options import Options
-from tom_tasks.metrics.request import NO_STOP, is_sampled
 from tom_tasks.utils.hashes import fingerprint
 from tom_tasks.utils.secrets import CREDENTIAL
 

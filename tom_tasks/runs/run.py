@@ -7,6 +7,7 @@ from pathlib import Path
 from tom_tasks.metrics.benchmark import Benchmark
 from tom_tasks.metrics.diagnosis import FINDINGS, LIMITS, faults
 from tom_tasks.metrics.scoring import Scored
+from tom_tasks.metrics.statistics import Items
 from tom_tasks.metrics.usage import Usage
 from tom_tasks.runs.setup import Setup
 from tom_tasks.utils.hashes import fingerprint
@@ -33,6 +34,11 @@ class Run(Scored):
     @property
     def asked(self) -> int:
         return len(self.judgements)
+
+    @cached_property
+    def rows(self) -> list[Items]:
+        """Each question's items."""
+        return [self.rules.items(judgement) for judgement in self.judgements]
 
     @property
     def base_task(self) -> str:

@@ -1,12 +1,21 @@
 """Writes a file whole, or not at all."""
 
 import shutil
+import tempfile
 import uuid
 from pathlib import Path
 
 from tom_tasks.errors import TomTasksError
 
 UNFINISHED = ".part"
+
+
+def require_writable(flag: str, folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise TomTasksError(f"{flag}: nothing can be written in {folder} ({error}). Name another.") from error
 
 
 def write_whole(path: Path, content: bytes) -> None:

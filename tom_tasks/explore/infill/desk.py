@@ -1,20 +1,21 @@
-"""Sends the writer's and the judge's requests, and saves each reply so that a killed run resumes."""
+"""Sends the writer's and the judge's errands, and saves each reply so that a killed run resumes."""
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 
-from tom_tasks.explore.infill.writing import JUDGE, WRITER, Request
+from tom_tasks.explore.infill.writing import JUDGE, WRITER, Errand
 from tom_tasks.explore.search.examiner import WAY_OUT
 from tom_tasks.explore.search.folder import Folder
-from tom_tasks.harness.asker import Asker
-from tom_tasks.harness.catalog import load_task
-from tom_tasks.harness.models import ModelSpec
-from tom_tasks.harness.task import TomTask
+from tom_tasks.metrics.generation import is_sampled, under_one_name
 from tom_tasks.metrics.replies import answer_text
-from tom_tasks.metrics.settings import is_sampled
+from tom_tasks.metrics.request import Request, Terms
+from tom_tasks.models.client import Client
+from tom_tasks.models.spec import ModelSpec
 from tom_tasks.utils.hashes import digest
 
 BUDGETS = {WRITER: 200, JUDGE: 8}  # in tokens, for a model that does not reason
+STOPS = ["\n\nQuestion:"]  # for a base model
+GREEDY = {"do_sample": False, "temperature": 0.0}
 RETRYING = {"do_sample": True, "temperature": 0.7}  # a greedy writer tends to repeat its fault
 REQUESTS_AT_ONCE = 64  # and so the most that a kill can lose
 
@@ -25,23 +26,21 @@ class Model:
     def __init__(self, spec: ModelSpec) -> None:
         self._spec = spec
 
-    def replies(self, requests: Sequence[Request]) -> list[str]:
-        asker, task = self._loaded
-        calls = []
-        for role, prompt, is_retry in requests:
-            generation = task.config.generation_kwargs | {"max_gen_toks": task.budget_for(BUDGETS[role])}
+    def replies(self, errands: Sequence[Errand]) -> list[str]:
+        backend, given = self._client.backend, under_one_name(self._spec.gen_kwargs)
+        requests = []
+        for number, (role, prompt, is_retry) in enumerate(errands):
+            terms = Terms(f"The {role}", BUDGETS[role], backend.options.reply_budget, STOPS).under(given)
+            generation = backend.fitted(terms, GREEDY | given)
             if is_retry and not is_sampled(generation):
                 generation |= RETRYING
-            calls.append(({"prompt": prompt}, generation))
-        return [answer_text(called.reply) for called in asker.call(task, calls)]
+            context = backend.context(terms.name, [{"role": "user", "content": prompt}])
+            requests.append(Request(terms, context, generation, question={"prompt": prompt}, number=number))
+        return [answer_text(reply.text) for reply in self._client.answer(requests)]
 
     @cached_property
-    def _loaded(self) -> tuple[Asker, TomTask]:
-        """The task only lends its request format."""
-        asker = Asker(self._spec, way_out=WAY_OUT, quiet=True)
-        task = load_task("exploretom_fresh", {**self._spec.arguments, "tom_stories": 1})
-        asker.prepare(task)
-        return asker, task
+    def _client(self) -> Client:
+        return self._spec.connect({}, way_out=WAY_OUT, is_quiet=True)
 
 
 class Desk:
@@ -51,16 +50,18 @@ class Desk:
         self._folder = folder
         self._replies = folder.saved_responses()
 
-    def answer(self, requests: list[Request]) -> list[str]:
+    def answer(self, errands: list[Errand]) -> list[str]:
         for role, model in self._models.items():
-            new = [r for r in dict.fromkeys(requests) if r.role == role and _key(r) not in self._replies]
+            new = [
+                one for one in dict.fromkeys(errands) if one.role == role and _key(one) not in self._replies
+            ]
             for start in range(0, len(new), REQUESTS_AT_ONCE):
                 batch = new[start : start + REQUESTS_AT_ONCE]
                 replies = dict(zip(map(_key, batch), model.replies(batch), strict=True))
                 self._folder.save_responses(replies)
                 self._replies.update(replies)
-        return [self._replies[_key(request)] for request in requests]
+        return [self._replies[_key(errand)] for errand in errands]
 
 
-def _key(request: Request) -> str:
-    return digest([request.role, request.prompt])[:32]
+def _key(errand: Errand) -> str:
+    return digest([errand.role, errand.prompt])[:32]

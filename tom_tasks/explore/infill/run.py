@@ -16,15 +16,15 @@ from tom_tasks.explore.infill.writing import JUDGE, WRITER, Ask, Draft, write_st
 from tom_tasks.explore.search.folder import SUMMARY, Folder
 from tom_tasks.explore.stories.export import as_csv
 from tom_tasks.explore.stories.rows import Row
-from tom_tasks.harness.models import ModelSpec
 from tom_tasks.methods.rounds import Rounds
-from tom_tasks.metrics.settings import fingerprint
+from tom_tasks.models.spec import ModelSpec
+from tom_tasks.utils.hashes import fingerprint
 
 PARTNER_DROPPED = "the other story of its pair was dropped"
 
 
 @dataclass
-class Outcome:
+class Retelling:
     source: Source
     draft: Draft
     why_dropped: str = PARTNER_DROPPED  # empty once it is kept
@@ -32,8 +32,8 @@ class Outcome:
 
 def infill(rows: dict[Path, list[Row]], writer: ModelSpec, judge: ModelSpec, tries: int, path: Path) -> None:
     """`rows` are the stories, by their file."""
-    matched = [[Outcome(source, Draft()) for source in sources] for sources in matched_sources(rows)]
-    outcomes = [outcome for together in matched for outcome in together]
+    matched = [[Retelling(source, Draft()) for source in sources] for sources in matched_sources(rows)]
+    retellings = [retelling for together in matched for retelling in together]
     stories = [[row["story_structure"], row["question"]] for own in rows.values() for row in own]
     plan = {"stories": fingerprint(stories), "tries": tries, WRITER: writer.record(), JUDGE: judge.record()}
     folder = Folder(path, plan)
@@ -41,15 +41,17 @@ def infill(rows: dict[Path, list[Row]], writer: ModelSpec, judge: ModelSpec, tri
     models[JUDGE] = models[WRITER] if judge is writer else Model(judge)
 
     with folder.claimed():
-        with tqdm(total=sum(len(outcome.source.steps) for outcome in outcomes), desc="Steps") as bar:
+        with tqdm(total=sum(len(retelling.source.steps) for retelling in retellings), desc="Steps") as bar:
             jobs = [partial(_write_together, together, tries, bar) for together in matched]
             Rounds(Desk(models, folder).answer).run(jobs)
         credit = f"model-written by {writer.name}, checked by {judge.name}"
-        kept = [outcome for outcome in outcomes if not outcome.why_dropped]
-        for file in dict.fromkeys(outcome.source.file for outcome in kept):
-            told = [row for outcome in kept if outcome.source.file == file for row in _rows(outcome, credit)]
+        kept = [retelling for retelling in retellings if not retelling.why_dropped]
+        for file in dict.fromkeys(retelling.source.file for retelling in kept):
+            told = [
+                row for retelling in kept if retelling.source.file == file for row in _rows(retelling, credit)
+            ]
             folder.write(file, as_csv(told))
-        summary = _summary(outcomes, credit)
+        summary = _summary(retellings, credit)
         folder.write(SUMMARY, json.dumps(folder.plan | summary, indent=2) + "\n")
     print(_as_text(summary, path))
     if not kept:
@@ -59,43 +61,43 @@ def infill(rows: dict[Path, list[Row]], writer: ModelSpec, judge: ModelSpec, tri
         )
 
 
-async def _write_together(together: list[Outcome], tries: int, bar: tqdm, ask: Ask) -> None:
-    for outcome in together:
-        outcome.draft = await write_story(outcome.source.steps, tries, ask, bar.update)
-        if not outcome.draft.is_whole:
-            outcome.why_dropped = outcome.draft.rejections[-1].fault.reason
+async def _write_together(together: list[Retelling], tries: int, bar: tqdm, ask: Ask) -> None:
+    for retelling in together:
+        retelling.draft = await write_story(retelling.source.steps, tries, ask, bar.update)
+        if not retelling.draft.is_whole:
+            retelling.why_dropped = retelling.draft.rejections[-1].fault.reason
             bar.update(sum(len(other.source.steps) - len(other.draft.passages) for other in together))
             return
-    for outcome in together:
-        outcome.why_dropped = ""
+    for retelling in together:
+        retelling.why_dropped = ""
 
 
-def _rows(outcome: Outcome, credit: str) -> list[Row]:
-    prose = {"infilled_story": " ".join(outcome.draft.passages), "infilled_by": credit}
-    return [row | prose for row in outcome.source.rows]
+def _rows(retelling: Retelling, credit: str) -> list[Row]:
+    prose = {"infilled_story": " ".join(retelling.draft.passages), "infilled_by": credit}
+    return [row | prose for row in retelling.source.rows]
 
 
-def _summary(outcomes: list[Outcome], credit: str) -> dict[str, Any]:
-    kept = [outcome for outcome in outcomes if not outcome.why_dropped]
+def _summary(retellings: list[Retelling], credit: str) -> dict[str, Any]:
+    kept = [retelling for retelling in retellings if not retelling.why_dropped]
     told = [pair for one in kept for pair in zip(one.source.steps, one.draft.passages, strict=True)]
     return {
         "prose": credit,
         "kept": len(kept),
-        "dropped": dict(Counter(one.why_dropped for one in outcomes if one.why_dropped).most_common()),
+        "dropped": dict(Counter(one.why_dropped for one in retellings if one.why_dropped).most_common()),
         "steps_kept": len(told),
         "steps_copied": sum(step.plain == passage for step, passage in told),
         "drafts": [
             {
-                "file": outcome.source.file.as_posix(),
-                "story_id": outcome.source.story_id,
-                "why_dropped": outcome.why_dropped or None,
-                "passages": outcome.draft.passages,
+                "file": retelling.source.file.as_posix(),
+                "story_id": retelling.source.story_id,
+                "why_dropped": retelling.why_dropped or None,
+                "passages": retelling.draft.passages,
                 "rejected": [
                     {"step": one.step, "passage": one.passage, **one.fault._asdict()}
-                    for one in outcome.draft.rejections
+                    for one in retelling.draft.rejections
                 ],
             }
-            for outcome in outcomes
+            for retelling in retellings
         ],
     }
 

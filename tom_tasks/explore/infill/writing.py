@@ -13,13 +13,13 @@ from tom_tasks.explore.infill.steps import Step
 WRITER, JUDGE = "writer", "judge"
 
 
-class Request(NamedTuple):
+class Errand(NamedTuple):
     role: str
     prompt: str
     is_retry: bool = False
 
 
-Ask = Callable[[Request], Awaitable[str]]
+Ask = Callable[[Errand], Awaitable[str]]
 
 
 @dataclass
@@ -42,7 +42,7 @@ async def write_story(steps: Sequence[Step], tries: int, ask: Ask, on_step: Call
         rejected: list[Rejection] = []
         while len(rejected) < tries:
             prompt = writers_prompt(step.plain, draft.passages, [one.fault.advice for one in rejected])
-            passage = _passage_in(await ask(Request(WRITER, prompt, is_retry=bool(rejected))))
+            passage = _passage_in(await ask(Errand(WRITER, prompt, is_retry=bool(rejected))))
             fault = fault_by_rules(passage, step, steps) or await _fault_by_judge(passage, step, ask)
             if fault is None:
                 draft.passages.append(passage)
@@ -58,7 +58,7 @@ async def write_story(steps: Sequence[Step], tries: int, ask: Ask, on_step: Call
 
 async def _fault_by_judge(passage: str, step: Step, ask: Ask) -> Fault | None:
     checks = checks_of(step)
-    replies = await asyncio.gather(*(ask(Request(JUDGE, check.prompt(passage))) for check in checks))
+    replies = await asyncio.gather(*(ask(Errand(JUDGE, check.prompt(passage))) for check in checks))
     faults = (check.fault_in(reply) for check, reply in zip(checks, replies, strict=True))
     return next(filter(None, faults), None)
 

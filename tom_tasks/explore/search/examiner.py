@@ -10,13 +10,15 @@ from tom_tasks.explore.search.effort import Marked, Verdict
 from tom_tasks.explore.search.folder import Folder
 from tom_tasks.explore.stories.rows import Row, story_rows
 from tom_tasks.explore.stories.trials import Quiz
-from tom_tasks.harness.asker import Asker
-from tom_tasks.harness.catalog import load_task
-from tom_tasks.harness.models import ModelSpec
-from tom_tasks.harness.task import TomTask
+from tom_tasks.metrics.generation import budget_in, under_one_name
 from tom_tasks.metrics.question import Question
+from tom_tasks.metrics.reasoning import with_block_closed
+from tom_tasks.metrics.replies import response_of
+from tom_tasks.metrics.request import Request, Terms
 from tom_tasks.metrics.scoring import Rules, score
 from tom_tasks.metrics.statistics import Judgement
+from tom_tasks.models.client import Client
+from tom_tasks.models.spec import ModelSpec
 from tom_tasks.yaml.exploretom import pack as exploretom
 
 WAY_OUT = "The answers so far are kept: mend the cause, and repeat the command to resume."
@@ -60,18 +62,40 @@ class Examiner:
         return Verdict(right=bool(judgement["right"]), answered=answered)
 
     @cached_property
-    def _model(self) -> tuple[Asker, TomTask]:
-        """Its asker, and the task that lends its request format. A finished run is summed up without them."""
+    def _client(self) -> Client:
+        """A finished run is summed up without it."""
         start = time.perf_counter()
-        asker = Asker(self._spec, way_out=WAY_OUT, quiet=True)
-        task = load_task(self._rules.scorer.task.stem, {**self._spec.arguments, "tom_stories": 1})
+        client = self._spec.connect({}, way_out=WAY_OUT, is_quiet=True)
         self.seconds_loading = time.perf_counter() - start
-        return asker, task
+        return client
+
+    def _requests(self, number: int, question: Question) -> list[Request]:
+        """The very ones that the scorer's task would send."""
+        backend, scorer = self._client.backend, self._rules.scorer
+        name, own = scorer.task.stem, scorer.definition.get("generation_kwargs", {})
+        context = backend.context(name, [{"role": "user", "content": question["prompt"]}])
+        if not self._likelihood:
+            given = under_one_name(self._spec.gen_kwargs)
+            terms = Terms(name, budget_in(own), backend.options.reply_budget, own["until"], scorer).under(
+                given
+            )
+            return [Request(terms, context, backend.fitted(terms, own | given), None, question, number)]
+        backend.require_fit(name, None)
+        terms, gap = Terms(name, has_options=True), "" if backend.chat_template else " "
+        return [
+            Request(terms, with_block_closed(context), {}, gap + choice, question, number, place)
+            for place, choice in enumerate(question["choices"])
+        ]
 
     def _ask(self, questions: dict[str, Question]) -> None:
-        asker, task = self._model
-        responses = dict(zip(questions, asker.respond(task, list(questions.values())), strict=True))
-        self.seconds_in_model = asker.seconds_answering
+        by_question = [self._requests(number, question) for number, question in enumerate(questions.values())]
+        start = time.perf_counter()
+        replies = iter(self._client.answer([request for own in by_question for request in own]))
+        self.seconds_in_model += time.perf_counter() - start
+        responses = {
+            key: response_of(question, self._rules.scorer.output_type, [next(replies).result for _ in own])
+            for (key, question), own in zip(questions.items(), by_question, strict=True)
+        }
         self._folder.save_responses(responses)
         self._responses.update(responses)
         self.asked_now += len(responses)

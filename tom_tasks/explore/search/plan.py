@@ -4,7 +4,7 @@ import argparse
 from typing import Any
 
 from tom_tasks.errors import TomTasksError
-from tom_tasks.harness.models import ModelSpec
+from tom_tasks.models.spec import ModelSpec
 
 BUDGET_PER_STORY = 1000
 _MODEL_FLAGS = (

@@ -2,20 +2,22 @@
 
 import math
 import uuid
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from lm_eval.api.instance import Instance
-from lm_eval.api.model import LM, CachingLM
+from lm_eval.api.model import LM, CacheHook, CachingLM
 from sqlitedict import SqliteDict
 
 from tom_tasks.errors import TomTasksError
-from tom_tasks.harness.backend import Backend
-from tom_tasks.harness.internals import Send, cache_entries, cache_file, cache_key, without_caching
-from tom_tasks.harness.raw_replies import MARK
-from tom_tasks.metrics.settings import is_sampled
+from tom_tasks.metrics.generation import is_sampled
+from tom_tasks.metrics.request import Request
+from tom_tasks.models.backend import Backend
+from tom_tasks.models.instances import cache_key
+from tom_tasks.models.marks import MARK
+from tom_tasks.models.sampling import Send
 from tom_tasks.utils.download import cache_folder
+from tom_tasks.utils.patching import replaced
 
 STAMP = "tom-tasks"  # its entry holds the model, and for each task the set-up that was checked
 ASKED_AGAIN = 16
@@ -23,11 +25,14 @@ MAY_DIFFER = 1 / 8  # a server's replies change with how it batches them
 COMPARED_CHARACTERS = 40
 
 
-def claim(
-    lm: CachingLM, task: str, backend: Backend, requests: Sequence[Instance], send_afresh: Send
-) -> None:
+def cache_file(prefix: object, rank: int = 0) -> str:
+    """The file that `--use_cache PREFIX` means."""
+    return f"{prefix}_rank{rank}.db"
+
+
+def claim(lm: CachingLM, task: str, backend: Backend, requests: Sequence[Request], send_afresh: Send) -> None:
     """Stops if the file holds another model's replies."""
-    entries, identity = cache_entries(lm), backend.identity
+    entries, identity = lm.dbdict, backend.identity
     stamp = entries.get(STAMP)
     has_replies = len(entries) > (1 if stamp else 0)
     if not has_replies:
@@ -39,7 +44,7 @@ def claim(
         stamp = stamp or _adopted(entries, identity)
         # A name does not show what a server at another address holds, and some models have none.
         if stamp["tasks"].get(task) != backend.set_up or not identity["model"]:
-            with without_caching(lm):
+            with replaced(lm.lm, "cache_hook", CacheHook(None)):  # or the model would store them itself
                 if not _replies_recur(entries, requests, send_afresh):
                     raise _foreign(lm, task, "another model or window, since this model's replies differ")
     stamp["tasks"][task] = backend.set_up
@@ -47,22 +52,20 @@ def claim(
     entries.commit()
 
 
-def forget(lm: LM, requests: Iterable[Instance]) -> None:
+def forget(lm: LM, requests: Iterable[Request]) -> None:
     """So that these are asked again."""
     if isinstance(lm, CachingLM):
         for request in requests:
-            cache_entries(lm).pop(cache_key(request), None)
-        cache_entries(lm).commit()
+            lm.dbdict.pop(cache_key(request), None)
+        lm.dbdict.commit()
 
 
-def rescue(
-    paid: Sequence[tuple[Instance, Any]], backend: Backend, tasks: Iterable[str], suffix: str = ""
-) -> Path:
+def rescue(paid: Mapping[str, Any], backend: Backend, tasks: Iterable[str], suffix: str) -> Path:
     """Keeps replies in a new cache file, and gives the value of --use_cache that finds it."""
     prefix = cache_folder() / "replies" / uuid.uuid4().hex[:12]
     prefix.parent.mkdir(parents=True, exist_ok=True)
     with SqliteDict(cache_file(f"{prefix}{suffix}", backend.model.rank)) as entries:
-        entries.update({cache_key(request): response for request, response in paid})
+        entries.update(paid)
         entries[STAMP] = {"model": backend.identity, "tasks": dict.fromkeys(tasks, backend.set_up)}
         entries.commit()
     return prefix
@@ -75,11 +78,10 @@ def _adopted(entries: SqliteDict, identity: dict[str, Any]) -> dict[str, Any]:
     return {"model": identity, "tasks": {}}
 
 
-def _replies_recur(entries: SqliteDict, requests: Sequence[Instance], send: Send) -> bool:
+def _replies_recur(entries: SqliteDict, requests: Sequence[Request], send: Send) -> bool:
     chosen = []
     for request in requests:
-        settings = request.args[1] if request.request_type == "generate_until" else {}
-        if not is_sampled(settings) and cache_key(request) in entries:
+        if not is_sampled(request.generation) and cache_key(request) in entries:
             chosen.append(request)
         if len(chosen) == ASKED_AGAIN:
             break

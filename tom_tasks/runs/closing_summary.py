@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
-from tom_tasks.metrics.conclusion import Conclusion
-from tom_tasks.metrics.diagnosis import cut_replies, damage, percent
+from tom_tasks.metrics.diagnosis import percent
 from tom_tasks.metrics.groups import Member, group_estimate
 from tom_tasks.metrics.metric import TOM_SCORE
 from tom_tasks.metrics.options import ROBUST
 from tom_tasks.metrics.statistics import Estimate
+from tom_tasks.runs.conclusion import Conclusion
+from tom_tasks.runs.run import Run
 
 HEADER = [
     "Task",
@@ -29,10 +30,11 @@ ORIGIN_NOTES = {
 }
 MORE = "Raise --limit or tom_questions."
 
-Group = tuple[str, Sequence[Conclusion]]  # its name and its members
+Group = tuple[str, Sequence[Run]]  # its name and its members
 
 
-def closing_summary(tasks: Sequence[Conclusion], groups: Sequence[Group] = ()) -> str:
+def closing_summary(runs: Sequence[Run], groups: Sequence[Group] = ()) -> str:
+    tasks = [Conclusion(run) for run in runs]
     grid = [*map(_task_line, tasks), *(_group_line(*group) for group in groups)]
     holders: dict[str, list[str]] = {}
     for task in tasks:
@@ -59,7 +61,7 @@ def _task_line(task: Conclusion) -> list[str]:
     ]
 
 
-def _group_line(name: str, members: Sequence[Conclusion]) -> list[str]:
+def _group_line(name: str, members: Sequence[Run]) -> list[str]:
     found = group_estimate([Member(member.benchmark.name, member.rows) for member in members])
     return [name, TOM_SCORE, _shown(found), _floor_cell(found, 0.0), _shown(found), "", ""]
 
@@ -93,12 +95,12 @@ def _aligned(grid: list[list[str]]) -> Iterator[str]:
 
 
 def _notes_on(task: Conclusion) -> Iterator[str]:
-    scorer, provenance, asked = task.run.scorer, task.provenance, len(task.run.judgements)
-    if provenance.data_origin in ORIGIN_NOTES:
-        yield ORIGIN_NOTES[provenance.data_origin]
-    if provenance.settings.get("probe"):
+    scorer, setup = task.run.scorer, task.run.setup
+    if setup.data_origin in ORIGIN_NOTES:
+        yield ORIGIN_NOTES[setup.data_origin]
+    if setup.probe:
         yield "The probe changed the questions, so the scores are not the benchmark's."
-    if asked < task.total:
+    if task.run.asked < task.run.total:
         yield "Only some of the questions were asked."
 
     if scorer.helper_model and scorer.headline not in task.run.rules.metrics():
@@ -110,11 +112,11 @@ def _notes_on(task: Conclusion) -> Iterator[str]:
     if task.tom_score.stderr is None:
         yield f"{TOM_SCORE} rests on too few questions to mean anything. {MORE}"
 
-    for finding, share in (cut_replies(provenance) | damage(provenance, task.run.judgements)).items():
+    for finding, share in task.run.findings.items():
         sentence = finding.format(percent(share))
         yield f"{sentence[0].upper()}{sentence[1:]}."
     if task.published:
-        yield f"Source of the published figures: {task.benchmark.published}."
+        yield f"Source of the published figures: {task.run.benchmark.published}."
     theirs = f"{scorer.headline}_authors"
     if task.published and task.run.rules.reading == ROBUST and theirs in scorer.metrics:
         score = task.run.scores(names=[theirs])[theirs]

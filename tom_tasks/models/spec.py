@@ -3,37 +3,23 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
 
-from lm_eval.api.model import LM
+from lm_eval.api.model import LM, CachingLM
 
 from tom_tasks.errors import TomTasksError
-from tom_tasks.metrics.options import WEIGHTS_KEYS
-from tom_tasks.utils.hashes import digest
+from tom_tasks.metrics.model_arguments import IDENTIFYING_KEYS, SETTING_KEYS, WEIGHTS_KEYS, address_digest
+from tom_tasks.metrics.options import read_options
+from tom_tasks.models.client import Client
+from tom_tasks.models.families import backend_of
+from tom_tasks.models.reply_cache import cache_file
+from tom_tasks.models.sampling import DEFAULT_SEED
 from tom_tasks.utils.secrets import CREDENTIAL, without_secrets
+from tom_tasks.utils.writing import require_writable
 
-# These and SETTING_KEYS are the only --model_args that we ever write down. Any other may be a secret.
-IDENTIFYING_KEYS = (*WEIGHTS_KEYS, "tokenizer", "dtype", "max_length")
-# What else changes a model's replies.
-SETTING_KEYS = (
-    "load_in_4bit", "load_in_8bit", "bnb_4bit_quant_type", "bnb_4bit_compute_dtype", "bnb_4bit_use_double_quant",
-    "quantization", "quantization_config", "autogptq", "gptqmodel", "kv_cache_dtype", "mixed_precision_dtype",
-    "softmax_dtype", "enable_thinking", "think_end_token", "chat_template_args", "add_bos_token",
-    "prefix_token_id", "custom_prefix_token_id", "eos_string", "tokenizer_revision", "tokenizer_backend",
-    "tokenized_requests", "truncation", "max_model_len", "context_length", "lora_local_path", "steer_path",
-    "backend", "engine", "seed",
-)  # fmt: skip
-
-
-def public_arguments(arguments: Mapping[str, Any]) -> dict[str, Any]:
-    """Those that name the model or its settings, and any number or switch that is not named like a secret."""
-    return {
-        key: value
-        for key, value in arguments.items()
-        if key in (*IDENTIFYING_KEYS, *SETTING_KEYS, "path")
-        or (isinstance(value, int | float) and not CREDENTIAL.search(key))
-    }
+RESUME = "With --use_cache, repeating the command resumes it."
 
 
 @dataclass(frozen=True)
@@ -60,10 +46,7 @@ class ModelSpec:
     def settings(self) -> dict[str, Any]:
         named = {key: self.arguments[key] for key in SETTING_KEYS if key in self.arguments}
         if self.arguments.get("base_url"):
-            # A key may stand anywhere in an address, so only a digest of its host and path is kept.
-            with self.explained("base_url is no address", "Mend it."):
-                address = urlsplit(str(self.arguments["base_url"]))
-            named["base_url"] = "digest " + digest([address.netloc.rpartition("@")[2], address.path])[:12]
+            named["base_url"] = address_digest(str(self.arguments["base_url"]))
         return named
 
     def record(self) -> dict[str, Any]:
@@ -74,6 +57,25 @@ class ModelSpec:
             "apply_chat_template": self.chat_template,
             "gen_kwargs": without_secrets(self.gen_kwargs),
         }
+
+    def connect(
+        self,
+        metadata: Mapping[str, Any],
+        cache_suffix: str = "",
+        way_out: str = RESUME,
+        is_quiet: bool = False,
+    ) -> Client:
+        """Loads the model. lm-eval's cache ignores the model, so each of a command has its own `cache_suffix`."""
+        if self.use_cache:
+            require_writable("--use_cache", Path(cache_file(self.use_cache)).parent)
+        model = self.load()
+        lm = CachingLM(model, cache_file(self.use_cache + cache_suffix)) if self.use_cache else model
+        explained = partial(self.explained, "The model failed", way_out)
+        template = explained()(model.apply_chat_template) if self.chat_template else None
+        backend = backend_of(model, read_options({**self.arguments, **metadata}), template)
+        return Client(
+            lm, backend, DEFAULT_SEED, cache_suffix=cache_suffix, is_quiet=is_quiet, explained=explained
+        )
 
     def load(self) -> LM:
         import lm_eval.models  # noqa: F401 (registers the built-in backends)

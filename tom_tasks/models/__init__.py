@@ -1,0 +1,1 @@
+"""Talks to models. It knows no task."""

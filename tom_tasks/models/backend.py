@@ -1,0 +1,259 @@
+"""What can be known of any model before it is asked, and how its requests are fitted to it.
+
+A family of lm-eval's backends that differs from this has a subclass, which families.py lists.
+"""
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from functools import cached_property, partial
+from typing import Any
+
+from lm_eval.api.model import LM
+
+from tom_tasks.errors import TomTasksError
+from tom_tasks.metrics.generation import DEFAULT_BUDGET, NO_STOP, REASONING_BUDGET, Generation, budget_in
+from tom_tasks.metrics.helper_models import Role, load_helper_model
+from tom_tasks.metrics.options import Checkpoint, Options
+from tom_tasks.metrics.reasoning import END_THINK, FORMS, opens_block
+from tom_tasks.metrics.request import Terms
+from tom_tasks.utils.hashes import digest
+from tom_tasks.utils.patching import replaced
+
+logger = logging.getLogger(__name__)
+
+WINDOW_FIELDS = ("n_positions", "max_position_embeddings", "n_ctx")  # as lm-eval's `hf` tries them
+REASONING_SWITCHES = ("enable_thinking", "reasoning_effort")  # variables of a chat template
+REAL_WINDOW = "Give the model's real window, as in --model_args max_length=32768"
+NO_SYSTEM_ROLE = (
+    "The chat template takes no system message. This benchmark's holds the answer format, so it opens the "
+    "first user message instead."
+)
+
+Messages = list[dict[str, str]]
+Template = Callable[..., Any]
+
+
+class Backend:
+    """Of a class that we do not know, or with no model at all, only the files that --model_args names can tell."""
+
+    is_server = False  # whether its responses come from another program, in whatever form
+    reads_last_token = False  # a local model predicts the last token without reading it
+
+    def __init__(self, model: LM | None, options: Options, chat_template: Template | None = None) -> None:
+        self.model: Any = model
+        self.options = options
+        self.chat_template = chat_template
+        self._warned: set[tuple[str, str]] = set()
+
+    def warn_once(self, task: str, topic: str, warning: str) -> None:
+        if (task, topic) not in self._warned:
+            self._warned.add((task, topic))
+            logger.warning(f"{task}: {warning}")
+
+    # Its chat template
+
+    def context(self, task: str, messages: Messages, is_open: bool = True) -> Any:
+        """The prompt for these messages. `is_open` says that the model's turn is yet to begin."""
+        if self.chat_template is None:
+            return "\n\n".join(message["content"] for message in messages)
+        if messages[0]["role"] == "system" and len(messages) > 1 and self._drops_system:
+            self.warn_once(task, "system", NO_SYSTEM_ROLE)
+            system, first, *rest = messages
+            messages = [first | {"content": f"{system['content']}\n\n{first['content']}"}, *rest]
+        return self.chat_template(messages, add_generation_prompt=is_open)
+
+    @cached_property
+    def _drops_system(self) -> bool:
+        """Where a chat template refuses a system message, lm-eval's `hf` sends the rest without it."""
+        probe = [{"role": "system", "content": "Heed this"}, {"role": "user", "content": "?"}]
+        return self.chat_template is not None and "Heed this" not in str(self.chat_template(probe))
+
+    @cached_property
+    def _rendered(self) -> Any:
+        return self.chat_template([{"role": "user", "content": "?"}]) if self.chat_template else ""
+
+    @property
+    def takes_messages(self) -> bool:
+        """Whether it is a chat API, which renders the template itself."""
+        return not isinstance(self._rendered, str)
+
+    @cached_property
+    def reasons(self) -> bool:
+        """Whether its chat template, as it is set, has the model reason before it answers."""
+        if self.chat_template is None or self.takes_messages:
+            return False
+        if self._rendered.rstrip().endswith(tuple(FORMS)) or self.options.thinking is False:
+            return False
+        source = str(getattr(self.tokenizer, "chat_template", ""))
+        return opens_block(self._rendered) or any(switch in source for switch in REASONING_SWITCHES)
+
+    # Its tokens and its window
+
+    @cached_property
+    def tokenizer(self) -> Any:
+        return _cached("AutoTokenizer", self.options.tokenizer)
+
+    def encode(self, text: str) -> list[int]:
+        """Needs a `tokenizer`."""
+        return self.tokenizer.encode(text)
+
+    def count_tokens(self, text: str) -> int | None:
+        """None unless we see the very text that the model reads and writes."""
+        return None
+
+    @property
+    def adds_bos(self) -> bool:
+        if self.options.add_bos_token is not None:
+            return bool(self.options.add_bos_token)
+        bos = getattr(self.tokenizer, "bos_token_id", None)
+        return bos is not None and self.encode("Once")[0] == bos
+
+    def helper_model(self, role: Role, options: Options) -> tuple[str, Any]:
+        """Its name, and the model. `options` are those of the task that needs it."""
+        return load_helper_model(role, options)
+
+    @cached_property
+    def config(self) -> Any:
+        return _cached("AutoConfig", self.options.model)
+
+    @property
+    def is_seq2seq(self) -> bool:
+        return bool(getattr(self.config, "is_encoder_decoder", False))
+
+    def window(self, generating: bool) -> int | None:
+        """The length at which lm-eval cuts a request. None if that is unknown, or left to a server."""
+        if self.takes_messages:
+            return None
+        if isinstance(size := getattr(self.model, "max_length", None), int):
+            return size
+        return self.options.window or self.configured_window
+
+    @cached_property
+    def has_default_window(self) -> bool:
+        """Whether lm-eval guessed the window, so that the model may hold far more."""
+        return False
+
+    @property
+    def configured_window(self) -> int | None:
+        if not self.config:
+            return None
+        sizes = (getattr(self.config.get_text_config(), name, None) for name in WINDOW_FIELDS)
+        return next((size for size in sizes if size), None)
+
+    # Fitting requests to it
+
+    def fitted(self, terms: Terms, generation: Generation) -> dict[str, Any]:
+        """With the stop strings and the budget that suit this model, where the user gave none."""
+        fitted = dict(generation)
+        # Ours keep a base model from running on. They would cut a chat model's reasoning, or its restating.
+        if terms.our_stops:
+            fitted["until"] = [NO_STOP] if self.chat_template else terms.our_stops
+        budget = terms.given_budget or self.budget_for(terms.standard_budget)
+        if budget != budget_in(fitted):
+            fitted["max_gen_toks"] = budget
+        return fitted
+
+    def budget_for(self, standard: int) -> int:
+        """That of a user who gave none. It leaves most of the model's window to the prompt."""
+        window = self.window(generating=True)
+        if window is None or self.is_seq2seq or self.has_default_window:
+            return max(standard, REASONING_BUDGET) if self.reasons else standard
+        if self.reasons:
+            return min(max(standard, REASONING_BUDGET), window // 2)
+        return modest(standard, window)
+
+    def require_fit(self, task: str, generation: Generation | None) -> None:
+        """Stops unless it can generate under these arguments or, given none, can give likelihoods."""
+        if generation is None:
+            if self.takes_messages:
+                raise TomTasksError(
+                    f"{task} compares likelihoods, which a chat API does not give. Run generative tasks, as in "
+                    "--tasks tom_generate, or use a completions endpoint through local-completions."
+                )
+            return
+        window, budget = self.window(generating=True), budget_in(generation)
+        if window and budget >= window and not self.is_seq2seq:
+            raise TomTasksError(
+                f"{task}: a reply budget of {budget} tokens leaves the prompt no room in the window of {window}. "
+                f"{REAL_WINDOW}, or lower max_gen_toks in --gen_kwargs."
+            )
+
+    # Sending them
+
+    @property
+    def strips_reasoning(self) -> bool:
+        """Whether it is a class of the user's that does so. In lm-eval's own backends we turn that off."""
+        return self.options.backend_strips_reasoning and not hasattr(self.model, "think_end_token")
+
+    @contextmanager
+    def unaltered(self) -> Iterator[None]:
+        """Keeps it from changing our generation requests, and from hiding how their replies ended.
+
+        With `think_end_token`, a backend removes finished reasoning and gives unfinished reasoning as the answer.
+        """
+        token = getattr(self.model, "think_end_token", None)
+        with ExitStack() as stack:
+            if token is not None:
+                stack.enter_context(replaced(self.model, "think_end_token", None))
+            if isinstance(token, int):
+                decode = partial(_decode_with_marker, self.model.tok_decode, token)
+                stack.enter_context(replaced(self.model, "tok_decode", decode))
+            yield
+
+    @property
+    def seed(self) -> int | None:
+        """That of its own --model_args."""
+        return None
+
+    def seed_arguments(self, seed: int, prompt: Any) -> dict[str, Any]:
+        """The generation arguments that give one sample its seed. A local model draws from torch's generator."""
+        return {}
+
+    def seeding(self) -> AbstractContextManager[None]:
+        """It holds while samples are sent."""
+        return nullcontext()
+
+    # Reusing its replies
+
+    @property
+    def name(self) -> str:
+        """What tells its weights from others, or nothing if that is unknown."""
+        return self.options.identity
+
+    @cached_property
+    def identity(self) -> dict[str, Any]:
+        """What must be the same for its replies to be reused."""
+        return {"model": self.name, "window": self.window(generating=False) if self.tokenizer else None}
+
+    @cached_property
+    def set_up(self) -> str:
+        """A digest of all else that is known of it, which may or may not change its replies."""
+        address = str(getattr(self.model, "base_url", "")).rpartition("@")[2].partition("?")[0]
+        return digest([type(self.model).__name__, address, self.options.arguments_digest])[:12]
+
+
+def modest(standard: int, window: int) -> int:
+    """A long budget gives way to the prompt in a small window."""
+    return min(standard, max(DEFAULT_BUDGET, window // 4))
+
+
+def _cached(auto_class: str, checkpoint: Checkpoint | None) -> Any:
+    """A local model was loaded before its tasks, so its files are in the cache."""
+    if checkpoint is None:
+        return None
+    import transformers
+
+    try:
+        loader = getattr(transformers, auto_class)
+        return loader.from_pretrained(checkpoint.name, local_files_only=True, **checkpoint.arguments)
+    except Exception:  # not a transformers model
+        return None
+
+
+def _decode_with_marker(decode: Callable[..., str], token: int, tokens: Any, **options: Any) -> str:
+    """Decoding drops a special token, so our closing marker is written in its place."""
+    if not isinstance(tokens, list) or token not in tokens:
+        return decode(tokens, **options)
+    after = len(tokens) - tokens[::-1].index(token)
+    return decode(tokens[: after - 1], **options) + END_THINK + decode(tokens[after:], **options)

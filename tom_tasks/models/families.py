@@ -1,0 +1,25 @@
+"""Which of our classes stands for each of lm-eval's. A backend's quirk goes into a method of its family."""
+
+from lm_eval.api.model import LM
+
+from tom_tasks.metrics.options import Options
+from tom_tasks.models import local, servers
+from tom_tasks.models.backend import Backend, Template
+
+# They go by name, since importing a backend needs its packages.
+FAMILIES: dict[str, type[Backend]] = {
+    "TemplateLM": local.Tokenizing,
+    "HFLM": local.Transformers,
+    "VLLM": local.Vllm,
+    "TemplateAPI": servers.Server,
+    "LocalChatCompletion": servers.ChatServer,
+    "AnthropicChat": servers.ChatServer,
+    "OpenAIChatCompletion": servers.OpenAIChat,
+    "GGUFLM": servers.Gguf,
+}
+
+
+def backend_of(model: LM, options: Options, chat_template: Template | None) -> Backend:
+    """The family is that of the nearest listed class that the model's own derives from."""
+    families = (FAMILIES[base.__name__] for base in type(model).__mro__ if base.__name__ in FAMILIES)
+    return next(families, Backend)(model, options, chat_template)

@@ -1,0 +1,97 @@
+"""The backends that run a model in our own process."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cached_property
+from typing import Any
+
+from tom_tasks.errors import TomTasksError
+from tom_tasks.metrics.generation import Generation
+from tom_tasks.metrics.helper_models import Role
+from tom_tasks.metrics.options import Options
+from tom_tasks.models.backend import Backend
+from tom_tasks.models.sampling import seed_for
+from tom_tasks.utils.hashes import digest
+from tom_tasks.utils.patching import replaced
+
+DEFAULT_WINDOWS = (2047, 2048)  # of lm-eval's API backends, and of its local ones
+SAMPLED_WEIGHTS = 256  # of each tensor
+
+
+class Tokenizing(Backend):
+    """Any backend for which lm-eval tokenizes, and cuts what does not fit."""
+
+    @cached_property
+    def tokenizer(self) -> Any:
+        return getattr(self.model, "tokenizer", None)
+
+    def encode(self, text: str) -> list[int]:
+        return self.model.tok_encode(text)
+
+    def count_tokens(self, text: str) -> int | None:
+        if self.tokenizer is None:
+            return None
+        return len(self.model.tok_encode(text, add_special_tokens=False))
+
+    @cached_property
+    def has_default_window(self) -> bool:
+        if self.options.window or getattr(self.model, "_max_length", None):
+            return False
+        own = (self.configured_window, getattr(self.tokenizer, "model_max_length", None))
+        return getattr(self.model, "max_length", None) in DEFAULT_WINDOWS and DEFAULT_WINDOWS[1] not in own
+
+
+class Transformers(Tokenizing):
+    """`hf`, and `hf-prefix`."""
+
+    @cached_property
+    def config(self) -> Any:
+        return self.model.config
+
+    @property
+    def name(self) -> str:
+        """A folder may be overwritten by a later checkpoint, and a model in memory has no name."""
+        if not hasattr(self.model.model, "parameters"):
+            return super().name
+        flat = (tensor.detach().flatten() for tensor in self.model.model.parameters() if not tensor.is_meta)
+        return digest(str(weights[:: len(weights) // SAMPLED_WEIGHTS + 1].tolist()) for weights in flat)[:12]
+
+    def helper_model(self, role: Role, options: Options) -> tuple[str, Any]:
+        """A model that came as an object brings its own tokenizer."""
+        if role == "tokenizer" and options.tokenizer is None:
+            return self.tokenizer.name_or_path or type(self.tokenizer).__name__, self.tokenizer
+        return super().helper_model(role, options)
+
+    def require_fit(self, task: str, generation: Generation | None) -> None:
+        if self._has_overwritten_head:
+            raise TomTasksError(
+                f"{task}: under this transformers release, lm-eval has overwritten the model's output layer with "
+                "its embeddings, so any score would be noise. Load the model in Python and pass it to "
+                "tom_tasks.evaluate; or set `model.tie_weights = lambda: None` before `HFLM(pretrained=model)`."
+            )
+        super().require_fit(task, generation)
+
+    @property
+    def _has_overwritten_head(self) -> bool:
+        """transformers 5 marks every T5 as tied, and lm-eval's `hf` then ties it, losing Flan-T5's own head."""
+        if getattr(self.config, "scale_decoder_outputs", True):
+            return False
+        network = self.model.model
+        return network.get_output_embeddings().weight is network.get_input_embeddings().weight
+
+    @contextmanager
+    def unaltered(self) -> Iterator[None]:
+        """transformers lets the model's own setting beat the budget that `hf` passes."""
+        with super().unaltered(), ExitStack() as stack:
+            if defaults := getattr(self.model.model, "generation_config", None):
+                stack.enter_context(replaced(defaults, "max_new_tokens", None))
+            yield
+
+
+class Vllm(Tokenizing):
+    @property
+    def seed(self) -> int | None:
+        return self.model.model_args.get("seed")
+
+    def seed_arguments(self, seed: int, prompt: Any) -> dict[str, Any]:
+        return {"seed": seed_for(seed, prompt)}
