@@ -1,6 +1,8 @@
 """`tom-tasks export`: copies the authors' files of each benchmark, whole."""
 
 import argparse
+import re
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from tom_tasks.errors import TomTasksError
@@ -43,4 +45,12 @@ def files_of(benchmark: Benchmark) -> dict[str, Path]:
     """Each file of its export, by its name there."""
     files = {name: benchmark.folder / name for name in UPSTREAM_FILES if (benchmark.folder / name).exists()}
     files |= {f"{task}.yaml": path for task, path in benchmark.exported.items()}
-    return files | {f"readers/{name}.py": READERS / f"{name}.py" for name in benchmark.readers}
+    return files | {f"readers/{path.name}": path for path in _reader_files(benchmark.readers)}
+
+
+def _reader_files(modules: Iterable[str]) -> Iterator[Path]:
+    """Those of these modules, and of all the readers that they import."""
+    for module in modules:
+        path = READERS / f"{module}.py"
+        yield path
+        yield from _reader_files(re.findall(r"^from \.(\w+) import", path.read_text("utf-8"), re.MULTILINE))

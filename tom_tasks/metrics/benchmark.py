@@ -2,12 +2,13 @@
 
 import csv
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
 from tom_tasks.metrics.baselines import Baseline, Guesser
 from tom_tasks.metrics.definitions import Definition, read_definition
+from tom_tasks.metrics.metric import MEAN, SET_SHARE, Metric
 from tom_tasks.metrics.question import Document, Question
 from tom_tasks.metrics.scorer import Scorer
 from tom_tasks.metrics.scoring import Scored
@@ -50,7 +51,7 @@ class Benchmark:
     reordered: Callable[[Question, int], Question | None] = lambda _question, _places: None
     """For the probe of that name: the question with its options rotated by so many places, if it lists them."""
     readers: Sequence[str] = ()
-    """The modules of metrics/readers/ that its export needs."""
+    """The modules of metrics/readers/ that its utils.py loads. Its export also gets those that they import."""
 
     @property
     def main_task(self) -> str:
@@ -117,3 +118,16 @@ class Benchmark:
             return []
         with (self.folder / "published.csv").open(encoding="utf-8") as file:
             return list(csv.DictReader(file))
+
+
+def exported_metrics(path: Path, **aggregations: Metric) -> dict[str, Metric]:
+    """The `metric_list` of an authors' YAML file, so that a scorer need not list it again.
+
+    `aggregations` gives our counterpart of each function of utils.py that it names, besides the two usual ones.
+    """
+    counterparts = {"mean": MEAN, "set_share": SET_SHARE, **aggregations}
+    metrics = {}
+    for entry in read_definition(path)["metric_list"]:
+        metric = counterparts[entry["aggregation"].removeprefix("utils.")]
+        metrics[entry["metric"]] = replace(metric, higher_is_better=entry["higher_is_better"])
+    return metrics

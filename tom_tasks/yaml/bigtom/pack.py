@@ -9,9 +9,9 @@ from random import Random
 from typing import Any
 
 from tom_tasks.metrics.baselines import Baseline, Guesser
-from tom_tasks.metrics.benchmark import Benchmark, Breakdown
+from tom_tasks.metrics.benchmark import Benchmark, Breakdown, exported_metrics
 from tom_tasks.metrics.likelihood import for_likelihood, verdict_per_character
-from tom_tasks.metrics.metric import MEAN, SET_SHARE, Metric
+from tom_tasks.metrics.metric import SET_SHARE, Metric
 from tom_tasks.metrics.question import Document, Question, Read, Splits, as_question, as_splits, story_of
 from tom_tasks.metrics.readers.choices import read_choice
 from tom_tasks.metrics.readers.echo import without_echo
@@ -111,12 +111,8 @@ PAIRS_BY_CONDITION = {
     f"acc_{inference}_{opening}_tb_and_fb": f"{inference}, {opening}".replace("_", " ").capitalize()
     for inference, opening in CONDITIONS
 }
-METRICS: dict[str, Metric] = {
-    **dict.fromkeys(["acc_tb_and_fb", *PAIRS_BY_CONDITION], SET_SHARE),
-    **dict.fromkeys(["acc", "acc_tb", "acc_fb"], MEAN),
-}
+METRICS = exported_metrics(FOLDER / "_authors_bigtom_yaml")
 BY_AUTHORS: dict[str, Metric] = {"acc_tb_and_fb_authors": SET_SHARE}
-MAIN_METRICS = ("acc_tb", "acc_fb")
 GENERATED = Scorer(
     "bigtom",
     FOLDER / "bigtom.yaml",
@@ -125,13 +121,13 @@ GENERATED = Scorer(
     METRICS | BY_AUTHORS,
     headline="acc_tb_and_fb",
     roles=roles,
-    main_metrics=MAIN_METRICS,
+    main_metrics=("acc_tb", "acc_fb"),
 )
 CONTROL = replace(
     GENERATED,
     name="bigtom_control",
     task=FOLDER / "bigtom_control.yaml",
-    metrics={**METRICS, "acc_percept_to_belief": MEAN, **BY_AUTHORS},
+    metrics=exported_metrics(FOLDER / "_authors_bigtom_control_yaml") | BY_AUTHORS,
     roles=by_position,  # its stories have no event to notice
 )
 LIKELIHOOD = replace(

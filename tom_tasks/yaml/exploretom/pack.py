@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from tom_tasks.metrics.baselines import Baseline
-from tom_tasks.metrics.benchmark import Benchmark, Breakdown
+from tom_tasks.metrics.benchmark import Benchmark, Breakdown, exported_metrics
 from tom_tasks.metrics.likelihood import likeliest, verdict_per_character
-from tom_tasks.metrics.metric import MEAN, Mean
+from tom_tasks.metrics.metric import Mean
 from tom_tasks.metrics.question import Document, Question, Read, Splits, as_question, as_splits, story_of
 from tom_tasks.metrics.readers.echo import without_story
 from tom_tasks.metrics.readers.labels import read_knowledge
@@ -122,19 +122,17 @@ def breakdowns(run: Scored) -> Iterator[Breakdown]:
         yield "interesting questions by story type", run.score_by("story_type", run.scorer.headline)
 
 
-METRICS = dict.fromkeys(["acc", "acc_1st", "acc_2nd", "acc_factual", "acc_interesting"], MEAN)
 # On our own stories, only the interesting questions are balanced against shortcuts, and only in a whole story.
 BALANCED = {"acc_interesting": Mean(needs_whole_groups=True)}
-MAIN_METRICS = ("acc_1st", "acc_2nd", "acc_interesting")
 GENERATED = Scorer(
     "exploretom",
     FOLDER / "exploretom.yaml",
     verdict,
     utils.items,
-    METRICS | {"acc_substring": MEAN},
+    exported_metrics(FOLDER / "_authors_exploretom_yaml"),
     headline="acc",
     roles=roles,
-    main_metrics=MAIN_METRICS,
+    main_metrics=("acc_1st", "acc_2nd", "acc_interesting"),
 )
 FRESH = replace(
     GENERATED,
@@ -150,7 +148,7 @@ LIKELIHOOD = replace(
     task=FRESH_FOLDER / "exploretom_fresh_mc.yaml",
     verdict=likelihood_verdict,
     items=likelihood_items,
-    metrics=METRICS | BALANCED,
+    metrics={name: metric for name, metric in FRESH.metrics.items() if name != "acc_substring"},
 )
 BENCHMARK = Benchmark(
     "exploretom",
@@ -177,17 +175,5 @@ BENCHMARK = Benchmark(
     questions_of=questions_of,
     licence="CC BY-NC 4.0",
     strata=("order", "interesting", "gold"),
-    readers=(
-        "decision",
-        "echo",
-        "labels",
-        "places",
-        "ranks",
-        "structure",
-        "text",
-        "unlisted",
-        "views",
-        "voice",
-        "yes_no",
-    ),
+    readers=("echo", "labels", "places", "yes_no"),
 )

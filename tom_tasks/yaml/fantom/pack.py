@@ -10,10 +10,10 @@ from random import Random
 from typing import Any
 
 from tom_tasks.metrics.baselines import MAJORITY, Baseline, Guesser
-from tom_tasks.metrics.benchmark import Benchmark
+from tom_tasks.metrics.benchmark import Benchmark, exported_metrics
 from tom_tasks.metrics.helper_models import HelperModel
 from tom_tasks.metrics.likelihood import likeliest, per_character
-from tom_tasks.metrics.metric import MEAN, Mean, Metric
+from tom_tasks.metrics.metric import Mean, Metric
 from tom_tasks.metrics.question import Document, Question, Read, Splits, as_question, as_splits, story_of
 from tom_tasks.metrics.readers.echo import without_story
 from tom_tasks.metrics.readers.free_text import gives_an_answer
@@ -259,29 +259,18 @@ EMBEDDER = HelperModel(
     applies=beliefs.is_free_text_belief,
     baseline_fields=beliefs.constant_choices,
 )
-METRICS = with_control(
-    {
-        "all_star": SET_SHARE,
-        "all": SET_SHARE,
-        "belief_choice": MEAN,
-        "belief_dist": MEAN,
-        "belief_token_f1": OVERLAP,
-        "answerability_all": SET_SHARE,
-        "answerability_list": MEAN,
-        "answerability_yn": WEIGHTED_F1,
-        "info_access_all": SET_SHARE,
-        "info_access_list": MEAN,
-        "info_access_yn": WEIGHTED_F1,
-    }
-) | {"fact_token_f1": OVERLAP, "all_star_authors": SET_SHARE, "all_authors": SET_SHARE, "fact_chrf": OVERLAP}
-LIKELIHOOD_METRICS = with_control(
-    {
-        "all_closed": SET_SHARE,
-        "belief_choice": MEAN,
-        "answerability_yn": WEIGHTED_F1,
-        "info_access_yn": WEIGHTED_F1,
-    }
+METRICS = exported_metrics(
+    FOLDER / "_authors_fantom_short_yaml", set_share=SET_SHARE, weighted_f1=WEIGHTED_F1
 )
+METRICS |= with_control({"belief_token_f1": OVERLAP})
+del METRICS["fact_token_f1"]  # the pack's results have it after the control task
+METRICS |= {
+    "fact_token_f1": OVERLAP,
+    "all_star_authors": SET_SHARE,
+    "all_authors": SET_SHARE,
+    "fact_chrf": OVERLAP,
+}
+BY_LIKELIHOOD = ("belief_choice", "answerability_yn", "info_access_yn")
 GENERATED = Scorer(
     "fantom",
     FOLDER / "fantom_short.yaml",
@@ -299,9 +288,9 @@ LIKELIHOOD = Scorer(
     FOLDER / "fantom_short_mc.yaml",
     likelihood_verdict,
     items,
-    LIKELIHOOD_METRICS,
+    with_control({"all_closed": SET_SHARE} | {name: METRICS[name] for name in BY_LIKELIHOOD}),
     headline="all_closed",
-    main_metrics=("belief_choice", "answerability_yn", "info_access_yn"),
+    main_metrics=BY_LIKELIHOOD,
     roles=roles,
 )
 BENCHMARK = Fantom(

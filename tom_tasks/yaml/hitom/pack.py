@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from tom_tasks.metrics.baselines import Baseline
-from tom_tasks.metrics.benchmark import Benchmark, Breakdown
+from tom_tasks.metrics.benchmark import Benchmark, Breakdown, exported_metrics
 from tom_tasks.metrics.likelihood import for_likelihood, verdict_per_character
-from tom_tasks.metrics.metric import MEAN, SET_SHARE, Metric
+from tom_tasks.metrics.metric import MEAN, SET_SHARE
 from tom_tasks.metrics.question import (
     Document,
     Question,
@@ -145,34 +145,20 @@ def breakdowns(run: Scored) -> Iterator[Breakdown]:
     yield "stories right up to an order", {f"acc_joint_order_{n}": joint_up_to(run, n) for n in (1, 2, 3)}
 
 
-BY_ORDER = {f"acc_order_{order}": f"Order {order}" for order in utils.ORDERS}
-METRICS: dict[str, Metric] = {
-    **dict.fromkeys(["acc", "acc_no_deception", "acc_deception", *BY_ORDER], MEAN),
-    "acc_joint": SET_SHARE,
-    "acc_corrected": MEAN,
-    "acc_vp_labels": MEAN,
-}
-MAIN_METRICS = ("acc_no_deception", "acc_deception")
+METRICS = exported_metrics(FOLDER / "_authors_hitom_yaml")
 GENERATED = Scorer(
     "hitom",
     FOLDER / "hitom.yaml",
     verdict,
     utils.items,
-    {**METRICS, "acc_authors": MEAN},
+    METRICS | {"acc_authors": MEAN},
     headline="acc",
     roles=roles,
-    main_metrics=MAIN_METRICS,
+    main_metrics=("acc_no_deception", "acc_deception"),
 )
 CHAIN_OF_THOUGHT = replace(GENERATED, name="hitom_cot", task=FOLDER / "hitom_cot.yaml", method="cot")
-LIKELIHOOD = Scorer(
-    "hitom_mc",
-    FOLDER / "hitom_mc.yaml",
-    likelihood_verdict,
-    utils.items,
-    METRICS,
-    headline="acc",
-    roles=roles,
-    main_metrics=MAIN_METRICS,
+LIKELIHOOD = replace(
+    GENERATED, name="hitom_mc", task=FOLDER / "hitom_mc.yaml", verdict=likelihood_verdict, metrics=METRICS
 )
 BENCHMARK = Benchmark(
     "hitom",
@@ -183,7 +169,7 @@ BENCHMARK = Benchmark(
         "acc": "All",
         "acc_no_deception": "No deception",
         "acc_deception": "Deception",
-        **BY_ORDER,
+        **{f"acc_order_{order}": f"Order {order}" for order in utils.ORDERS},
         "acc_joint": "Joint",
         "acc_corrected": "Corrected",
         "acc_vp_labels": "VP labels",

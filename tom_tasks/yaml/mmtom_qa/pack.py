@@ -1,11 +1,12 @@
 """MMToM-QA: our reading, our variants, and the paper's table."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from tom_tasks.metrics.baselines import Baseline
-from tom_tasks.metrics.benchmark import Benchmark
+from tom_tasks.metrics.benchmark import Benchmark, exported_metrics
 from tom_tasks.metrics.helper_models import HelperModel, count_tokens
 from tom_tasks.metrics.likelihood import likeliest
 from tom_tasks.metrics.metric import MEAN
@@ -99,8 +100,7 @@ def roles(question: Question, judgement: Judgement) -> Roles:
 
 
 BY_TYPE = {f"acc_type_{number.replace('.', '_')}": number for number in utils.TYPES}
-METRICS = dict.fromkeys(["acc", "acc_belief", "acc_goal", *BY_TYPE], MEAN)
-MAIN_METRICS = ("acc_belief", "acc_goal")
+METRICS = exported_metrics(FOLDER / "_authors_mmtom_qa_yaml")
 GENERATED = Scorer(
     "mmtom_qa",
     FOLDER / "mmtom_qa.yaml",
@@ -109,39 +109,30 @@ GENERATED = Scorer(
     METRICS | {"acc_authors": MEAN},
     headline="acc",
     roles=roles,
-    main_metrics=MAIN_METRICS,
+    main_metrics=("acc_belief", "acc_goal"),
 )
-LIKELIHOOD = Scorer(
-    "mmtom_qa_mc",
-    FOLDER / "mmtom_qa_mc.yaml",
-    likelihood_verdict,
-    utils.items,
-    METRICS,
-    headline="acc",
-    roles=roles,
-    main_metrics=MAIN_METRICS,
+LIKELIHOOD = replace(
+    GENERATED,
+    name="mmtom_qa_mc",
+    task=FOLDER / "mmtom_qa_mc.yaml",
+    verdict=likelihood_verdict,
+    metrics=METRICS,
 )
-CHAIN_OF_THOUGHT = Scorer(
-    "mmtom_qa_cot",
-    FOLDER / "mmtom_qa_cot.yaml",
-    cot_verdict,
-    utils.items,
-    METRICS,
-    headline="acc",
+CHAIN_OF_THOUGHT = replace(
+    GENERATED,
+    name="mmtom_qa_cot",
+    task=FOLDER / "mmtom_qa_cot.yaml",
+    verdict=cot_verdict,
+    metrics=METRICS,
     method="cot",
-    roles=roles,
-    main_metrics=MAIN_METRICS,
 )
-INVERSE_PLANNING = Scorer(
-    "mmtom_qa_bipalm",
-    FOLDER / "mmtom_qa_bipalm.yaml",
-    bipalm.verdict,
-    utils.items,
-    METRICS,
-    headline="acc",
+INVERSE_PLANNING = replace(
+    GENERATED,
+    name="mmtom_qa_bipalm",
+    task=FOLDER / "mmtom_qa_bipalm.yaml",
+    verdict=bipalm.verdict,
+    metrics=METRICS,
     method="bipalm",
-    roles=roles,
-    main_metrics=MAIN_METRICS,
     helper_model=HelperModel("tokenizer", count_tokens, metrics=(), fallback="per-word"),
 )
 BENCHMARK = Benchmark(

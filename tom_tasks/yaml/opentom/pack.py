@@ -139,7 +139,6 @@ class OpenToMScorer(Scorer):
 
 AUTHORS_F1 = f1_metrics(by_authors=True)
 METRICS = f1_metrics(by_authors=False) | {"dropped": FAULT_RATE, "macro_f1_authors": AUTHORS_F1["macro_f1"]}
-MAIN_METRICS = ("loc_coarse_1st", "loc_coarse_2nd", "attitude")
 GENERATED = OpenToMScorer(
     "opentom",
     FOLDER / "opentom.yaml",
@@ -148,20 +147,18 @@ GENERATED = OpenToMScorer(
     METRICS,
     headline="macro_f1",
     roles=roles,
-    main_metrics=MAIN_METRICS,
+    main_metrics=("loc_coarse_1st", "loc_coarse_2nd", "attitude"),
 )
 CHAIN_OF_THOUGHT = replace(
     GENERATED, name="opentom_cot", task=FOLDER / "opentom_cot.yaml", verdict=cot_verdict, method="cot"
 )
-LIKELIHOOD = Scorer(
-    "opentom_mc",
-    FOLDER / "opentom_mc.yaml",
-    likelihood_verdict,
-    utils.items,
-    AUTHORS_F1,
-    headline="macro_f1",
-    roles=roles,
-    main_metrics=MAIN_METRICS,
+LIKELIHOOD = replace(
+    GENERATED,
+    name="opentom_mc",
+    task=FOLDER / "opentom_mc.yaml",
+    verdict=likelihood_verdict,
+    items=utils.items,
+    metrics=AUTHORS_F1,
 )
 BENCHMARK = Benchmark(
     "opentom",
@@ -184,5 +181,5 @@ BENCHMARK = Benchmark(
     questions_of=questions_of,
     licence="CC BY-NC 4.0, not for training",
     strata=("order", "gold"),
-    readers=("decision", "places", "ranks", "structure", "text", "unlisted", "views", "voice"),
+    readers=("places",),
 )

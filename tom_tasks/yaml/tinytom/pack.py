@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from tom_tasks.errors import TomTasksError
-from tom_tasks.metrics.benchmark import Benchmark, Breakdown
+from tom_tasks.metrics.benchmark import Benchmark, Breakdown, exported_metrics
 from tom_tasks.metrics.helper_models import HelperModel, count_tokens, load_helper_model
 from tom_tasks.metrics.likelihood import verdict_per_character
 from tom_tasks.metrics.metric import MEAN
@@ -120,7 +120,7 @@ LIKELIHOOD = Scorer(
     FOLDER / "tinytom.yaml",
     verdict,
     items,
-    dict.fromkeys(["acc", "acc_norm", "acc_token_norm", *BY_DIFFICULTY], MEAN),
+    exported_metrics(FOLDER / "_authors_tinytom_yaml") | dict.fromkeys(BY_DIFFICULTY, MEAN),
     headline="acc_token_norm",
     main_metrics=("acc_norm",),
     helper_model=HelperModel("tokenizer", count_tokens, ("acc_token_norm", *BY_DIFFICULTY), recount_tokens),

@@ -9,9 +9,8 @@ from typing import Any
 from urllib.parse import quote
 
 from tom_tasks.metrics.baselines import Baseline, Guesser
-from tom_tasks.metrics.benchmark import Benchmark, Breakdown
+from tom_tasks.metrics.benchmark import Benchmark, Breakdown, exported_metrics
 from tom_tasks.metrics.likelihood import for_likelihood, verdict_per_character
-from tom_tasks.metrics.metric import MEAN, Metric
 from tom_tasks.metrics.question import Document, Question, Read, Splits, as_question, as_splits
 from tom_tasks.metrics.readers.choices import read_choice
 from tom_tasks.metrics.readers.echo import without_echo
@@ -151,22 +150,19 @@ class LetterGuesser(Guesser):
 
 BY_TASK = {f"acc_task_{task}": task.replace("_", " ").capitalize() for task in utils.TASKS.values()}
 TASK_AVERAGE = Average((tuple(utils.TASKS.values()),))
-METRICS: dict[str, Metric] = {
-    "acc_task_avg": TASK_AVERAGE,
-    **dict.fromkeys(BY_TASK, MEAN),
-    "acc_dimension_avg": Average(tuple(utils.DIMENSIONS.values())),
-    "acc": MEAN,
-}
-MAIN_METRICS = ("acc_dimension_avg",)
+DIMENSION_AVERAGE = Average(tuple(utils.DIMENSIONS.values()))
+METRICS = exported_metrics(
+    FOLDER / "_authors_tombench_yaml", task_average=TASK_AVERAGE, dimension_average=DIMENSION_AVERAGE
+)
 GENERATED = Scorer(
     "tombench",
     FOLDER / "tombench.yaml",
     verdict,
     utils.items,
-    {**METRICS, "acc_no_vote": MEAN, "acc_task_avg_authors": TASK_AVERAGE},
+    METRICS | {"acc_task_avg_authors": TASK_AVERAGE},
     headline="acc_task_avg",
     roles=roles,
-    main_metrics=MAIN_METRICS,
+    main_metrics=("acc_dimension_avg",),
 )
 CHAIN_OF_THOUGHT = replace(GENERATED, name="tombench_cot", task=FOLDER / "tombench_cot.yaml", method="cot")
 LIKELIHOOD = replace(
@@ -174,7 +170,7 @@ LIKELIHOOD = replace(
     name="tombench_mc",
     task=FOLDER / "tombench_mc.yaml",
     verdict=verdict_per_character,
-    metrics=METRICS,
+    metrics={name: metric for name, metric in METRICS.items() if name != "acc_no_vote"},
 )
 BENCHMARK = Benchmark(
     "tombench",

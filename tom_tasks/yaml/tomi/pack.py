@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from tom_tasks.metrics.baselines import Baseline
-from tom_tasks.metrics.benchmark import Benchmark, Breakdown
+from tom_tasks.metrics.benchmark import Benchmark, Breakdown, exported_metrics
 from tom_tasks.metrics.likelihood import for_likelihood, verdict_per_character
-from tom_tasks.metrics.metric import MEAN, SET_SHARE
+from tom_tasks.metrics.metric import MEAN
 from tom_tasks.metrics.question import (
     Document,
     Question,
@@ -109,9 +109,7 @@ def breakdowns(run: Scored) -> Iterator[Breakdown]:
     yield "by order", {f"acc_{order}": score for order, score in run.score_by("order", "acc").items()}
 
 
-BY_BELIEF = ["acc_tb", "acc_fb", "acc_1st_tb", "acc_1st_fb", "acc_2nd_tb", "acc_2nd_fb"]
-METRICS = dict.fromkeys(["acc", "acc_memory", "acc_reality", *BY_BELIEF], MEAN)
-MAIN_METRICS = ("acc_tb", "acc_fb")
+METRICS = exported_metrics(FOLDER / "_authors_tomi_yaml")
 GENERATED = Scorer(
     "tomi",
     FOLDER / "tomi.yaml",
@@ -120,23 +118,16 @@ GENERATED = Scorer(
     METRICS | {"acc_authors": MEAN},
     headline="acc",
     roles=roles,
-    main_metrics=MAIN_METRICS,
+    main_metrics=("acc_tb", "acc_fb"),
 )
 ORIGINAL = replace(
     GENERATED,
     name="tomi_2019",
     task=FOLDER / "tomi_2019.yaml",
-    metrics={**METRICS, "acc_corrected": MEAN, "acc_joint": SET_SHARE, "acc_authors": MEAN},
+    metrics=exported_metrics(FOLDER / "_authors_tomi_2019_yaml") | {"acc_authors": MEAN},
 )
-LIKELIHOOD = Scorer(
-    "tomi_mc",
-    FOLDER / "tomi_mc.yaml",
-    verdict_per_character,
-    utils.items,
-    METRICS,
-    headline="acc",
-    roles=roles,
-    main_metrics=MAIN_METRICS,
+LIKELIHOOD = replace(
+    GENERATED, name="tomi_mc", task=FOLDER / "tomi_mc.yaml", verdict=verdict_per_character, metrics=METRICS
 )
 BENCHMARK = Benchmark(
     "tomi",
