@@ -28,6 +28,8 @@ SHARED = Path(__file__).resolve().parents[2] / "shared"
 EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 RANKS = int(os.environ.get("TOM_TASKS_TEST_RANKS", "1"))  # 2 splits each evaluation over two processes
 REAL_MODEL = "HuggingFaceTB/SmolLM2-135M"
+# What is optional for a new benchmark, such as an export or a sizes.csv, is required of these.
+FIRST_NINE = ("bigtom", "exploretom", "fantom", "hitom", "mmtom_qa", "opentom", "tinytom", "tombench", "tomi")
 EXPORTED = [task for benchmark in benchmarks().values() for task in benchmark.exported]
 SHEETS = [task for task in EXPORTED if task != "tinytom"]
 
@@ -45,9 +47,9 @@ _USERS_CACHE = str(cache_folder())  # each test gets an empty one
 
 def real_data(task):
     """A folder with the released files of a task's benchmark. The test is skipped if they are not at hand."""
-    if (SHARED / "data").is_dir():
-        return SHARED / "data"
     (benchmark,) = (benchmark for benchmark in benchmarks().values() if task in benchmark.definitions)
+    if (SHARED / "data" / benchmark.name).is_dir():
+        return SHARED / "data"
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("TOM_TASKS_CACHE", _USERS_CACHE)
         for file in benchmark.files:

@@ -10,21 +10,16 @@ from pathlib import Path
 
 import pytest
 
+from tests.toy import GUIDE, ROOT, copy_with_toy, write_package
 from tom_tasks import registry
 from tom_tasks.cli import COMMANDS, main
 from tom_tasks.errors import TomTasksError
 from tom_tasks.harness.catalog import load_tasks
 
-GUIDE = (Path(__file__).parents[1] / "CONTRIBUTING.md").read_text()
-
 
 @pytest.fixture
 def toy(tmp_path):
-    """The guide's files. A second block of one name is added to the end of the first."""
-    for name, content in re.findall(r"```\w+\n# (\S+)\n(.*?)```", GUIDE, re.S):
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        with (tmp_path / name).open("a") as file:
-            file.write(content)
+    write_package(tmp_path)
     return tmp_path
 
 
@@ -39,7 +34,7 @@ def test_a_benchmark_from_outside_gets_error_bars_and_a_report(tmp_path):
 
     def shell(command, **variables):
         path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-        environment = {**os.environ, "PATH": path, "PYTHONPATH": str(tmp_path), **variables}
+        environment = {**os.environ, "PATH": path, "PYTHONPATH": f"{tmp_path}{os.pathsep}{ROOT}", **variables}
         done = subprocess.run(
             command, shell=True, cwd=tmp_path, env=environment, capture_output=True, text=True
         )
@@ -57,6 +52,15 @@ def test_a_benchmark_from_outside_gets_error_bars_and_a_report(tmp_path):
     assert "|Majority[baseline]|60.0|" in toy
 
 
+def test_its_folder_alone_adds_it_to_the_pack(tmp_path):
+    """`python -m tests.toy DIR` makes the same copy, in which the whole suite must pass."""
+    copy = copy_with_toy(tmp_path)
+    command = [Path(sys.executable).with_name("tom-tasks"), "prompts", "toy", "--output", "prompts.jsonl"]
+    environment = {**os.environ, "PYTHONPATH": str(copy), "TOM_TASKS_DATA": "sample"}
+    subprocess.run(command, cwd=tmp_path, env=environment, check=True)
+    assert len((tmp_path / "prompts.jsonl").read_text().splitlines()) == 5
+
+
 @pytest.mark.parametrize(
     ("right", "slip", "message"),
     [
@@ -66,6 +70,8 @@ def test_a_benchmark_from_outside_gets_error_bars_and_a_report(tmp_path):
             "judges every right answer wrong. On toy/. it read [23], and",
         ),
         ('{"acc": float', '{"acc_all": float', "declares the metric acc, but its items give only acc_all"),
+        ('{"order": "1st"}', '{"state": "1st"}', "toy: the label 'state' would clash"),
+        ('{"gold": gold,', '{"order": 1, "gold": gold,', "toy: the label 'order' would clash"),
         ("scorers=[SCORER, LIKELIHOOD]", "scorers=[SCORER]", "toy_mc is not among the scorers"),
         ('format="csv"', 'format="jsonl"', "format 'jsonl' is not among json, "),
         ('format="csv"', 'format="lines"', "has no columns. JSON Lines is `json`"),

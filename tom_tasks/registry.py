@@ -1,24 +1,20 @@
-"""The installed benchmarks: ours, and those that other packages name in an entry point."""
+"""The installed benchmarks: each folder of yaml/ with a pack.py, and those that other packages name in an entry point."""
 
 import logging
 from collections.abc import Sequence
 from functools import cache
+from importlib import import_module
 from importlib.metadata import entry_points
+from pathlib import Path
 
 from tom_tasks.errors import TomTasksError
 from tom_tasks.metrics.benchmark import Benchmark
-from tom_tasks.yaml.bigtom.pack import BENCHMARK as BIGTOM
-from tom_tasks.yaml.exploretom.pack import BENCHMARK as EXPLORETOM
-from tom_tasks.yaml.fantom.pack import BENCHMARK as FANTOM
-from tom_tasks.yaml.hitom.pack import BENCHMARK as HITOM
-from tom_tasks.yaml.mmtom_qa.pack import BENCHMARK as MMTOM_QA
-from tom_tasks.yaml.opentom.pack import BENCHMARK as OPENTOM
-from tom_tasks.yaml.tinytom.pack import BENCHMARK as TINYTOM
-from tom_tasks.yaml.tombench.pack import BENCHMARK as TOMBENCH
-from tom_tasks.yaml.tomi.pack import BENCHMARK as TOMI
 
 logger = logging.getLogger(__name__)
-OURS = (BIGTOM, EXPLORETOM, FANTOM, HITOM, MMTOM_QA, OPENTOM, TINYTOM, TOMBENCH, TOMI)
+OURS: tuple[Benchmark, ...] = tuple(
+    import_module(f"tom_tasks.yaml.{path.parent.name}.pack").BENCHMARK
+    for path in sorted(Path(__file__).parent.glob("yaml/*/pack.py"))
+)
 ENTRY_POINTS = "tom_tasks.benchmarks"
 
 

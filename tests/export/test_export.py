@@ -13,6 +13,7 @@ import pytest
 
 from tests.support import (
     EMBEDDER,
+    FIRST_NINE,
     REAL_MODEL,
     SAMPLE_FOLDER,
     SHARED,
@@ -122,7 +123,8 @@ def test_exported_tinytom_equals_ours(exported, tmp_path):
 
 
 def test_the_folders_are_whole_files_that_need_nothing_of_ours(exported):
-    assert sorted(path.name for path in exported.iterdir()) == sorted(benchmarks())
+    exportable = {name for name, benchmark in benchmarks().items() if benchmark.exported}
+    assert {path.name for path in exported.iterdir()} == exportable >= set(FIRST_NINE)
     sources = {path.read_bytes() for path in Path(include_path()).parent.rglob("*") if path.is_file()}
     files = [path for path in exported.rglob("*") if path.is_file() and path.suffix != ".pyc"]
     assert [path for path in files if path.read_bytes() not in sources] == []

@@ -3,7 +3,7 @@
 import pytest
 
 import tom_tasks
-from tests.support import evaluate, load_task, real_data, scores, task_manager
+from tests.support import FIRST_NINE, evaluate, load_task, real_data, scores, task_manager
 from tom_tasks.metrics.baseline_scores import headline_floor
 from tom_tasks.registry import OURS
 
@@ -28,7 +28,7 @@ def test_the_list_has_every_task_and_reads_no_data(printed, monkeypatch):
     ]
     assert sorted(row[0] for row in rows) == sorted(task_manager().all_subtasks)
     assert ["tomi_mc", "1,000", "acc", "0.529", "base", "CC BY-NC 4.0"] in rows
-    assert "unknown" not in listed
+    assert "unknown" not in printed("list", *FIRST_NINE, *(b.name for b in OURS if b.sizes))
     assert "Unknown benchmark" in printed("list", "tomy", status=1)
 
 

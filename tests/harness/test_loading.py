@@ -25,7 +25,7 @@ def main_task(benchmark, data="sample"):
 
 def other_layout(text):
     """JSON as JSON Lines, and the reverse; CSV as a European spreadsheet saves it."""
-    if text.startswith("story_structure"):
+    if not text.startswith(("{", "[")) and ";" not in text.splitlines()[0]:  # with a header
         saved = io.StringIO()
         rows = [
             [{"True": "TRUE", "False": "FALSE"}.get(c, c) for c in row]

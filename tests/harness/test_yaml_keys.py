@@ -148,7 +148,7 @@ def test_a_copied_folder_with_a_comment_in_utils_py_scores_as_the_original(bench
     assert copied_metadata["config_source"].startswith(str(copy))
     assert copied["results"] == original["results"]
     assert copied_metadata["signature"] == metadata["signature"]
-    assert caplog.text.count("edits to its Python files have no effect") == 1
+    assert caplog.text.count("edits to its Python files have no effect") == (1 if benchmark.exported else 0)
 
 
 def prompt(model):

@@ -6,6 +6,7 @@ import pytest
 
 from tests.metrics.test_tom_score import answered, row_of, score_of
 from tests.support import (
+    FIRST_NINE,
     ScriptedLM,
     evaluate,
     guesser,
@@ -41,11 +42,11 @@ def test_a_group_is_the_plain_mean_of_its_tags_members(group):
         assert scores(results, group)["tom_score"] == pytest.approx(sum(found) / len(found))
 
 
-def test_the_likelihood_group_has_one_task_of_every_benchmark():
+def test_the_likelihood_group_has_one_task_of_each_of_the_first_nine():
     group = "theory_of_mind_all_likelihood"
     results = evaluate(group, metadata={"tom_stories": 6})
     owners = [b for task in results["group_subtasks"][group] for b in OURS if task in b.definitions]
-    assert sorted(b.name for b in owners) == sorted(b.name for b in OURS)
+    assert sorted(b.name for b in owners) == sorted(FIRST_NINE)
     assert {config["output_type"] for config in results["configs"].values()} == {"multiple_choice"}
     assert scores(results, group) == {"tom_score": 1}
 

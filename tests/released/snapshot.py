@@ -12,11 +12,11 @@ from unittest.mock import patch
 
 from lm_eval.utils import make_table
 
-from tests.support import EMBEDDER, REAL_MODEL, ScriptedLM, chance, guesser, log_run, task_manager
+from tests.support import EMBEDDER, FIRST_NINE, REAL_MODEL, ScriptedLM, chance, guesser, log_run, task_manager
 from tom_tasks import __version__
 from tom_tasks.cli import main
 
-EVERY_TASK = task_manager().all_subtasks
+EVERY_TASK = [task for task in task_manager().all_subtasks if task.startswith(FIRST_NINE)]
 GROUPS = ["theory_of_mind_all", "theory_of_mind_all_likelihood"]
 SOME = ["mmtom_qa", "bigtom", "tombench", "tomi_mc"]
 CHAT = {"apply_chat_template": True, "system_instruction": "Be brief."}
