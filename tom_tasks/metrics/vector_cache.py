@@ -6,14 +6,11 @@ and it can be read by users who may not write to it.
 
 import hashlib
 import logging
-import os
-from collections.abc import Callable
+import uuid
+from collections.abc import Iterator
 from pathlib import Path
-from typing import IO
 
 import numpy as np
-from cachelib import FileSystemCache
-from cachelib.serializers import FileSystemSerializer
 from numpy.typing import NDArray
 
 from tom_tasks.utils.download import CACHE_VARIABLE, cache_folder
@@ -22,26 +19,8 @@ logger = logging.getLogger(__name__)
 
 Vector = NDArray[np.float32]
 CHECKSUM_BYTES = 32
+HEADER = bytes(4)  # Format 2 is cachelib's layout, in which this says that an entry never expires.
 _unwritable_folders: set[Path] = set()  # The user has been warned about these.
-
-
-class _RawBytes(FileSystemSerializer):
-    """Takes the place of pickle, with which anyone who shares the cache could run code in our process."""
-
-    def dump(self, value: object, f: IO[bytes], *_: object, **__: object) -> None:
-        assert isinstance(value, bytes)
-        f.write(value)
-
-    def load(self, f: IO[bytes], *_: object, **__: object) -> bytes:
-        return f.read()
-
-
-class _ByteStore(FileSystemCache):
-    serializer = _RawBytes()
-
-    def _run_safely(self, fn: Callable[..., object], *args: object, **kwargs: object) -> object:
-        """Tries once. cachelib would spend over ten seconds on each file that it lacks a permission for."""
-        return fn(*args, **kwargs)
 
 
 class VectorCache:
@@ -55,8 +34,11 @@ class VectorCache:
 
     def get(self, text: str) -> Vector | None:
         """Returns None if the entry is missing or damaged."""
-        for read in (self._read, self._read_v1):
-            entry = read(_key(text))
+        for path, header in self._places(text):
+            try:
+                entry = path.read_bytes()[len(header) :]
+            except OSError:
+                continue
             checksum, numbers = entry[:CHECKSUM_BYTES], entry[CHECKSUM_BYTES:]
             if checksum == self._checksum(text, numbers):
                 return np.frombuffer(numbers, "<f4")
@@ -68,7 +50,7 @@ class VectorCache:
             return
         numbers = vector.astype("<f4").tobytes()
         try:
-            self._write(_key(text), self._checksum(text, numbers) + numbers)
+            self._write(self._path(text), HEADER + self._checksum(text, numbers) + numbers)
         except OSError as error:
             _unwritable_folders.add(self._folder)
             logger.warning(
@@ -76,28 +58,25 @@ class VectorCache:
                 f"Name a folder that you can write to in {CACHE_VARIABLE}."
             )
 
-    def _read(self, key: str) -> bytes:
-        if not os.access(self._folder, os.X_OK):  # It is not there yet, or is another user's alone.
-            return b""
-        return self._store().get(key) or b""
+    def _path(self, text: str) -> Path:
+        return self._folder / _key(_key(text))
 
-    def _read_v1(self, key: str) -> bytes:
-        """Format 1 held the same entries, each in a plain file named by its key."""
-        try:
-            return (self._v1_folder / key).read_bytes()
-        except OSError:
-            return b""
+    def _places(self, text: str) -> Iterator[tuple[Path, bytes]]:
+        """Each file that may hold the text's entry, with what precedes the entry there."""
+        yield self._path(text), HEADER
+        # Older releases of cachelib named their files by MD5.
+        yield self._folder / hashlib.md5(_key(text).encode(), usedforsecurity=False).hexdigest(), HEADER
+        yield self._v1_folder / _key(text), b""
 
-    def _write(self, key: str, entry: bytes) -> None:
+    def _write(self, path: Path, content: bytes) -> None:
+        """Unlike `write_whole`, it follows no link, since anyone who shares the cache could have put one there."""
         self._folder.mkdir(parents=True, exist_ok=True)
-        if not (os.access(self._folder, os.W_OK) and self._store().set(key, entry)):
-            raise OSError(f"{self._folder} cannot be written")
-
-    def _store(self) -> FileSystemCache:
-        # cachelib would make its files private. They take the folder's permissions, which follow the umask.
-        mode = self._folder.stat().st_mode & 0o666
-        # The two zeros say that no entry is ever evicted, and that none expires.
-        return _ByteStore(str(self._folder), threshold=0, default_timeout=0, mode=mode)
+        unfinished = path.with_name(f".{uuid.uuid4().hex}")
+        try:
+            unfinished.write_bytes(content)
+            unfinished.replace(path)
+        finally:
+            unfinished.unlink(missing_ok=True)
 
     def _checksum(self, text: str, numbers: bytes) -> bytes:
         """It covers the keys too, so that a file copied under another name counts as damaged."""
