@@ -18,7 +18,7 @@ from tom_tasks.metrics.question import Question
 from tom_tasks.metrics.selection import chosen_ids
 from tom_tasks.metrics.statistics import Items
 from tom_tasks.replay.requests import requests_of
-from tom_tasks.report.markdown import markdown_grid
+from tom_tasks.report.writers.markdown import markdown_grid
 
 SIZES = (50, 100, 200, 300, 400, 500, 1000, 10**6)
 KNOWN, CORRELATION, DRAWS = 0.5, 0.2, 40

@@ -4,7 +4,7 @@ import pytest
 
 from tests.released.support import results_in, unpacked
 from tests.support import scores
-from tom_tasks.report.flips_questions import attempt_of, judged_by_id
+from tom_tasks.report.replies.attempts import attempt_of, judged_by_id
 from tom_tasks.runs.loading import load_runs
 
 

@@ -10,9 +10,8 @@ from tom_tasks.errors import DataError, TomTasksError
 from tom_tasks.metrics.question import distinct_orders, story_of
 from tom_tasks.metrics.replies import CutOff
 from tom_tasks.metrics.scoring import score
-from tom_tasks.report.flips import flips_of
-from tom_tasks.report.flips_formats import render
-from tom_tasks.report.flips_summary import SEED_RULE
+from tom_tasks.report.compare.flips import flips_of
+from tom_tasks.report.compare.flips_output import SEED_RULE, flips_text
 from tom_tasks.runs.loading import load_runs
 
 MARKUP = "</script><!--<script>document.title = 'ran'</script><img src=x onerror=\"document.title = 'ran'\">"
@@ -102,7 +101,7 @@ def test_most_seeds_decide_and_a_tie_is_no_flip(runs):
     assert flips.total["tied"] == flips_of(b, a).total["tied"] == 1
     (fixed,) = (flip for flip in flips.flips if flip.change == "fixed")
     assert [(attempt.seed, attempt.right) for attempt in fixed.b] == [("1", False), ("2", True), ("10", True)]
-    assert SEED_RULE in render([flips], "markdown")
+    assert SEED_RULE in flips_text([flips], "markdown")
 
 
 def test_a_flag_of_only_some_seeds_names_them(runs):
@@ -120,7 +119,7 @@ def test_unshared_questions_and_those_without_a_verdict_are_counted(runs):
     facts = sum(question["kind"] == "fact" for question in limited.questions)
     assert facts > 0
     assert (flips.unshared, flips.no_verdict, sum(flips.total.values())) == (39, facts, 40 - facts)
-    text = render([flips], "markdown")
+    text = flips_text([flips], "markdown")
     assert "not every run asked them: 39." in text
     assert f"no right or wrong verdict: {facts}." in text
     with pytest.raises(TomTasksError, match="share no question"):
@@ -140,8 +139,8 @@ def test_the_reading_decides_what_flips(runs):
 @pytest.mark.parametrize("reading", ["robust", "authors"])
 def test_every_task_has_flips_in_every_format(runs, reading):
     tasks = [flips_of([run], [opposite(run)], reading) for run in runs.values()]
-    stored = json.loads(render(tasks, "json"))["tasks"]
-    markdown, page = render(tasks, "markdown"), render(tasks, "html")
+    stored = json.loads(flips_text(tasks, "json"))["tasks"]
+    markdown, page = flips_text(tasks, "markdown"), flips_text(tasks, "html")
     for run, found in zip(runs.values(), stored, strict=True):
         verdicts = [run.scorer.under(reading, judgement).get("right") for judgement in run.judgements]
         assert found["total"]["fixed"] == verdicts.count(False), run.task
@@ -192,7 +191,9 @@ def test_the_json_of_a_method_with_logged_calls(tmp_path):
     samples.write_text(json.dumps(logged))
     question = logged["doc"]
 
-    stored = json.loads(render([flips_of(load_runs([tmp_path / "a"]), load_runs([tmp_path / "b"]))], "json"))
+    stored = json.loads(
+        flips_text([flips_of(load_runs([tmp_path / "a"]), load_runs([tmp_path / "b"]))], "json")
+    )
     assert stored["format"] == 1
     (task,) = stored["tasks"]
     assert list(task) == ["task", "reading", "a", "b", "unshared", "no_verdict", "total", "by_kind", "flips"]
@@ -256,21 +257,20 @@ def test_older_two_call_runs_show_both_calls_and_the_real_story(runs):
 
 def test_markdown_has_the_counts_and_the_ids_and_keeps_names_as_text(runs):
     hitom = runs["hitom"]
-    text = render(
+    text = flips_text(
         [flips_of([replace(right_on(hitom, ()), name="<b>*x*")], [right_on(hitom, {0})])], "markdown"
     )
     assert "B fixed 1 and broke 0 of 20 questions." in text
     assert r"A: \<b\>\*x\*" in text
     (line,) = (line for line in text.splitlines() if line.startswith("| place"))
     assert line.replace("|", " ").split() == ["place", "1", "0", "0", "19"]
-    assert text.endswith(f"B fixed:\n\n- place: {hitom.questions[0]['question_id']}")
+    assert text.endswith(f"B fixed:\n\n- place: {hitom.questions[0]['question_id']}\n")
 
 
 def test_the_page_names_the_extra_that_it_needs(monkeypatch):
-    monkeypatch.delitem(sys.modules, "tom_tasks.report.flips_page", raising=False)
     monkeypatch.setitem(sys.modules, "jinja2", None)
     with pytest.raises(TomTasksError, match="`report` extra"):
-        render([], "html")
+        flips_text([], "html")
 
 
 @pytest.fixture(scope="module")
@@ -292,7 +292,7 @@ def open_page(browser, tmp_path):
     path = tmp_path / "flips.html"
 
     def open_flips(*tasks):
-        path.write_text(render(tasks, "html"), encoding="utf-8")
+        path.write_text(flips_text(tasks, "html"), encoding="utf-8")
         page.goto(path.as_uri())
         return page
 
@@ -313,11 +313,11 @@ def test_the_filters_in_a_browser(runs, open_page):
         flips_of([right_on(hitom, {0})], [right_on(noted, {1, 2})]),
     )
     assert page.inner_text("#count") == "18 of 18 flips: 14 fixed, 4 broke"
-    page.select_option("#change", "broke")
+    page.select_option("#tag", "broke")
     assert shown_ids(page) == ids(tomi, 0, 1, 2) | ids(hitom, 0)
     page.select_option("#task", "0")
     assert shown_ids(page) == ids(tomi, 0, 1, 2)
-    page.select_option("#change", "fixed")
+    page.select_option("#tag", "fixed")
     page.select_option("#kind", "belief")
     beliefs = ids(tomi, *(place for place in range(3, 15) if tomi.questions[place]["kind"] == "belief"))
     assert 0 < len(beliefs) < 12
@@ -355,7 +355,7 @@ def test_each_seeds_reply_and_calls_in_a_browser(runs, open_page):
 
     b = [seed_of_method("1", ()), seed_of_method("2", {0}), seed_of_method("3", {0})]
     page = open_page(flips_of([right_on(tomi, ())], b))
-    assert SEED_RULE in page.inner_text(".counts")
+    assert SEED_RULE in page.inner_text("body > details")
     assert (page.inner_text(".story"), page.inner_text(".answer")) == (story, answer)
     assert page.inner_text(".b .tally") == "Right in 2 of 3 seeds"
     assert page.inner_text("[aria-pressed=true]") == "seed 2: right"
@@ -403,9 +403,10 @@ def test_markup_stays_text_in_a_browser(runs, open_page):
     page = open_page(flips_of([a, a], [right_on(marked, {0})]))
     page.select_option("#kind", MARKUP)
     page.fill("#search", "</SCRIPT>")
-    for place in (".story", ".question", ".a .reply", ".a .prompt", ".counts b", "tbody th"):
+    for place in (".story", ".question", ".a .reply", ".a .prompt", "tr + tr th"):
         assert page.text_content(place) == MARKUP
-    for place in (".a h3", ".seeds button", ".call-reply", ".counts .note", "#task"):
+    assert page.text_content("summary") == f"{MARKUP}: B fixed 1 and broke 0 of 25 questions."
+    for place in (".a h3", ".seeds button", ".call-reply", "body > details .note", "#task"):
         assert MARKUP in page.text_content(place)
     assert (page.title(), page.locator("img").count()) == ("Theory of mind: flips", 0)
     page.set_viewport_size({"width": 400, "height": 800})
@@ -421,7 +422,7 @@ def test_thousands_of_flips_in_a_browser(runs, open_page):
     last_line = many[0].asked.story.strip().splitlines()[-1]
     stored = json.loads(page.text_content("#data"))
     assert len(stored["stories"]) == 1
-    assert json.dumps(last_line).strip('"') not in json.dumps(stored["flips"])
+    assert json.dumps(last_line).strip('"') not in json.dumps(stored["cards"])
 
     assert page.locator("article").count() == 25
     page.locator(".call summary").first.click()

@@ -14,9 +14,9 @@ from lm_eval.api.registry import model_registry
 from tests.metrics.test_tom_score import answered
 from tests.support import EMBEDDER, ScriptedLM, guesser, log_run, scores
 from tom_tasks.metrics.groups import Member, group_difference, group_estimate
-from tom_tasks.report.curves import curves, panels_of
-from tom_tasks.report.entries import entries_of
 from tom_tasks.report.groups import groups_among
+from tom_tasks.report.tables.curves import curves, panels_of
+from tom_tasks.report.tables.entries import entries_of
 from tom_tasks.runs.loading import load_runs
 
 GROUP = "theory_of_mind_all"

@@ -1,7 +1,7 @@
 """Splitting a table into parts."""
 
-from tom_tasks.report.latex_layout import parts_of
-from tom_tasks.report.tables import Cell, Row, Table
+from tom_tasks.report.writers.latex_layout import parts_of
+from tom_tasks.report.writers.table import Cell, Row, Table
 
 
 def test_published_rows_that_lack_most_of_a_long_breakdown_leave_no_empty_part():

@@ -2,11 +2,12 @@
 
 import re
 import shutil
+import string
 import subprocess
 
 import pytest
 
-from tom_tasks.report.latex_text import escape, text_width, wrap
+from tom_tasks.report.writers.latex_text import escape, text_width, wrap
 
 TEXTS = [
     "HuggingFaceTB/SmolLM2-360M-Instruct",
@@ -20,8 +21,10 @@ TEXTS = [
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
-def test_widths_are_close_to_those_that_latex_measures(tmp_path):
-    boxes = "".join(rf"\sbox0{{{escape(text)}}}\typeout{{WIDTH \the\wd0}}" for text in TEXTS)
+def test_no_text_is_wider_than_counted_and_usual_ones_are_not_much_narrower(tmp_path):
+    characters = string.ascii_letters + string.digits + string.punctuation + "ÆæØøßÉéÿ±≈†‡§"
+    texts = [*TEXTS, "–", *(character * 5 for character in characters)]
+    boxes = "".join(rf"\sbox0{{{escape(text)}}}\typeout{{WIDTH \the\wd0}}" for text in texts)
     (tmp_path / "widths.tex").write_text(
         rf"\documentclass{{article}}\begin{{document}}\fontsize{{8}}{{9.5}}\selectfont {boxes}\end{{document}}"
     )
@@ -29,8 +32,9 @@ def test_widths_are_close_to_those_that_latex_measures(tmp_path):
         ["pdflatex", "-halt-on-error", "widths"], cwd=tmp_path, capture_output=True, stdin=subprocess.DEVNULL
     )
     measured = [float(width) for width in re.findall(rb"WIDTH ([\d.]+)pt", done.stdout)]
-    for text, width in zip(TEXTS, measured, strict=True):
-        assert 0.99 * width < text_width(text) < 1.1 * width, text
+    for text, width in zip(texts, measured, strict=True):
+        assert 0.99 * width < text_width(text), text
+        assert text not in TEXTS or text_width(text) < 1.3 * width, text
 
 
 @pytest.mark.parametrize(
@@ -43,4 +47,4 @@ def test_widths_are_close_to_those_that_latex_measures(tmp_path):
     ],
 )
 def test_text_breaks_between_words_then_after_separators_then_anywhere(text, lines):
-    assert wrap(text, 40, 40) == lines
+    assert wrap(text, text_width("1" * 9), text_width("1" * 9)) == lines

@@ -1,6 +1,7 @@
 """A row says why it cannot be taken at face value, and a sound one says nothing."""
 
 import json
+import re
 
 import pytest
 
@@ -65,8 +66,9 @@ def opentom(tmp_path_factory):
 def test_unfinished_replies_are_marked_and_a_sound_run_is_not(opentom, report, style, summary):
     damaged, sound = (report(opentom / name, "--format", style, *summary) for name in ("thinker", "sound"))
     assert "90% of replies are unfinished and give no answer" in damaged.replace("\\%", "%")
+    without_stories = re.sub(r"<script.*?</script>", "", sound, flags=re.S)
     for trace in ("unfinished", "% of", "sound (", "sound [", "(a)", 'class="flag"', "damaged repl"):
-        assert trace not in sound.partition("<script>")[0]
+        assert trace not in without_stories
 
 
 def test_a_damaged_run_is_not_set_in_bold(opentom, report):

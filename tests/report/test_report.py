@@ -3,6 +3,7 @@ import io
 import json
 import shutil
 import subprocess
+import sys
 
 import pytest
 
@@ -180,7 +181,7 @@ def test_the_html_report_in_a_browser(odd_runs, report, tmp_path):
         }
         assert page.locator("article").count() == 25
         page.fill("#search", "<SCRIPT>")
-        assert page.locator("[data-field=reply]").all_inner_texts() == [SCRIPT] * 14
+        assert page.locator(".reply").all_inner_texts() == [SCRIPT] * 14
         page.fill("#search", 'step2000 "img src" <script>')
         assert page.locator("article").count() == 7
         page.fill("#search", '"src img"')
@@ -188,13 +189,42 @@ def test_the_html_report_in_a_browser(odd_runs, report, tmp_path):
         page.fill("#search", "src img")
         page.set_viewport_size({"width": 400, "height": 800})
         assert page.evaluate("document.documentElement.scrollWidth") == 400
-        page.select_option("#run", "0")
+        page.select_option("#task", "0")
         assert page.locator("article").count() == 7
-        page.check("#disputed")
+        page.select_option("#tag", "disputed")
         assert page.locator("article").count() == 0
         assert page.title() == "Theory of mind: report"
         assert ODD_NAME in page.inner_text("table")
         assert [url for url in fetched if not url.startswith("data:")] == [page.url]
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium")
+def test_a_wrong_answer_shows_both_readings_and_the_start_of_a_long_reply(report, tmp_path):
+    from playwright.sync_api import sync_playwright
+
+    def reply(request):
+        target = request.doc["target"]
+        return {0: f"({target})", 1: "Hm. " * 2000}.get(request.doc_id, target)
+
+    log_run(tmp_path, "mmtom_qa", ScriptedLM(reply))
+    target = load_task("mmtom_qa").questions[0]["target"]
+    report(tmp_path, "--format", "html", "--output", tmp_path / "report.html")
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page(offline=True)
+        page.goto((tmp_path / "report.html").as_uri())
+        assert page.inner_text("#count") == "2 of 2 answers that either reading finds wrong: 1 disputed"
+        assert page.locator(".reply").all_text_contents() == [f"({target})", "Hm. " * 1000 + " […]"]
+        page.select_option("#tag", "disputed")
+        assert page.locator(".side h3").all_inner_texts() == ["Our reading", "The authors' rule"]
+        assert page.locator(".reading").all_inner_texts() == [
+            f"rightRead as {target}",
+            "wrongNo answer was read.",
+        ]
+
+
+def test_the_page_names_its_extra_before_any_run_is_loaded(report, tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "jinja2", None)
+    assert "`report` extra" in report(tmp_path, "--format", "html", status=1)
 
 
 def test_a_list_that_errs_both_ways_and_shares_over_parts(tmp_path):

@@ -7,8 +7,8 @@ import pytest
 from tests.support import ScriptedLM, load_task, log_run, real_data, scores, shown_baselines
 from tom_tasks.metrics.baseline_scores import method_baselines
 from tom_tasks.registry import benchmarks
-from tom_tasks.report.tables import NO_BETTER
-from tom_tasks.report.task_tables import scored_rows
+from tom_tasks.report.tables.task_tables import scored_rows
+from tom_tasks.report.writers.table import NO_BETTER
 from tom_tasks.runs.loading import load_runs
 from tom_tasks.yaml.exploretom import baselines
 from tom_tasks.yaml.fantom.beliefs import CONSTANT_SENTENCE

@@ -6,7 +6,7 @@ from scipy.special import expit
 
 from tom_tasks.metrics.metric import MEAN
 from tom_tasks.metrics.statistics import holm, paired_difference, paired_difference_of_means
-from tom_tasks.report.significance import LEVEL, corrected_p_values
+from tom_tasks.report.tables.significance import LEVEL, corrected_p_values
 
 QUESTIONS_A_STORY = 4
 TASKS = [(15, 2.0), (40, 0.0)]  # Each has a number of stories, and the log-odds of a right answer.

@@ -12,8 +12,8 @@ from tests.report.method_runs import STORIES, answerer, log_method, usage
 from tests.report.test_paper import compiled, needs_latex
 from tests.support import load_task, log_run, scores
 from tom_tasks.metrics.usage import estimated_tokens
-from tom_tasks.report.latex import as_latex
-from tom_tasks.report.tables import SUMMARY, Cell, Row, Table
+from tom_tasks.report.writers.latex import as_latex
+from tom_tasks.report.writers.table import SUMMARY, Cell, Row, Table
 
 HEADLINE = f"{STORIES}/acc_interesting"
 ODD_METHOD = "=my_<b>&$"

@@ -11,8 +11,11 @@ from tom_tasks.commands.report import (
     write_report,
 )
 from tom_tasks.errors import TomTasksError
-from tom_tasks.report.audit import formats
 from tom_tasks.report.audit.findings import audits_of
+from tom_tasks.report.audit.output import audit_document, audit_for_a_paper, audit_record
+from tom_tasks.report.writers.data import as_json
+from tom_tasks.report.writers.latex import as_latex
+from tom_tasks.report.writers.markdown import as_markdown
 from tom_tasks.runs.loading import load_runs
 from tom_tasks.runs.names import renamed
 
@@ -40,9 +43,9 @@ def run(args: argparse.Namespace) -> None:
     if not audits:
         raise TomTasksError("These runs hold no question that is judged right or wrong. Raise --limit.")
     if args.format == "latex":
-        text = formats.as_latex(audits, args.width)
+        text = as_latex(audit_for_a_paper(audits), args.width)
     elif args.format == "json":
-        text = formats.as_json(audits)
+        text = as_json(audits=[audit_record(audit) for audit in audits])
     else:
-        text = formats.as_markdown(audits)
+        text = as_markdown(audit_document(audits))
     write_report(text, args.output)

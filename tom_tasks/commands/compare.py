@@ -3,21 +3,17 @@
 import argparse
 from pathlib import Path
 
-from tom_tasks.commands.report import add_scoring_arguments, name_list
+from tom_tasks.commands.report import add_scoring_arguments, name_list, write_report
 from tom_tasks.errors import TomTasksError
-from tom_tasks.report.comparison import (
-    check_alike,
-    compare,
-    compare_groups,
-    pair_up,
-)
-from tom_tasks.report.comparison_formats import comparison_text
-from tom_tasks.report.flips import flips_of
-from tom_tasks.report.flips_formats import render
+from tom_tasks.report.compare.comparison import check_alike, compare, compare_groups, pair_up
+from tom_tasks.report.compare.comparison_output import comparison_document, comparison_record, group_record
+from tom_tasks.report.compare.flips import flips_of
+from tom_tasks.report.compare.flips_output import flips_text
 from tom_tasks.report.groups import GroupRun, groups_among, seeds_of_group
+from tom_tasks.report.writers.data import as_json
+from tom_tasks.report.writers.markdown import as_markdown
 from tom_tasks.runs.loading import load_runs
 from tom_tasks.runs.run import Run
-from tom_tasks.utils.writing import write_whole
 
 Pairs = list[tuple[list[Run], list[Run]]]
 GroupPairs = list[tuple[list[GroupRun], list[GroupRun]]]
@@ -49,11 +45,7 @@ def run(args: argparse.Namespace) -> None:
     firsts = load_runs([args.first], args.embedder, args.tasks[:1], args.reading)
     seconds = load_runs([args.second], args.embedder, args.tasks[-1:], args.reading)
     pairs = pair_up(_plain_first(firsts), _plain_first(seconds))  # For each task, A's seeds and B's seeds.
-    text = _text(pairs, _group_pairs(pairs, firsts, seconds, args.tasks), args)
-    if args.output:
-        write_whole(args.output, f"{text}\n".encode(errors="replace"))
-    else:
-        print(text)
+    write_report(_text(pairs, _group_pairs(pairs, firsts, seconds, args.tasks), args), args.output)
 
 
 def _plain_first(runs: list[Run]) -> list[Run]:
@@ -77,7 +69,11 @@ def _text(pairs: Pairs, group_pairs: GroupPairs, args: argparse.Namespace) -> st
     if args.flips:
         for seeds_a, seeds_b in pairs:
             check_alike(seeds_a[0], seeds_b[0])
-        return render([flips_of(*pair, args.reading) for pair in pairs], args.format)
+        return flips_text([flips_of(*pair, args.reading) for pair in pairs], args.format)
     comparisons = [compare(seeds_a, seeds_b) for seeds_a, seeds_b in pairs]
     groups = [compare_groups(seeds_a, seeds_b) for seeds_a, seeds_b in group_pairs]
-    return comparison_text(comparisons, groups, args.format)
+    if args.format == "json":
+        return as_json(
+            comparisons=list(map(comparison_record, comparisons)), groups=list(map(group_record, groups))
+        )
+    return as_markdown(comparison_document(comparisons, groups))

@@ -4,7 +4,7 @@ import argparse
 
 from tom_tasks.metrics.benchmark import Benchmark
 from tom_tasks.registry import named_benchmarks
-from tom_tasks.report.markdown import markdown_grid
+from tom_tasks.report.writers.markdown import markdown_grid
 
 HEADER = ["Task", "Questions", "Headline", "Floor", "Suits", "Licence of the data"]
 LEGEND = """\

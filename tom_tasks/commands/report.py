@@ -3,20 +3,22 @@
 import argparse
 import logging
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from tom_tasks.errors import TomTasksError, unknown_name
 from tom_tasks.metrics.metric import TOM_SCORE
 from tom_tasks.metrics.options import READINGS, ROBUST
-from tom_tasks.report.entries import Entry, entries_of
-from tom_tasks.report.group_tables import group_tables
 from tom_tasks.report.groups import groups_among
-from tom_tasks.report.latex import MIN_PAGE_WIDTH, PAGE_WIDTH, as_latex
-from tom_tasks.report.summary import summary_table
-from tom_tasks.report.tables import Table
-from tom_tasks.report.task_tables import build_tables
-from tom_tasks.report.text_formats import as_csv, as_json, as_markdown
+from tom_tasks.report.tables.entries import Entry, entries_of
+from tom_tasks.report.tables.group_tables import group_tables
+from tom_tasks.report.tables.summary import summary_table
+from tom_tasks.report.tables.task_tables import build_tables
+from tom_tasks.report.writers.data import as_csv, as_json, table_record
+from tom_tasks.report.writers.html import as_html, check_report_extra
+from tom_tasks.report.writers.latex import MIN_PAGE_WIDTH, PAGE_WIDTH, as_latex
+from tom_tasks.report.writers.markdown import as_markdown
+from tom_tasks.report.writers.table import Table
 from tom_tasks.runs.loading import load_runs
 from tom_tasks.runs.names import labelled, renamed
 from tom_tasks.runs.run import Run
@@ -102,8 +104,8 @@ def run(args: argparse.Namespace) -> None:
         )
     if args.curve and args.output and args.curve.resolve() == args.output.resolve():
         raise TomTasksError("--curve and --output name the same file. Give each its own.")
-    # Loading the runs takes time, so a missing package is reported first.
-    write = _writer(args.format, args.width)
+    if args.format == "html":
+        check_report_extra()  # Loading the runs takes time, so a missing package is reported first.
     runs, probed = _chosen_runs(args)
     _check_metrics(args.metrics, [run for run in runs if run.task in args.tasks or not args.tasks])
     groups = groups_among(runs, args.tasks) if TOM_SCORE in args.metrics or not args.metrics else []
@@ -114,13 +116,13 @@ def run(args: argparse.Namespace) -> None:
     if not args.summary:
         named = [run for run in runs if run.task in args.tasks or not args.tasks]
         tables += [*group_tables(groups), *build_tables(named, args.metrics)]
-    write_report(write(tables, [*runs, *probed], entries), args.output)
+    write_report(_text(tables, [*runs, *probed], entries, args), args.output)
     if args.curve:
         _write_curve(entries, args.curve)
 
 
 def _write_curve(entries: Sequence[Entry], path: Path) -> None:
-    from tom_tasks.report.curves import curve_file, panels_of  # matplotlib takes a second to import
+    from tom_tasks.report.tables.curves import curve_file, panels_of  # matplotlib takes a second to import
 
     panels = panels_of(entries)
     if not panels:
@@ -138,20 +140,18 @@ def write_report(text: str, output: Path | None) -> None:
         sys.stdout.buffer.write(content)  # The report is UTF-8, whatever encoding the terminal claims.
 
 
-def _writer(format_name: str, width: int) -> Callable[[Sequence[Table], Sequence[Run], Sequence[Entry]], str]:
-    """Returns the function that turns the tables, their runs and the summary's entries into text of this format."""
-    if format_name == "html":
-        try:
-            from tom_tasks.report.html import as_html
-        except ModuleNotFoundError as error:
-            raise TomTasksError(
-                f"The HTML report needs {error.name}. Install the `report` extra: pip install '.[report]'"
-            ) from error
-        return as_html
-    if format_name == "latex":
-        return lambda tables, *_: as_latex(tables, width)
-    as_text = {"markdown": as_markdown, "csv": as_csv, "json": as_json}[format_name]
-    return lambda tables, *_: as_text(tables)
+def _text(
+    tables: Sequence[Table], runs: Sequence[Run], entries: Sequence[Entry], args: argparse.Namespace
+) -> str:
+    if args.format == "html":
+        from tom_tasks.report.page import report_page  # matplotlib takes a second to import
+
+        return as_html("Theory of mind: report", report_page(tables, runs, entries))
+    if args.format == "latex":
+        return as_latex(tables, args.width)
+    if args.format == "json":
+        return as_json(tables=[table_record(table) for table in tables])
+    return as_csv(tables) if args.format == "csv" else as_markdown(tables)
 
 
 def _chosen_runs(args: argparse.Namespace) -> tuple[list[Run], list[Run]]:

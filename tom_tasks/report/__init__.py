@@ -1,1 +1,1 @@
-"""`tom-tasks report` and `compare`: from logged runs to tables, with no model."""
+"""The tools that read logged runs, and need no model: `report`, `compare` and `audit`."""

@@ -6,7 +6,7 @@ from typing import Any
 
 from tom_tasks.explore.search.effort import Verdict
 from tom_tasks.explore.search.folder import method_of
-from tom_tasks.report.markdown import markdown_grid
+from tom_tasks.report.writers.markdown import markdown_grid
 
 Stories = Sequence[Sequence[Verdict]]
 

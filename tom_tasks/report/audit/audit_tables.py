@@ -6,10 +6,9 @@ from itertools import groupby
 from tom_tasks.metrics.options import NO_STORY, RENAMED, REORDERED
 from tom_tasks.metrics.statistics import Difference
 from tom_tasks.report.audit.findings import SHORTCUT, Audit
-from tom_tasks.report.audit.shortcut import Side
-from tom_tasks.report.tables import Cell, Row, Table
+from tom_tasks.report.audit.shortcut import Subset
+from tom_tasks.report.writers.table import AUDIT, Cell, Row, Table
 
-TITLE = "audit"
 HEADINGS = {
     "shortcut": "Shortcut: its own accuracy",
     "where_right": "Shortcut right: accuracy",
@@ -43,12 +42,8 @@ def audit_tables(audits: Sequence[Audit]) -> list[tuple[Table, list[Audit]]]:
             name: heading for name, heading in HEADINGS.items() if any(name in row.cells for row in rows)
         }
         notes = [CAPTION, *(note for audit in own for note in _notes(audit))]
-        tables.append((Table(task, TITLE, columns, rows, notes, is_breakdown=True), own))
+        tables.append((Table(task, AUDIT, columns, rows, notes, is_breakdown=True), own))
     return tables
-
-
-def sentences_of(audit: Audit) -> list[str]:
-    return [f"Flag: {found.text}" if found.is_flagged else found.text for found in audit.findings.values()]
 
 
 def _cells(audit: Audit) -> dict[str, Cell]:
@@ -72,7 +67,7 @@ def _cells(audit: Audit) -> dict[str, Cell]:
     return cells
 
 
-def _accuracy(side: Side) -> Cell:
+def _accuracy(side: Subset) -> Cell:
     return Cell(side.accuracy.value, side.accuracy.stderr, side.accuracy.interval())
 
 

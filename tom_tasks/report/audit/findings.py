@@ -12,7 +12,7 @@ from tom_tasks.report.audit.pairing import Subject, subjects_in
 from tom_tasks.report.audit.rights import rights_of
 from tom_tasks.report.audit.shortcut import Split, split_by_shortcut
 from tom_tasks.report.marks import damage_of, flags_of_seeds
-from tom_tasks.report.significance import FEWEST_STORIES, LEVEL
+from tom_tasks.report.tables.significance import FEWEST_STORIES, LEVEL
 from tom_tasks.runs.names import names_across_tasks, natural_order
 from tom_tasks.runs.run import Run
 

@@ -17,15 +17,15 @@ from tom_tasks.report.audit.rights import rights_of
 from tom_tasks.runs.run import Run
 
 
-class Side(NamedTuple):
+class Subset(NamedTuple):
     questions: int
     accuracy: Estimate
 
 
 class Split(NamedTuple):
     shortcut: str
-    where_right: Side
-    where_wrong: Side
+    where_right: Subset
+    where_wrong: Subset
     change: Difference | None  # from the first side to the second, among questions of one kind and order
 
 
@@ -49,7 +49,7 @@ def split_by_shortcut(seeds: Sequence[Run]) -> Split:
         )
     stories = by_story(rows)
     where_right, where_wrong = (
-        Side(sum(name in row for row in rows), estimate(MEAN, name, stories))
+        Subset(sum(name in row for row in rows), estimate(MEAN, name, stories))
         for name in ("where_right", "where_wrong")
     )
     return Split(strongest, where_right, where_wrong, _change(ChangeInStrata(strata=len(strata)), stories))

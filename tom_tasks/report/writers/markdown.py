@@ -1,7 +1,11 @@
-"""Text as a Markdown table. Whatever a cell holds, it stays text."""
+"""Writes a document as Markdown. Whatever a name holds, it stays text."""
 
 import re
 from collections.abc import Callable, Sequence
+from textwrap import indent
+
+from tom_tasks.report.writers.document import Bullets, Code, Grid, Heading, Paragraph, TextBlock
+from tom_tasks.report.writers.table import Row, Table
 
 # An underscore inside a word, and a bracket that starts no link, are plain text already.
 MARKUP = re.compile(
@@ -13,6 +17,39 @@ MARKUP = re.compile(
     """,
     re.VERBOSE,
 )
+
+
+def as_markdown(document: Sequence[TextBlock]) -> str:
+    return "\n\n".join(map(_written, document)) + "\n"
+
+
+def _written(block: TextBlock) -> str:
+    match block:
+        case Heading(text, is_minor):
+            return f"{'####' if is_minor else '###'} {markdown_text(text)}"
+        case Paragraph(text):
+            return markdown_text(text)
+        case Bullets(items):
+            return "\n".join(f"- {markdown_text(item)}" for item in items)
+        case Code(text):
+            return indent(text, "    ")
+        case Grid(lines):
+            return markdown_grid(lines)
+        case Table():
+            return "\n\n".join(map(_written, _blocks_of(block)))
+
+
+def _blocks_of(table: Table) -> list[TextBlock]:
+    keys = table.flag_keys() if table.has_long_flags else {}
+
+    def text_of(entry: object) -> str:
+        if isinstance(entry, Row):
+            return entry.keyed(keys) if keys else entry.title
+        return str(entry)
+
+    grid = Grid([[text_of(entry) for entry in line] for line in table.grid()])
+    notes = [Paragraph(note) for note in [*table.footnotes(keys), *table.notes]]
+    return [Heading(f"{table.task}: {table.title}"), grid, *notes]
 
 
 def one_line(text: str) -> str:

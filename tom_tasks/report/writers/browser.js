@@ -1,15 +1,16 @@
-// Draws and filters the list of flips. flips_page.py prepares the data.
-const { tasks, stories, flips } = JSON.parse(document.getElementById("data").textContent);
+// Draws and filters the list of questions and replies. replies/browser.py prepares the data.
+const { what, tags, decks, stories, cards } = JSON.parse(document.getElementById("data").textContent);
+const tagWords = new Map(tags);
 const PAGE = 25;
 const MAX_OPEN_CALLS = 4;
-const NO_STORY = "These runs replaced the story. The first call's prompt holds it.";
+const NO_STORY = "The method replaced the story. Its first call's prompt holds it.";
 
-const changeMenu = document.getElementById("change");
+const tagMenu = document.getElementById("tag");
 const taskMenu = document.getElementById("task");
 const kindMenu = document.getElementById("kind");
 const searchBox = document.getElementById("search");
 const count = document.getElementById("count");
-const list = document.getElementById("flips");
+const list = document.getElementById("cards");
 const moreButton = document.getElementById("more");
 
 // Drawing
@@ -33,22 +34,22 @@ function folded(className, summary, ...children) {
 const verdict = (attempt) => (attempt.right ? "right" : "wrong");
 const stateNote = (state) => (state === "given" ? "" : ` (${state.replaceAll("_", " ")})`);
 
-function labelLine(flip) {
-  const labels = Object.entries(flip.labels).filter(([, value]) => value !== "" && value !== null);
+function labelLine(card) {
+  const labels = Object.entries(card.labels).filter(([, value]) => value !== "" && value !== null);
   const named = labels.map(([name, value]) => `${name}: ${value}`);
-  return [tasks[flip.task].title, `kind: ${flip.kind}`, ...named].join(" · ");
+  return [decks[card.deck].title, `kind: ${card.kind}`, ...named].join(" · ");
 }
 
-function card(flip) {
-  const change = element("span", `change ${flip.change}`, `B ${flip.change}`);
-  return element("article", "",
-    element("h2", "", change, element("span", "id", flip.question_id)),
-    element("p", "note", labelLine(flip)),
-    wordingView(flip),
-    element("div", "columns", sideView(flip, "a"), sideView(flip, "b")));
+function cardView(card) {
+  const heading = element("h3", "", element("span", "id", card.question_id));
+  if (card.tag) heading.prepend(element("span", `badge ${card.tag}`, tagWords.get(card.tag)));
+  return element("article", "", heading,
+    element("p", "note", labelLine(card)),
+    wordingView(...card.wordings),
+    element("div", "columns", ...card.sides.map((_, side) => sideView(card, side))));
 }
 
-function wordingView({ asked, asked_of_b: askedOfB }) {
+function wordingView(asked, askedOfB) {
   const storyField = (heading, wording) => field(heading, "story", stories[wording.story] ?? NO_STORY);
   if (!askedOfB) {
     return element("div", "columns", storyField("Story", asked), questionView("Question", asked));
@@ -68,10 +69,9 @@ function questionView(heading, wording) {
   return view;
 }
 
-function sideView(flip, side) {
-  const attempts = flip[side];
-  const story = stories[(side === "b" && flip.asked_of_b ? flip.asked_of_b : flip.asked).story];
-  const heading = element("h3", "", `${side.toUpperCase()}: ${tasks[flip.task][side]}`);
+function sideView(card, side) {
+  const attempts = card.sides[side];
+  const wording = card.wordings[side] ?? card.wordings[0];
   const shown = element("div", "");
   const buttons = attempts.map((attempt, index) => {
     const name = attempt.seed === null ? `run ${index + 1}` : `seed ${attempt.seed}`;
@@ -82,32 +82,35 @@ function sideView(flip, side) {
 
   function showAttempt(chosen) {
     buttons.forEach((button, index) => button.setAttribute("aria-pressed", index === chosen));
-    shown.replaceChildren(attemptView(attempts[chosen], story));
+    shown.replaceChildren(attemptView(attempts[chosen], wording));
   }
 
-  // It opens on a seed that agrees with its side's verdict, so that the flip is seen at once.
-  const sideIsRight = (flip.change === "fixed") === (side === "b");
-  showAttempt(attempts.findIndex((attempt) => attempt.right === sideIsRight));
-  if (attempts.length === 1) return element("section", `side ${side}`, heading, shown);
-
+  const view = element("section", `side ${"ab"[side]}`, element("h3", "", decks[card.deck].headings[side]));
   const rightSeeds = attempts.filter((attempt) => attempt.right).length;
-  const tally = element("p", "note tally", `Right in ${rightSeeds} of ${attempts.length} seeds`);
-  return element("section", `side ${side}`, heading, tally, element("div", "seeds", ...buttons), shown);
-}
-
-function attemptView(attempt, story) {
-  const view = element("div", "", readingView(attempt), ...attempt.replies.map(replyView));
-  if (attempt.calls.length) view.append(callsView(attempt.calls, story));
+  if (attempts.length > 1) {
+    view.append(element("p", "note tally", `Right in ${rightSeeds} of ${attempts.length} seeds`));
+    view.append(element("div", "seeds", ...buttons));
+  }
+  view.append(shown);
+  // It opens on a seed that agrees with most, so that a flip is seen at once.
+  const isMostlyRight = rightSeeds > attempts.length / 2;
+  showAttempt(attempts.findIndex((attempt) => attempt.right === isMostlyRight));
   return view;
 }
 
-function readingView(attempt) {
+function attemptView(attempt, wording) {
+  const view = element("div", "", readingView(attempt, wording), ...attempt.replies.map(replyView));
+  if (attempt.calls.length) view.append(callsView(attempt.calls, stories[wording.story]));
+  return view;
+}
+
+function readingView(attempt, wording) {
   const judged = `${verdict(attempt)}${stateNote(attempt.state)}`;
-  const line = element("p", "reading", element("span", `change ${verdict(attempt)}`, judged));
+  const line = element("p", "reading", element("span", `badge ${verdict(attempt)}`, judged));
   if (attempt.read === "") {
     line.append("No answer was read.");
   } else if (attempt.read !== null) {
-    line.append(attempt.replies.length ? "Read as " : "Chose ", element("span", "read", attempt.read));
+    line.append(wording.options.length ? "Chose " : "Read as ", element("span", "read", attempt.read));
   }
   return line;
 }
@@ -140,12 +143,10 @@ function callsView(calls, story) {
 
 // Filtering
 
-const wordingsOf = (flip) => (flip.asked_of_b ? [flip.asked, flip.asked_of_b] : [flip.asked]);
-
-function textBesidesStory(flip) {
-  const texts = [flip.question_id, labelLine(flip)];
-  for (const wording of wordingsOf(flip)) texts.push(wording.question, wording.answer, ...wording.options);
-  for (const attempt of [...flip.a, ...flip.b]) {
+function textBesidesStory(card) {
+  const texts = [card.question_id, labelLine(card)];
+  for (const wording of card.wordings) texts.push(wording.question, wording.answer, ...wording.options);
+  for (const attempt of card.sides.flat()) {
     texts.push(attempt.read, ...attempt.replies.map((reply) => reply.text));
     for (const call of attempt.calls) texts.push(call.reply, ...call.prompt.flatMap((message) => message.parts));
   }
@@ -154,7 +155,7 @@ function textBesidesStory(flip) {
 }
 
 const lowerStories = stories.map((story) => (story ?? "").toLowerCase());
-const lowerFlips = flips.map(textBesidesStory);
+const lowerCards = cards.map(textBesidesStory);
 
 // A term is a phrase in double quotes, or else a word.
 function searchTerms() {
@@ -162,25 +163,25 @@ function searchTerms() {
   return [...found].map(([word, phrase]) => phrase ?? word);
 }
 
-const isOfChosenTask = (flip) => taskMenu.value === "" || flip.task === Number(taskMenu.value);
+const isOfChosenTask = (card) => taskMenu.value === "" || card.deck === Number(taskMenu.value);
 
-function matchingFlips() {
+function matchingCards() {
   const terms = searchTerms();
-  // Many flips share a story, so each story is searched only once.
+  // Many cards share a story, so each story is searched only once.
   const storyHasTerm = terms.map((term) => lowerStories.map((story) => story.includes(term)));
-  return flips.filter((flip, flipIndex) => {
-    if (changeMenu.value !== "" && flip.change !== changeMenu.value) return false;
-    if (kindMenu.value !== "" && flip.kind !== kindMenu.value) return false;
-    if (!isOfChosenTask(flip)) return false;
+  return cards.filter((card, cardIndex) => {
+    if (tagMenu.value !== "" && card.tag !== tagMenu.value) return false;
+    if (kindMenu.value !== "" && card.kind !== kindMenu.value) return false;
+    if (!isOfChosenTask(card)) return false;
     return terms.every((term, termIndex) =>
-      wordingsOf(flip).some((wording) => storyHasTerm[termIndex][wording.story]) ||
-      lowerFlips[flipIndex].includes(term));
+      card.wordings.some((wording) => storyHasTerm[termIndex][wording.story]) ||
+      lowerCards[cardIndex].includes(term));
   });
 }
 
 function offerKindsOfChosenTask() {
   const chosen = kindMenu.value;
-  const kinds = [...new Set(flips.filter(isOfChosenTask).map((flip) => flip.kind))].sort();
+  const kinds = [...new Set(cards.filter(isOfChosenTask).map((card) => card.kind))].sort();
   kindMenu.replaceChildren(new Option("All kinds", ""), ...kinds.map((kind) => new Option(kind, kind)));
   kindMenu.value = kinds.includes(chosen) ? chosen : "";
 }
@@ -190,21 +191,22 @@ let matches = [];
 // Only a page of cards is drawn at a time, and those already drawn keep their chosen seeds and open prompts.
 function showMore() {
   const drawn = list.children.length;
-  list.append(...matches.slice(drawn, drawn + PAGE).map(card));
+  list.append(...matches.slice(drawn, drawn + PAGE).map(cardView));
   moreButton.hidden = list.children.length === matches.length;
 }
 
 function applyFilters() {
   offerKindsOfChosenTask();
-  matches = matchingFlips();
-  const fixed = matches.filter((flip) => flip.change === "fixed").length;
-  count.textContent = `${matches.length} of ${flips.length} flips: ${fixed} fixed, ${matches.length - fixed} broke`;
+  matches = matchingCards();
+  const tagCounts = tags.map(([tag]) => `${matches.filter((card) => card.tag === tag).length} ${tag}`);
+  count.textContent = `${matches.length} of ${cards.length} ${what}: ${tagCounts.join(", ")}`;
   list.replaceChildren();
   showMore();
 }
 
-taskMenu.append(...tasks.map((task, index) => new Option(`${task.title}: ${task.b}`, index)));
-for (const menu of [changeMenu, taskMenu, kindMenu]) menu.addEventListener("change", applyFilters);
+tagMenu.append(...tags.map(([tag, words]) => new Option(words, tag)));
+taskMenu.append(...decks.map((deck, index) => new Option(deck.title, index)));
+for (const menu of [tagMenu, taskMenu, kindMenu]) menu.addEventListener("change", applyFilters);
 searchBox.addEventListener("input", applyFilters);
 moreButton.addEventListener("click", showMore);
 applyFilters();

@@ -6,16 +6,15 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import TypeVar
 
-from tom_tasks.report.latex_text import text_width, wrap
-from tom_tasks.report.tables import FLAGGED, NO_BETTER, OTHER_RULE, Row, Table
+from tom_tasks.report.writers.latex_text import text_width, wrap
+from tom_tasks.report.writers.table import FLAGGED, NO_BETTER, OTHER_RULE, Row, Table
 
 # All widths are in points.
 PAGE_COLUMN_WIDTH = 215  # This suits the two-column styles of `article`, ACL and ICML.
 COLUMN_GAP = 6
-BOLD_EXTRA = 4  # A score is about so much wider in bold.
-HEADING_WIDTH = 42
-LONGEST_HEADING_WORD = 64
-NAME_WIDTHS = (150, 100)  # The narrower one is taken only if that saves a part.
+HEADING_WIDTH = 46
+LONGEST_HEADING_WORD = 70
+NAME_SHARE = 0.3  # of the page's width, which the first column may take
 LINES_A_PAGE = 46  # So many lines of 9.5 points fit beside a caption.
 
 Item = TypeVar("Item")
@@ -33,17 +32,10 @@ class Part:
 
     @property
     def width(self) -> float:
-        width = 0.0
-        for column in zip(*self.grid, strict=True):
-            width += max(text_width(line) for cell in column for line in cell) + COLUMN_GAP
-        # Elsewhere, the interval under a bold score is wider than it.
-        bold_means = {
-            name
-            for row in self.table.rows
-            for name, cell in row.cells.items()
-            if name in self.table.columns and cell.is_best and cell.seed_sd is not None
-        }
-        return width + BOLD_EXTRA * len(bold_means)
+        columns = zip(*self.grid, strict=True)
+        return sum(
+            max(text_width(line) for cell in column for line in cell) + COLUMN_GAP for column in columns
+        )
 
     @property
     def needs_both_page_columns(self) -> bool:
@@ -57,14 +49,10 @@ class Part:
 
 def parts_of(table: Table, page_width: int) -> list[Part]:
     """Returns as few parts as it takes."""
-    return min((_split_table(table, page_width, name_width) for name_width in NAME_WIDTHS), key=len)
-
-
-def _split_table(table: Table, page_width: int, name_width: int) -> list[Part]:
     flag_keys = table.flag_keys()  # A flag has the same letter in all parts.
 
     def laid_out(piece: Table) -> Part:
-        return Part(piece, _grid(piece, flag_keys, name_width), _notes(piece, flag_keys))
+        return Part(piece, _grid(piece, flag_keys, NAME_SHARE * page_width), _notes(piece, flag_keys))
 
     def is_narrow_enough(piece: Table) -> bool:
         return laid_out(piece).width <= page_width
@@ -108,26 +96,18 @@ def _fewest_groups(items: list[Item], fits: Callable[[list[Item]], bool]) -> lis
     return even_groups if all(fits(group) for group in even_groups) else full_groups
 
 
-def _grid(table: Table, flag_keys: dict[str, str], name_width: int) -> list[list[Lines]]:
-    models = [row.keyed(flag_keys) for row in table.rows]
-    metrics = list(table.columns.values())
-    if table.is_breakdown:
-        header = [[""], *(wrap(model, LONGEST_HEADING_WORD, LONGEST_HEADING_WORD) for model in models)]
-        row_names = metrics
-        scores = [[_score(row, name) for row in table.rows] for name in table.columns]
-    else:
-        header = [["Model"], *(wrap(metric, HEADING_WIDTH, LONGEST_HEADING_WORD) for metric in metrics)]
-        row_names = models
-        scores = [[_score(row, name) for name in table.columns] for row in table.rows]
-    rows = [
-        [wrap(name, name_width, name_width), *cells] for name, cells in zip(row_names, scores, strict=True)
+def _grid(table: Table, flag_keys: dict[str, str], name_width: float) -> list[list[Lines]]:
+    header, *rows = [
+        [entry.keyed(flag_keys) if isinstance(entry, Row) else str(entry) for entry in line]
+        for line in table.grid()
     ]
-    return [header, *rows]
-
-
-def _score(row: Row, metric: str) -> Lines:
-    """A score's interval goes on a line of its own."""
-    return str(row.cells.get(metric, "–")).replace(" [", "\n[").splitlines()
+    heading_width = LONGEST_HEADING_WORD if table.is_breakdown else HEADING_WIDTH  # Models have longer names.
+    grid = [[wrap(heading, heading_width, LONGEST_HEADING_WORD) for heading in header]]
+    for name, *scores in rows:
+        # A score's interval goes on a line of its own.
+        score_lines = [score.replace(" [", "\n[").splitlines() for score in scores]
+        grid.append([wrap(name, name_width, name_width), *score_lines])
+    return grid
 
 
 def _notes(table: Table, flag_keys: dict[str, str]) -> list[str]:

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from tom_tasks.errors import TomTasksError, unknown_name
 from tom_tasks.metrics.statistics import RESAMPLES, Difference, holm
-from tom_tasks.report.comparison import compare, compare_groups
-from tom_tasks.report.entries import Entry
-from tom_tasks.report.tables import SIGNIFICANT
-from tom_tasks.report.task_tables import listing
+from tom_tasks.report.compare.comparison import compare, compare_groups
+from tom_tasks.report.tables.entries import Entry
+from tom_tasks.report.tables.task_tables import listing
+from tom_tasks.report.writers.table import SIGNIFICANT
 from tom_tasks.runs.names import method_name
 
 LEVEL = 0.05

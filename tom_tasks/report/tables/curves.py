@@ -10,9 +10,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from tom_tasks.report.entries import Entry
-from tom_tasks.report.figures import STYLE, error_bars, percentages, plain_text
-from tom_tasks.report.tables import Cell
+from tom_tasks.report.tables.entries import Entry
+from tom_tasks.report.tables.figures import STYLE, error_bars, percentages, plain_text
+from tom_tasks.report.writers.table import Cell
 from tom_tasks.runs.names import natural_order
 from tom_tasks.runs.run import Run
 

@@ -1,6 +1,6 @@
 """What one run was asked and what it replied, in one form for every kind of task."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from tom_tasks.errors import DataError
@@ -29,7 +29,7 @@ class Wording:
 
 
 @dataclass(frozen=True)
-class Reply:
+class LoggedReply:
     text: str
     cut_off: bool = False
     # These three are set if the question is asked in several orders of its options.
@@ -45,7 +45,7 @@ class Message:
 
 
 @dataclass(frozen=True)
-class Call:
+class LoggedCall:
     prompt: str | list[Message]
     reply: str
     state: str
@@ -61,8 +61,8 @@ class Attempt:
     right: bool
     state: str
     read: str | None  # empty if no answer was found, and None for free text, which no rule reads
-    replies: list[Reply]  # none if the task is scored by likelihood
-    calls: list[Call]
+    replies: list[LoggedReply]  # none if the task is scored by likelihood
+    calls: list[LoggedCall]
 
 
 def judged_by_id(run: Run, reading: str) -> dict[str, Judged]:
@@ -74,15 +74,15 @@ def judged_by_id(run: Run, reading: str) -> dict[str, Judged]:
 
 def wordings_of(a: Judged, b: Judged) -> tuple[Wording, Wording | None]:
     """How the question was put, and how it was put to B if that differs, as between two tasks."""
-    as_published = [_wording(side) for side in (a, b) if not side.question.get("first_call")]
+    as_published = [wording_of(side) for side in (a, b) if not side.question.get("first_call")]
     if not as_published:
-        in_a, in_b = _wording(a), _wording(b)
+        in_a, in_b = wording_of(a), wording_of(b)
         return (in_b if in_a.story is None else in_a), None
     in_a, in_b = as_published[0], as_published[-1]
     return in_a, (None if in_b == in_a else in_b)
 
 
-def _wording(judged: Judged) -> Wording:
+def wording_of(judged: Judged) -> Wording:
     question = judged.question
     # The target's letter holds for only the first of several orders.
     answer = question["choices"][question["gold"]] if question.get("orders") else question["target"]
@@ -96,13 +96,18 @@ def _wording(judged: Judged) -> Wording:
 
 
 def attempt_of(judged: Judged) -> Attempt:
+    return replace(verdict_of(judged), replies=replies_of(judged), calls=_calls(judged))
+
+
+def verdict_of(judged: Judged) -> Attempt:
+    """The attempt without its replies and calls."""
     return Attempt(
         seed=judged.run.setup.seed or None,
         right=bool(judged.judgement["right"]),
         state=judged.judgement["state"],
         read=_read(judged),
-        replies=_replies(judged.question, judged.response),
-        calls=_calls(judged),
+        replies=[],
+        calls=[],
     )
 
 
@@ -118,22 +123,23 @@ def _read(judged: Judged) -> str | None:
     return str(read)
 
 
-def _replies(question: Question, response: Response) -> list[Reply]:
+def replies_of(judged: Judged) -> list[LoggedReply]:
+    question, response = judged.question, judged.response
     if isinstance(response, list):
         return []
     if isinstance(response, str):
-        return [Reply(str(response), isinstance(response, CutOff))]
+        return [LoggedReply(str(response), isinstance(response, CutOff))]
     orders = question["orders"]
     if len(response) != len(orders):  # A greedy run asks a repeated order only once.
         orders = distinct_orders(question)
     return [
-        Reply(str(reply), isinstance(reply, CutOff), place, order["listing"], order["target"])
+        LoggedReply(str(reply), isinstance(reply, CutOff), place, order["listing"], order["target"])
         for place, (reply, order) in enumerate(zip(response, orders, strict=False))
         if reply is not None
     ]
 
 
-def _calls(judged: Judged) -> list[Call]:
+def _calls(judged: Judged) -> list[LoggedCall]:
     question = judged.question
     if first_call := question.get("first_call"):
         return [
@@ -149,12 +155,12 @@ def _calls(judged: Judged) -> list[Call]:
         ) from error
 
 
-def _older_call(prompt: str, reply: str) -> Call:
-    return Call(prompt, str(reply), "cut_off" if isinstance(reply, CutOff) else reply_state(reply))
+def _older_call(prompt: str, reply: str) -> LoggedCall:
+    return LoggedCall(prompt, str(reply), "cut_off" if isinstance(reply, CutOff) else reply_state(reply))
 
 
-def _logged_call(call: dict[str, Any]) -> Call:
+def _logged_call(call: dict[str, Any]) -> LoggedCall:
     prompt = call["prompt"]
     if not isinstance(prompt, str):
         prompt = [Message(message["role"], reply_text(message["content"])) for message in prompt]
-    return Call(prompt, reply_text(call["reply"]), call["state"], call["sample"], call["order"])
+    return LoggedCall(prompt, reply_text(call["reply"]), call["state"], call["sample"], call["order"])

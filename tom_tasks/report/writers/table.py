@@ -7,6 +7,7 @@ from typing import Literal
 from tom_tasks.metrics.metric import TOM_SCORE
 
 SUMMARY = "summary"  # stands for the task, in a table of several
+AUDIT = "audit"  # the title of an audit's table
 NO_BETTER, OTHER_RULE, FLAGGED = "†", "‡", "§"
 SIGNIFICANT = "*"  # Readers take a star for significance, so it means nothing else.
 ESTIMATED = "≈"
@@ -83,9 +84,10 @@ class Table:
     is_breakdown: bool = False
 
     @property
-    def has_several_tasks(self) -> bool:
-        """Then its columns are named TASK/METRIC."""
-        return self.task == SUMMARY or any(name.endswith(f"/{TOM_SCORE}") for name in self.columns)
+    def has_long_flags(self) -> bool:
+        """Whether a row gathers the flags of several tasks or probes. A column of a task is named TASK/METRIC."""
+        is_of_a_group = any(name.endswith(f"/{TOM_SCORE}") for name in self.columns)
+        return self.task == SUMMARY or self.title == AUDIT or is_of_a_group
 
     @property
     def has_scores(self) -> bool:
@@ -117,17 +119,9 @@ class Table:
         ]
         return replace(self, rows=shown, columns={name: self.columns[name] for name in names})
 
-    def grid(self, keys: Mapping[str, str] | None = None) -> list[list[str]]:
-        """The header and the rows as text. A breakdown runs down the page, one model a column."""
-        lines = [["Model", *self.columns.values()]]
-        lines += [
-            [
-                row.keyed(keys) if keys else row.title,
-                *(str(row.cells.get(name, "–")) for name in self.columns),
-            ]
-            for row in self.rows
-        ]
-        if self.is_breakdown:
-            lines[0][0] = ""
-            return [list(line) for line in zip(*lines, strict=True)]
-        return lines
+    def grid(self) -> list[list[str | Row | Cell]]:
+        """The header and the lines, in which a Row stands for its name. A breakdown has one model a column."""
+        lines: list[list[str | Row | Cell]] = [["" if self.is_breakdown else "Model", *self.columns.values()]]
+        for row in self.rows:
+            lines.append([row, *(row.cells.get(name, "–") for name in self.columns)])
+        return [list(line) for line in zip(*lines, strict=True)] if self.is_breakdown else lines

@@ -10,7 +10,7 @@ from tom_tasks.metrics.diagnosis import faults, percent
 from tom_tasks.metrics.options import PUBLISHED_EMBEDDER, ROBUST
 from tom_tasks.metrics.statistics import Estimate
 from tom_tasks.report.marks import damage_of, flags_of
-from tom_tasks.report.tables import MARKS, NO_BETTER, OTHER_RULE, Cell, Row, Table, floor_mark
+from tom_tasks.report.writers.table import MARKS, NO_BETTER, OTHER_RULE, Cell, Row, Table, floor_mark
 from tom_tasks.runs.names import natural_order
 from tom_tasks.runs.run import Run
 

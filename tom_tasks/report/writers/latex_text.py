@@ -1,12 +1,11 @@
-"""Escapes text for LaTeX, and works out how wide LaTeX will set it."""
+"""Escapes text for LaTeX, and breaks it into lines by counting its characters."""
 
 import re
+import string
 import unicodedata
-from functools import cache
-from pathlib import Path
 
-from tom_tasks.report.markdown import one_line
-from tom_tasks.report.tables import ESTIMATED, FLAGGED, NO_BETTER, OTHER_RULE
+from tom_tasks.report.writers.markdown import one_line
+from tom_tasks.report.writers.table import ESTIMATED, FLAGGED, NO_BETTER, OTHER_RULE
 
 ESCAPES = {
     **{character: f"\\{character}" for character in "#$%&_{}"},
@@ -26,11 +25,12 @@ ESCAPES = {
     OTHER_RULE: r"$\ddagger$",
     FLAGGED: r"$\mathsection$",
 }
-DIGIT_WIDTH = 4.25  # This is in points, for Computer Modern at 8 points. Times is narrower.
-# Computer Modern's text font lacks these characters, so each is measured as one that is at least as wide.
-STAND_INS = {
-    **dict.fromkeys(["_", "{", "}", "\\", "|", "~", "^", "–", NO_BETTER, OTHER_RULE, FLAGGED], "0"),
-    **dict.fromkeys([*"<>ÆæØøß±", ESTIMATED], "M"),
+# In points, the most that a character of each sort takes in Computer Modern at 8 points. Times is narrower.
+USUAL_WIDTH = 4.75
+OTHER_WIDTHS = {
+    **dict.fromkeys(" .,:;[]il", 2.85),
+    **dict.fromkeys(f"{string.ascii_uppercase}w&+=<>@æ±{ESTIMATED}Ø", 6.7),
+    **dict.fromkeys("MWm%#Æ", 8.75),
 }
 
 WORDS = re.compile(r"\S+\s*")
@@ -43,8 +43,9 @@ def escape(text: str) -> str:
 
 
 def text_width(text: str) -> float:
-    """Returns the width of the unescaped text, in points."""
-    return sum(_character_width(character) for character in _printable(text))
+    """Returns a width in points that the unescaped text does not exceed."""
+    without_accents = (unicodedata.normalize("NFD", character)[0] for character in _printable(text))
+    return sum(OTHER_WIDTHS.get(character, USUAL_WIDTH) for character in without_accents)
 
 
 def wrap(text: str, width: float, longest_word: float) -> list[str]:
@@ -82,22 +83,3 @@ def _can_be_set(character: str) -> bool:
     """pdflatex sets accented Latin letters, and stops at most other characters beyond ASCII."""
     is_accented = "À" <= character <= "ÿ" and bool(unicodedata.decomposition(character))
     return character.isascii() or is_accented or character in ESCAPES or character in "ÆæØøß"
-
-
-def _character_width(character: str) -> float:
-    without_accent = unicodedata.normalize("NFD", character)[0]
-    measured = STAND_INS.get(character, without_accent)
-    return _ascii_widths().get(measured, DIGIT_WIDTH)
-
-
-@cache
-def _ascii_widths() -> dict[str, float]:
-    """Reads the Computer Modern that comes with matplotlib. That is the 10-point design, so it is scaled."""
-    # Importing matplotlib is slow, and the other formats of a report do without it.
-    import matplotlib
-    from matplotlib.ft2font import FT2Font
-
-    font = FT2Font(str(Path(matplotlib.get_data_path(), "fonts", "ttf", "cmr10.ttf")))
-    font.set_size(10, 72)
-    widths = {chr(code): font.load_char(code).linearHoriAdvance for code in range(ord(" "), ord("~") + 1)}
-    return {character: DIGIT_WIDTH * width / widths["0"] for character, width in widths.items()}

@@ -7,8 +7,8 @@ from statistics import fmean, stdev
 from tom_tasks.metrics.metric import TOM_SCORE
 from tom_tasks.report.groups import GroupRun, flags_of_group, seeds_of_group
 from tom_tasks.report.marks import flags_of_seeds
-from tom_tasks.report.tables import Cell, Row, floor_mark
-from tom_tasks.report.task_tables import scored_rows, with_best
+from tom_tasks.report.tables.task_tables import scored_rows, with_best
+from tom_tasks.report.writers.table import Cell, Row, floor_mark
 from tom_tasks.runs.names import names_across_tasks
 from tom_tasks.runs.run import Run
 from tom_tasks.runs.seeds import group_seeds

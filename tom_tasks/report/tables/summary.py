@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from statistics import mode
 
-from tom_tasks.report.cost import with_costs
-from tom_tasks.report.entries import Entry
 from tom_tasks.report.groups import note_on
-from tom_tasks.report.significance import mark_differences
-from tom_tasks.report.tables import FLAGGED, SUMMARY, Cell, Row, Table
-from tom_tasks.report.task_tables import INTERVALS, listing, notes_on
+from tom_tasks.report.tables.cost import with_costs
+from tom_tasks.report.tables.entries import Entry
+from tom_tasks.report.tables.significance import mark_differences
+from tom_tasks.report.tables.task_tables import INTERVALS, listing, notes_on
+from tom_tasks.report.writers.table import FLAGGED, SUMMARY, Cell, Row, Table
 from tom_tasks.runs.names import natural_order
 
 FLOOR = "Floor"

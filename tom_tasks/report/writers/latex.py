@@ -1,14 +1,15 @@
-"""Writes tables as LaTeX, all at one readable size."""
+"""Writes tables and paragraphs as LaTeX, with all tables at one readable size."""
 
 import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import zip_longest
 
-from tom_tasks.report.latex_layout import COLUMN_GAP, Lines, Part, parts_of
-from tom_tasks.report.latex_text import escape, wrap
-from tom_tasks.report.markdown import one_line
-from tom_tasks.report.tables import SUMMARY, Table
+from tom_tasks.report.writers.document import Paragraph
+from tom_tasks.report.writers.latex_layout import COLUMN_GAP, Lines, Part, parts_of
+from tom_tasks.report.writers.latex_text import escape, wrap
+from tom_tasks.report.writers.markdown import one_line
+from tom_tasks.report.writers.table import SUMMARY, Cell, Table
 
 PAGE_WIDTH = 450  # This is in points, and suits the two-column styles of `article`, ACL and ICML.
 MIN_PAGE_WIDTH = 200
@@ -25,30 +26,24 @@ OPENING = r"""%% Compiles alone, or through \input in a document that loads book
 """
 
 
-def as_latex(tables: Sequence[Table], width: int = PAGE_WIDTH, paragraphs: Sequence[str] = ()) -> str:
-    """Returns a file with a float for each table, or for each part of one that does not fit `width` points.
-
-    The paragraphs follow as running text.
-    """
-    floats = []
+def as_latex(document: Sequence[Table | Paragraph], width: int = PAGE_WIDTH) -> str:
+    """Returns a file with a float for each table, or for each part of one that does not fit `width` points."""
+    blocks = [OPENING % width]
     label_uses: Counter[str] = Counter()
-    for table in tables:
-        parts = parts_of(table, width)
+    for block in document:
+        if isinstance(block, Paragraph):
+            blocks.append(f"{_prose(block.text)}\n")
+            continue
+        parts = parts_of(block, width)
         for number, part in enumerate(parts, 1):
-            label = _label(table)
+            if label_uses and label_uses.total() % FLOATS_AT_ONCE == 0:
+                blocks.append("\\clearpage\n")
+            label = _label(block)
             label_uses[label] += 1
             if label_uses[label] > 1:
                 label += f"-{label_uses[label]}"
-            floats.append(_float(part, _caption(table, number, len(parts)), label))
-
-    blocks = [OPENING % width]
-    for start in range(0, len(floats), FLOATS_AT_ONCE):
-        if start > 0:
-            blocks.append("\\clearpage\n")
-        blocks += floats[start : start + FLOATS_AT_ONCE]
-    blocks += [f"{_prose(paragraph)}\n" for paragraph in paragraphs]
-    blocks.append("\\tomtasksend\n")
-    return "\n".join(blocks)
+            blocks.append(_float(part, _caption(block, number, len(parts)), label))
+    return "\n".join([*blocks, "\\tomtasksend\n"])
 
 
 def _label(table: Table) -> str:
@@ -80,8 +75,10 @@ def _float(part: Part, caption: str, label: str) -> str:
 
 
 def _tabular(part: Part) -> list[str]:
-    header, *rows = [_escaped(row) for row in part.grid]
-    _set_best_in_bold(part.table, rows)
+    header, *rows = [
+        [_set(entry, lines) for entry, lines in zip(entries, cells, strict=True)]
+        for entries, cells in zip(part.table.grid(), part.grid, strict=True)
+    ]
     # Headings with fewer lines are padded at the top, so that all stand on the rule below them.
     depth = max(len(heading) for heading in header)
     header = [[""] * (depth - len(heading)) + heading for heading in header]
@@ -94,18 +91,13 @@ def _tabular(part: Part) -> list[str]:
     return [*lines, r"\bottomrule", r"\end{tabular}"]
 
 
-def _escaped(cells: list[Lines]) -> list[Lines]:
-    return [[escape(line) for line in cell] for cell in cells]
-
-
-def _set_best_in_bold(table: Table, rows: list[list[Lines]]) -> None:
-    """Changes `rows`, each of which holds a name and then the scores."""
-    for model, row in enumerate(table.rows):
-        for metric, name in enumerate(table.columns):
-            if name in row.cells and row.cells[name].is_best:
-                score = rows[metric][model + 1] if table.is_breakdown else rows[model][metric + 1]
-                value, space, spread = score[0].partition(" ")
-                score[0] = rf"\textbf{{{value}}}{space}{spread}"
+def _set(entry: object, lines: Lines) -> Lines:
+    """Escapes the lines of one entry of a table's grid, and makes a best score bold."""
+    first, *rest = map(escape, lines)
+    if isinstance(entry, Cell) and entry.is_best:
+        value, space, spread = first.partition(" ")
+        first = rf"\textbf{{{value}}}{space}{spread}"
+    return [first, *rest]
 
 
 def _group_heading(table: Table, index: int) -> list[str]:

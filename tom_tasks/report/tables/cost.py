@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from tom_tasks.report.entries import Entry
-from tom_tasks.report.tables import ESTIMATED, Cell, Table
+from tom_tasks.report.tables.entries import Entry
+from tom_tasks.report.writers.table import ESTIMATED, Cell, Table
 from tom_tasks.runs.logged_usage import UNKNOWN_USAGE, mean_usage
 
 CALLS, PROMPT_TOKENS, REPLY_TOKENS = "cost/calls", "cost/prompt_tokens", "cost/reply_tokens"

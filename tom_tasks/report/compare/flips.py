@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from tom_tasks.errors import TomTasksError
 from tom_tasks.metrics.options import ROBUST
-from tom_tasks.report.flips_questions import (
+from tom_tasks.report.marks import flags_of
+from tom_tasks.report.replies.attempts import (
     Attempt,
     Judged,
     Wording,
@@ -14,7 +15,6 @@ from tom_tasks.report.flips_questions import (
     judged_by_id,
     wordings_of,
 )
-from tom_tasks.report.marks import flags_of
 from tom_tasks.runs.names import natural_order, plain_label
 from tom_tasks.runs.run import Run
 

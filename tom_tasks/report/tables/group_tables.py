@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from tom_tasks.metrics.baselines import RANDOM
 from tom_tasks.metrics.metric import TOM_SCORE
 from tom_tasks.report.groups import GroupRun, flags_of_group, note_on
-from tom_tasks.report.tables import Cell, Row, Table
-from tom_tasks.report.task_tables import model_row, notes_on, with_best
+from tom_tasks.report.tables.task_tables import model_row, notes_on, with_best
+from tom_tasks.report.writers.table import Cell, Row, Table
 from tom_tasks.runs.names import natural_order
 
 

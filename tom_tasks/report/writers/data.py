@@ -1,4 +1,4 @@
-"""Tables as Markdown, CSV or JSON. Whatever a name holds, it stays text."""
+"""Writes CSV and JSON, for programs to read. Whatever a name holds, it stays text."""
 
 import csv
 import io
@@ -6,10 +6,10 @@ import json
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 
-from tom_tasks.report.markdown import markdown_grid, markdown_text, one_line
-from tom_tasks.report.tables import Cell, Row, Table
+from tom_tasks.report.writers.markdown import one_line
+from tom_tasks.report.writers.table import Cell, Row, Table
 
-REPORT_FORMAT = 1
+JSON_FORMAT = 1
 CSV_HEADER = [
     "task",
     "table",
@@ -32,17 +32,8 @@ CSV_HEADER = [
 ]
 
 
-def as_markdown(tables: Sequence[Table]) -> str:
-    blocks = []
-    for table in tables:
-        # Rows that gather the flags of many tasks would grow too long, so there the flags become footnotes.
-        flag_keys = table.flag_keys() if table.has_several_tasks else {}
-        title = markdown_text(f"{table.task}: {table.title}")
-        blocks.append(f"### {title}")
-        blocks.append(markdown_grid(table.grid(flag_keys)))
-        for note in [*table.footnotes(flag_keys), *table.notes]:
-            blocks.append(markdown_text(note))
-    return "\n\n".join(blocks) + "\n"
+def as_json(**records: object) -> str:
+    return json.dumps({"format": JSON_FORMAT, **records}, indent=1, allow_nan=False) + "\n"
 
 
 def as_csv(tables: Sequence[Table]) -> str:
@@ -63,12 +54,9 @@ def as_csv(tables: Sequence[Table]) -> str:
     return output.getvalue()
 
 
-def as_json(tables: Sequence[Table]) -> str:
-    records = []
-    for table in tables:
-        rows = [replace(row, cells=_shown_cells(table, row)) for row in table.rows]
-        records.append(asdict(replace(table, rows=rows)))
-    return json.dumps({"format": REPORT_FORMAT, "tables": records}, indent=1, allow_nan=False) + "\n"
+def table_record(table: Table) -> dict[str, object]:
+    rows = [replace(row, cells=_shown_cells(table, row)) for row in table.rows]
+    return asdict(replace(table, rows=rows))
 
 
 def _shown_cells(table: Table, row: Row) -> dict[str, Cell]:

@@ -10,7 +10,7 @@ import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
 
-from tom_tasks.report.tables import Cell, Row, Table
+from tom_tasks.report.writers.table import Cell, Row, Table
 
 # matplotlib's type for these keys differs from one release to the next.
 STYLE: Any = {
