@@ -168,6 +168,7 @@ def guesser(skill, seed=0):
 def log_run(folder, tasks, model=None, name="org/model", revision=None, metadata=None, **arguments):
     """Evaluate, and write the files that `lm_eval --output_path folder --log_samples` would."""
     model_args = {"pretrained": name, "api_key": "sk-secret", **({"revision": revision} if revision else {})}
+    model_args |= arguments.pop("model_args", {})
     tracker = EvaluationTracker(output_path=str(folder))
     metadata = {**model_args, "tom_tokenizer": REAL_MODEL, **(metadata or {})}
     results = evaluate(

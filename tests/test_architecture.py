@@ -1,32 +1,44 @@
 """Imports run one way."""
 
 import ast
+import re
 from graphlib import TopologicalSorter
 from pathlib import Path
 
 import tom_tasks
 
 PACKAGE = Path(tom_tasks.__file__).parent
-ROOMS = [
-    "errors",
-    "utils",
-    "metrics",
-    "yaml",
-    "registry",
-    "probes",
-    "runs",
-    "hf_prefix",
-    "models",
-    "harness",
-    "replay",
-    "methods",
-    "report",
-    "explore",
-    "api",
-    "commands",
-    "cli",
-]
-# What lm-eval's guides describe. Anything else of it is imported only by harness/internals.py and by hf-prefix.
+SCORING = {"errors", "utils", "metrics"}
+RUNS = SCORING | {"yaml", "registry", "probes", "runs"}
+HARNESS = RUNS | {"models", "harness"}
+TOOLS = HARNESS | {"hf_prefix", "replay", "methods", "report", "explore"}
+# What each room may import, besides itself.
+ROOMS = {
+    "errors": set(),
+    "utils": {"errors"},
+    "hf_prefix": {"errors"},
+    "metrics": SCORING,
+    "yaml": SCORING,
+    "probes": SCORING,
+    "models": SCORING,
+    "registry": SCORING,
+    "runs": RUNS,
+    "report": RUNS - {"yaml"},
+    "harness": HARNESS,
+    "replay": HARNESS,
+    "methods": HARNESS,
+    "explore": HARNESS | {"methods", "report"},
+    "api": TOOLS,
+    "commands": TOOLS,
+    "cli": {"errors"},
+}
+# These names in our YAML are public, so they stay where they are.
+UPWARD_FUNCTIONS = {
+    "tom_tasks.explore.fresh.build",
+    "tom_tasks.explore.hard.build",
+    "tom_tasks.methods.bipalm.planner.build",
+}
+# What lm-eval's guides describe. Anything else of it is imported only by harness/internals.py, models/ and hf-prefix.
 DOCUMENTED = {
     "lm_eval",
     "lm_eval.api.instance.Instance",
@@ -41,7 +53,6 @@ DOCUMENTED = {
     "lm_eval.loggers.EvaluationTracker",
     "lm_eval.models",
     "lm_eval.tasks.TaskManager",
-    "lm_eval.utils.make_table",
 }
 MODULES = {
     ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts): path for path in PACKAGE.rglob("*.py")
@@ -73,11 +84,18 @@ def test_imports_run_one_way():
     TopologicalSorter(graph).prepare()  # a cycle raises
     for module, used in graph.items():
         room = room_of(module)
-        allowed = {"errors", room} if room == "hf_prefix" else set(ROOMS[: ROOMS.index(room) + 1])
-        assert set(map(room_of, used)) <= allowed, module
+        assert set(map(room_of, used)) <= {room, *ROOMS[room]}, module
 
         of_lm_eval = {name for name in imports_of(module) if name.partition(".")[0] == "lm_eval"}
-        if room in ("utils", "metrics", "yaml", "registry", "report") and not module.endswith(".task"):
+        if room in RUNS | {"report"} and not module.endswith(".task"):
             assert not of_lm_eval, module
+        elif room == "models":
+            assert all(name.startswith(("lm_eval.api.", "lm_eval.models")) for name in of_lm_eval), module
         elif room != "hf_prefix" and module != "tom_tasks.harness.internals":
             assert of_lm_eval <= DOCUMENTED, module
+
+
+def test_our_yaml_names_no_tool_but_three():
+    texts = (path.read_text() for path in PACKAGE.glob("yaml/**/*yaml") if path.is_file())
+    named = {name for text in texts for name in re.findall(r"!function (tom_tasks\.\S+)", text)}
+    assert {name for name in named if room_of(name) not in ("yaml", "harness")} == UPWARD_FUNCTIONS

@@ -50,10 +50,7 @@ def manager_module():
     class TaskManager:
         def __init__(self, verbosity=None, include_path=None, include_defaults=True):
             self.indexed = include_path
-            self.all_tags = []
-
-        def match_tasks(self, names):
-            return names
+            self.all_tags, self.task_index = [], {}
 
     return SimpleNamespace(TaskManager=TaskManager)
 

@@ -13,7 +13,9 @@ import tom_tasks
 from tests.harness.test_backends import COMPLETIONS, TOKENIZER, run
 from tests.support import ScriptedLM, evaluate, load_task, log_run, our_warnings, scores
 from tom_tasks.errors import TomTasksError
+from tom_tasks.harness.prompts import Prompter
 from tom_tasks.metrics.replies import CutOff
+from tom_tasks.models.families import backend_of
 from tom_tasks.report.marks import flags_of
 from tom_tasks.runs.loading import load_runs
 
@@ -75,8 +77,8 @@ def test_a_template_with_a_switch_reasons_unless_it_closes_the_block_itself(endi
     )
     model.tokenizer.chat_template = "{% set enable_thinking = true %}{{ messages[0].content }}" + ending
     task = load_task("mmtom_qa")
-    task.fit_to_model(model, model.apply_chat_template)
-    assert task.config.generation_kwargs["max_gen_toks"] == budget
+    prompter = Prompter(task, backend_of(model, task.options, model.apply_chat_template))
+    assert prompter.generation["max_gen_toks"] == budget
 
 
 def test_replies_that_a_server_cut_off_are_unfinished_live_and_in_the_report(server, tmp_path, caplog):

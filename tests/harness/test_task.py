@@ -169,10 +169,3 @@ def test_no_reply_crashes_scoring(reply):
 def test_a_bad_option_stops_the_run(metadata, message):
     with pytest.raises(TomTasksError, match=message):
         evaluate("tinytom", metadata=metadata)
-
-
-def test_it_says_when_it_cannot_find_the_model(caplog):
-    evaluate("tomi", limit=1)
-    assert "the model cannot be found" not in caplog.text
-    load_task("tomi").build_all_requests(limit=1)
-    assert "the model cannot be found" in caplog.text

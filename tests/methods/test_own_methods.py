@@ -13,6 +13,7 @@ from tests.support import ScriptedLM, evaluate, guesser, load_task, real_data, s
 from tom_tasks.methods.question import shown_of
 from tom_tasks.metrics.question import story_of
 from tom_tasks.registry import benchmarks
+from tom_tasks.replay.prompt_rows import outside_prompter
 from tom_tasks.runs.loading import load_runs
 
 GENERATIVE = [
@@ -280,8 +281,9 @@ def test_simtom_words_tomi_and_bigtom_as_its_authors_do(loaded):
 )
 def test_a_method_sees_nothing_that_the_prompt_does_not_show(name):
     task = load_task(name, real_data(name))
+    prompter = outside_prompter(task, None, is_chat=False)
     for document in task.questions:
-        shown = shown_of(task.in_each_order(document)[-1])
+        shown = shown_of(prompter.in_each_order(document)[-1])
         fields = asdict(shown)
         assert fields.keys() == {"benchmark", "story", "text", "options", "person", "prompt", "story_at"}
         assert len(shown.options) != 1

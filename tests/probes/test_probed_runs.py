@@ -1,8 +1,6 @@
 """`tom_probe` through each way of running a task, on the bundled sample."""
 
 import json
-import subprocess
-import sys
 
 import pytest
 
@@ -81,13 +79,11 @@ def test_a_probe_that_does_not_fit_is_refused(task, probe, why):
         tom_tasks.load(task, data="sample", probe=probe)
 
 
-def test_stock_lm_eval_refuses_before_it_loads_the_model(tmp_path):
-    flags = ["--tasks=tom_generate", "--model=hf", f"--model_args=pretrained={tmp_path / 'absent'}"]
-    metadata = json.dumps({"tom_data": "sample", "tom_probe": "reordered"})
-    done = subprocess.run(
-        [sys.executable, "-m", "lm_eval", *flags, f"--metadata={metadata}"], capture_output=True, text=True
-    )
-    assert "The probe reordered does not fit" in done.stderr.strip().splitlines()[-1]
+def test_lm_eval_refuses_before_any_request():
+    model = ScriptedLM()
+    with pytest.raises(TomTasksError, match="The probe reordered does not fit"):
+        evaluate("tom_generate", model, metadata={"tom_probe": "reordered"})
+    assert model.requests == []
 
 
 def test_prompts_and_score_take_the_probe_and_do_not_mix_it_with_the_plain_task(tmp_path, capsys):
@@ -102,7 +98,7 @@ def test_prompts_and_score_take_the_probe_and_do_not_mix_it_with_the_plain_task(
 
     assert main(["score", "hitom", str(replies), probe, f"--output_path={tmp_path / 'runs'}"]) == 0
     (logged,) = load_runs([tmp_path / "runs"])
-    assert (logged.probe, logged.scores()["acc"].value) == ("reordered", 1)
+    assert (logged.setup.probe, logged.scores()["acc"].value) == ("reordered", 1)
     assert main(["score", "hitom", str(replies), f"--metadata={METADATA}"]) == 1
     assert "the flags that `prompts` got" in capsys.readouterr().err
 

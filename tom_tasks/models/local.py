@@ -91,7 +91,7 @@ class Transformers(Tokenizing):
 class Vllm(Tokenizing):
     @property
     def seed(self) -> int | None:
-        return self.model.model_args.get("seed")
+        return getattr(self.model, "model_args", {}).get("seed")
 
     def seed_arguments(self, seed: int, prompt: Any) -> dict[str, Any]:
         return {"seed": seed_for(seed, prompt)}
