@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 from copy import deepcopy
+from pathlib import Path
 
 import lm_eval
 import pytest
@@ -98,6 +99,14 @@ def test_an_evaluate_that_was_imported_too_early_stops_before_any_request():
     ):
         lm_eval.evaluate.stock(lm=model, task_dict={"tasks": {"tomi": task}})
     assert model.requests == []
+
+
+def test_another_series_of_lm_eval_is_refused_by_name(monkeypatch):
+    monkeypatch.setattr(lm_eval, "__version__", "0.5.0.dev1")
+    with pytest.raises(TomTasksError, match=r"this is 0\.5\.0\.dev1.*'(.*)'") as error:
+        load_task("tomi")
+    requirement = str(error.value).split("'")[1]
+    assert f'"{requirement}"' in (Path(__file__).parents[2] / "pyproject.toml").read_text()
 
 
 def test_the_nested_form_of_task_dict_still_runs():

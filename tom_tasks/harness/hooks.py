@@ -15,12 +15,18 @@ from contextvars import ContextVar
 from types import ModuleType
 from typing import Any
 
+import lm_eval
 import yaml
 
 logger = logging.getLogger(__name__)
 
 # The arguments of the running `simple_evaluate`, which hands `evaluate` neither its seed nor --model_args.
 _outer_call: ContextVar[Mapping[str, Any]] = ContextVar("outer_call")
+
+
+def is_supported() -> bool:
+    """pip holds us to these releases, but a checkout of lm-eval can move on without it."""
+    return lm_eval.__version__.startswith("0.4.")
 
 
 def _ours(module: str) -> Any:
@@ -92,7 +98,7 @@ def add_task_folder(manager_module: ModuleType, folder: str) -> None:
         stock_init(*call.args, **call.kwargs)
         self.include_path = given
         indexed = set(map(os.path.realpath, paths))
-        if ours in indexed and len(indexed) > 1:
+        if ours in indexed and len(indexed) > 1 and is_supported():
             _merge_tags(self.task_index, manager_class(include_path=ours, include_defaults=False))
 
     manager_class.__init__ = init

@@ -40,6 +40,11 @@ class TomTask(ConfigurableTask):
     fewshot_seed: int | None = None
 
     def __init__(self, config: dict[str, Any]) -> None:
+        if not hooks.is_supported():
+            raise TomTasksError(
+                f"tom-tasks runs on lm-eval 0.4.13 and later 0.4 releases, and this is {lm_eval.__version__}. "
+                "Install one: pip install 'lm_eval>=0.4.13,<0.5'"
+            )
         _share_log_handlers()
         config = {key: value for key, value in config.items() if key not in ("class", "tag")}
         yaml_keys.check_before_loading(config)
