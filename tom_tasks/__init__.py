@@ -3,7 +3,7 @@
 Every Python start-up imports this file (see harness/discovery.py), so it must stay this light.
 """
 
-__version__ = "0.5.0"
+__version__ = "0.6.0"
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

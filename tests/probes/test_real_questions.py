@@ -55,7 +55,7 @@ def test_renaming_leaves_no_old_name_can_be_undone_and_keeps_a_perfect_score(nam
         by_story[question["story_id"]].append(question)
         assert not question["labels"].pop("lacks", None)  # FANToM notes there what a set has lost.
     assert len(questions) >= RENAMED[name] * len(plain)
-    assert int(task.setup.settings.get("probe-left-out", 0)) == len(plain) - len(questions)
+    assert int(task.setup.probe_left_out or 0) == len(plain) - len(questions)
 
     for asked in by_story.values():
         new_names = dict(asked[0]["renamed"])

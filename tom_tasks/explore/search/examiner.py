@@ -79,7 +79,11 @@ class Examiner:
             terms = Terms(name, budget_in(own), backend.options.reply_budget, own["until"], scorer).under(
                 given
             )
-            return [Request(terms, context, backend.fitted(terms, own | given), None, question, number)]
+            return [
+                Request(
+                    terms, context, backend.fitted(terms, under_one_name(own) | given), None, question, number
+                )
+            ]
         backend.require_fit(name, None)
         terms, gap = Terms(name, has_options=True), "" if backend.chat_template else " "
         return [
