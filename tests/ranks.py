@@ -8,7 +8,10 @@ PATIENCE_SECONDS = 300
 
 
 def in_two_processes(model, evaluate):
-    """Both call `evaluate`, each with its own copy of `model` as one rank. It gives what rank 0 gets."""
+    """Both call `evaluate`, each with its own copy of `model` as one rank. It gives what rank 0 gets.
+
+    Afterwards the samples are in the order of their questions, and `model` has the requests of both ranks.
+    """
     context = multiprocessing.get_context("fork")
     first_end, second_end = context.Pipe()
 
@@ -17,13 +20,18 @@ def in_two_processes(model, evaluate):
         first_end.close()
         join(model, 1, second_end)
         evaluate()
+        second_end.send(model.requests)
 
     process = context.Process(target=second)
     process.start()
     second_end.close()
     join(model, 0, first_end)
     try:
-        return evaluate()
+        results = evaluate()
+        model.requests += first_end.recv()
+        for samples in results.get("samples", {}).values():
+            samples.sort(key=lambda sample: sample["doc_id"])
+        return results
     finally:
         first_end.close()
         process.join(PATIENCE_SECONDS)

@@ -3,19 +3,21 @@
 from lm_eval.api.model import LM
 
 from tom_tasks.metrics.options import Options
-from tom_tasks.models import local, servers
+from tom_tasks.models import apis, engines, hf
 from tom_tasks.models.backend import Backend, Template
+from tom_tasks.models.server import Server
+from tom_tasks.models.tokenizing import Tokenizing
 
 # They go by name, since importing a backend needs its packages.
 FAMILIES: dict[str, type[Backend]] = {
-    "TemplateLM": local.Tokenizing,
-    "HFLM": local.Transformers,
-    "VLLM": local.Vllm,
-    "TemplateAPI": servers.Server,
-    "LocalChatCompletion": servers.ChatServer,
-    "AnthropicChat": servers.ChatServer,
-    "OpenAIChatCompletion": servers.OpenAIChat,
-    "GGUFLM": servers.Gguf,
+    "TemplateLM": Tokenizing,
+    "HFLM": hf.Transformers,
+    "VLLM": engines.Vllm,
+    "TemplateAPI": Server,
+    "LocalChatCompletion": apis.ChatServer,
+    "AnthropicChat": apis.ChatServer,
+    "OpenAIChatCompletion": apis.OpenAIChat,
+    "GGUFLM": apis.Gguf,
 }
 
 

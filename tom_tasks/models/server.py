@@ -1,26 +1,19 @@
-"""The backends that call a server."""
+"""What holds for every backend that calls a server over HTTP."""
 
-import re
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from typing import Any
 
-from tom_tasks.errors import TomTasksError
-from tom_tasks.metrics.generation import Generation
-from tom_tasks.models.backend import Backend
-from tom_tasks.models.local import Tokenizing
 from tom_tasks.models.marks import as_content
 from tom_tasks.models.providers import replies_in_body
 from tom_tasks.models.sampling import seed_for
+from tom_tasks.models.tokenizing import Tokenizing
 from tom_tasks.utils.patching import replaced
 
 KNOWN_PARSERS = ("lm_eval.models.openai_completions", "lm_eval.models.anthropic_llms")
-FIXED_TEMPERATURE = re.compile(r"(?:^|[/:])(?:o[134]|gpt-5)(?!\w|.*chat)")  # OpenAI's reasoning models
 
 
 class Server(Tokenizing):
-    """A completions API."""
-
     is_server = True
     reads_last_token = True
 
@@ -71,52 +64,3 @@ class Server(Tokenizing):
             return made
 
         return replaced(self.model, "_create_payload", payload)
-
-
-class ChatServer(Server):
-    @property
-    def takes_messages(self) -> bool:
-        return True
-
-
-class OpenAIChat(ChatServer):
-    @property
-    def _has_fixed_temperature(self) -> bool:
-        return bool(FIXED_TEMPERATURE.search(self.model.model))
-
-    def require_fit(self, task: str, generation: Generation | None) -> None:
-        super().require_fit(task, generation)
-        asked = (generation or {}).get("temperature", 0)
-        if self._has_fixed_temperature and asked != 1:
-            raise TomTasksError(
-                f"{task}: lm-eval sends {self.model.model} temperature 1 in place of {asked}, as such models "
-                "require. Pass --gen_kwargs temperature=1 to accept that its scores will vary from run to run."
-            )
-
-    @contextmanager
-    def unaltered(self) -> Iterator[None]:
-        """lm-eval takes any name with a 5 in it, such as gpt-3.5-turbo, for a reasoning model's."""
-        stock_payload = self.model._create_payload
-
-        def payload(*args: Any, gen_kwargs: dict[str, Any], **kwargs: Any) -> dict[str, Any]:
-            asked = {"temperature": gen_kwargs.get("temperature", 0), "stop": gen_kwargs.get("until")}
-            made = stock_payload(*args, gen_kwargs=gen_kwargs, **kwargs)
-            return made if "stop" in made or self._has_fixed_temperature else made | asked
-
-        with super().unaltered(), replaced(self.model, "_create_payload", payload):
-            yield
-
-
-class Gguf(Backend):
-    is_server = True
-
-    def window(self, generating: bool) -> int | None:
-        return None
-
-    def require_fit(self, task: str, generation: Generation | None) -> None:
-        if generation is not None:
-            raise TomTasksError(
-                f"{task}: the gguf backend sends no reply budget. Use --model local-chat-completions with "
-                "base_url=ADDRESS/v1/chat/completions; or for a base model, --model local-completions with "
-                "base_url=ADDRESS/v1/completions,tokenizer_backend=none."
-            )

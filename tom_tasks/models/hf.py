@@ -1,4 +1,4 @@
-"""The backends that run a model in our own process."""
+"""The backends that run a transformers model in our own process."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -9,36 +9,11 @@ from tom_tasks.errors import TomTasksError
 from tom_tasks.metrics.generation import Generation
 from tom_tasks.metrics.helper_models import Role
 from tom_tasks.metrics.options import Options
-from tom_tasks.models.backend import Backend
-from tom_tasks.models.sampling import seed_for
+from tom_tasks.models.tokenizing import Tokenizing
 from tom_tasks.utils.hashes import digest
 from tom_tasks.utils.patching import replaced
 
-DEFAULT_WINDOWS = (2047, 2048)  # of lm-eval's API backends, and of its local ones
 SAMPLED_WEIGHTS = 256  # of each tensor
-
-
-class Tokenizing(Backend):
-    """Any backend for which lm-eval tokenizes, and cuts what does not fit."""
-
-    @cached_property
-    def tokenizer(self) -> Any:
-        return getattr(self.model, "tokenizer", None)
-
-    def encode(self, text: str) -> list[int]:
-        return self.model.tok_encode(text)
-
-    def count_tokens(self, text: str) -> int | None:
-        if self.tokenizer is None:
-            return None
-        return len(self.model.tok_encode(text, add_special_tokens=False))
-
-    @cached_property
-    def has_default_window(self) -> bool:
-        if self.options.window or getattr(self.model, "_max_length", None):
-            return False
-        own = (self.configured_window, getattr(self.tokenizer, "model_max_length", None))
-        return getattr(self.model, "max_length", None) in DEFAULT_WINDOWS and DEFAULT_WINDOWS[1] not in own
 
 
 class Transformers(Tokenizing):
@@ -86,12 +61,3 @@ class Transformers(Tokenizing):
             if defaults := getattr(self.model.model, "generation_config", None):
                 stack.enter_context(replaced(defaults, "max_new_tokens", None))
             yield
-
-
-class Vllm(Tokenizing):
-    @property
-    def seed(self) -> int | None:
-        return getattr(self.model, "model_args", {}).get("seed")
-
-    def seed_arguments(self, seed: int, prompt: Any) -> dict[str, Any]:
-        return {"seed": seed_for(seed, prompt)}
