@@ -61,13 +61,16 @@ class TomCallback(TrainerCallback):
         precision = torch.bfloat16 if args.bf16 else torch.float16 if args.fp16 else None
         model_args = {"mixed_precision_dtype": precision, **(self._arguments.get("model_args") or {})}
         arguments: dict[str, Any] = self._arguments | {"model_args": model_args}
+        # A score that this checkpoint lacks must not leave early stopping without its key.
+        lacking = {name: 0.0 if "/damage/" in name else math.nan for name in self._scores}
         try:
-            self._scores = evaluate(objects["model"], self._tokenizer_of(objects), self._tasks, **arguments)
+            found = evaluate(objects["model"], self._tokenizer_of(objects), self._tasks, **arguments)
+            self._scores = lacking | found
         except SpoiledRunError as error:
             if not self._scores:  # the set-up is at fault, and not one checkpoint
                 raise
             logger.warning(f"TomCallback gives this checkpoint no scores, and training goes on. {error}")
-            self._scores = dict.fromkeys(self._scores, math.nan)
+            self._scores = lacking
         _trainer_frames()[0].f_locals["self"].log(dict(self._scores))
 
     def _go_first(self) -> None:

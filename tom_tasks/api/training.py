@@ -11,6 +11,7 @@ from tom_tasks.harness.evaluation import evaluate_live
 from tom_tasks.hf_prefix.in_memory import in_memory
 from tom_tasks.metrics.options import DATA_VARIABLE, as_metadata
 from tom_tasks.replay.prompt_rows import checked_limit
+from tom_tasks.runs.setup import Setup
 
 
 def evaluate(
@@ -29,13 +30,15 @@ def evaluate(
 ) -> dict[str, float]:
     """Scores by `task/metric`, or by `task/probe/metric`. One with nothing to score is left out.
 
+    Any damage to a task's replies or prompts follows, as a share under `task/damage/kind`.
+
     `model_args` go to `hf-prefix`. `options` are the `tom_` options, with or without that prefix.
     """
     with in_memory(model, tokenizer, **{"batch_size": batch_size, **(model_args or {})}) as lm:
         results = evaluate_live(
             {},
             lm=lm,
-            outlives_interrupt=False,  # here Ctrl-C is meant for the caller's loop
+            is_training=True,
             task_dict=prepared(tasks, num_fewshot, gen_kwargs, options),
             limit=checked_limit(limit),
             log_samples=False,
@@ -45,12 +48,16 @@ def evaluate(
         )
     probe = as_metadata(options).get("tom_probe")
     mark = f"{probe}/" if probe else ""
-    return {
+    found = {
         f"{task}/{mark}{key.removesuffix(',none')}": float(value)
         for task, scores in results["results"].items()
         for key, value in scores.items()
         if "," in key and "_stderr," not in key and isinstance(value, int | float)
     }
+    for task, config in results["configs"].items():
+        damage = Setup.from_record(config["metadata"]["provenance"]).damage
+        found |= {f"{task}/{mark}damage/{name}": share for name, share in damage.items()}
+    return found
 
 
 def prepared(

@@ -33,7 +33,7 @@ def add_evaluation_arguments(parser: argparse.ArgumentParser) -> None:
     flags.add_argument("--system_instruction")
     flags.add_argument("--metadata", nargs="+", metavar="JSON")
     flags.add_argument(
-        "--use_cache", "-c", metavar="PATH", help="keeps replies, so that a killed run resumes"
+        "--use_cache", "-c", metavar="PATH", help="keeps replies, and reuses those that it holds"
     )
 
 

@@ -78,10 +78,11 @@ def run(args: argparse.Namespace) -> None:
         require_place_for_results(args.output_path, spec.arguments)
 
     series = Series(args, spec, metadata)
-    if method:  # any task's stop comes before every task's requests
-        series.use_method(method, [task for batch in batches for task in batch.tasks])
-    for seeds, batch in product(seeds_of_runs, batches):
-        series.run(batch, seeds)
+    with series.client:
+        if method:  # any task's stop comes before every task's requests
+            series.use_method(method, [task for batch in batches for task in batch.tasks])
+        for seeds, batch in product(seeds_of_runs, batches):
+            series.run(batch, seeds)
     if len(seeds_of_runs) > 1 and not (args.num_fewshot or series.client.has_sampled):
         logger.warning(NOT_SAMPLED)
     if args.probes:

@@ -15,7 +15,8 @@ from tom_tasks.harness.proxy import NoModel
 from tom_tasks.harness.saving import conclude, require_place_for_results
 from tom_tasks.harness.sitting import Answered, Sitting
 from tom_tasks.methods.method import signed_method
-from tom_tasks.metrics.reasoning import opens_block, shows_opened_block
+from tom_tasks.metrics.reasoning import shows_opened_block
+from tom_tasks.metrics.replies import with_blocks_shown
 from tom_tasks.replay.former_prompts import task_as_asked
 from tom_tasks.replay.matching import match
 from tom_tasks.replay.prompt_rows import PromptRow, outside_prompter, prompt_rows, unasked_ids
@@ -59,17 +60,19 @@ def run(args: argparse.Namespace) -> None:
     is_chat = args.apply_chat_template or all(row.from_batch for row in found.values())
     signed = {
         "method": signed_method(task, args.method),
-        "model_arguments": model_args,
+        "model_arguments": {**task.setup.model_arguments, **model_args},
         "replies": OUTSIDE,
         "chat": "yes" if is_chat else UNKNOWN,
         "limit": str(asked) if asked < len(task.questions) else "",
         "partial": f"{asked - len(places)}-of-{asked}-missing" if len(places) < asked else "",
     }
+    if rows[0].chat["max_gen_toks"] != task.terms.standard_budget:  # a row has one budget for both its forms
+        signed["budget"] = str(rows[0].chat["max_gen_toks"])
     if args.run_seed is not None:
         signed["seed"] = str(args.run_seed)
     prompter = outside_prompter(task, args.system_instruction, is_chat)
     sitting = Sitting(
-        prompter, signed, _answered(answered, found, is_chat, is_one_call=args.method == "direct")
+        prompter, signed, None, _answered(answered, found, is_chat, is_one_call=args.method == "direct")
     )
 
     chosen = {"samples": {name: places}} if signed["partial"] else {"limit": args.limit}
@@ -80,7 +83,6 @@ def run(args: argparse.Namespace) -> None:
         "model": OUTSIDE,
         "model_args": model_args,
         "limit": args.limit,
-        "gen_kwargs": None,
         "fewshot_seed": args.seed,
         "system_instruction": args.system_instruction,
     }
@@ -91,11 +93,12 @@ def run(args: argparse.Namespace) -> None:
 def _answered(
     rows: list[PromptRow], found: dict[str, ReplyRow], is_chat: bool, is_one_call: bool
 ) -> Answered:
-    server_opens = shows_opened_block([row.reply.text for row in found.values()])
+    given = [found[row.id].reply for row in rows]
+    server_opens = shows_opened_block([reply.text for reply in given])
+    shown = with_blocks_shown(["" if is_chat else row.prompt for row in rows], given, server_opens)
     replies, counts = defaultdict(list), defaultdict(list)
-    for row in rows:
-        is_opened = server_opens or (not is_chat and opens_block(row.prompt))
-        replies[row.question_id].append(found[row.id].reply.with_block_shown(is_opened))
+    for row, reply in zip(rows, shown, strict=True):
+        replies[row.question_id].append(reply)
         counts[row.question_id].append(found[row.id].counts)
     # Where a plain run's rows say nothing, the report can estimate its cost from the logged prompts.
     usage = {

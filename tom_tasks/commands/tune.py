@@ -2,7 +2,8 @@
 
 import argparse
 import gc
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -16,10 +17,11 @@ from tom_tasks.commands.model_flags import (
 )
 from tom_tasks.errors import TomTasksError
 from tom_tasks.harness.catalog import load_task
-from tom_tasks.harness.demos import Demos, read_demos
+from tom_tasks.harness.demos import Demos, Example, read_demos
 from tom_tasks.harness.prompts import Prompter
 from tom_tasks.harness.task import TomTask
 from tom_tasks.methods import tuning
+from tom_tasks.models.client import Client
 from tom_tasks.models.spec import ModelSpec
 from tom_tasks.utils.writing import require_writable, write_whole
 
@@ -61,14 +63,27 @@ def run(args: argparse.Namespace) -> None:
     found_by = {**spec.identity(), "teacher": teacher_spec.identity(), **settings}
     _check_output(args, found_by)
 
-    traces = None
-    if teacher_spec is not spec:
-        teacher_task = _task({**teacher_spec.arguments, **metadata})
-        traces = tuning.right_traces(_asking(teacher_spec, teacher_task, "_teacher"), splits)
-        gc.collect()  # the teacher's memory is free before the model loads
-    model = _asking(spec, task)
-    traces = traces or tuning.right_traces(model, splits)
+    with ExitStack() as clients:  # the teacher's replies are kept until the whole search is done
+        traces = None
+        if teacher_spec is not spec:
+            teacher_task = _task({**teacher_spec.arguments, **metadata})
+            teacher_spec = replace(teacher_spec, store_name=spec.store_name)  # one flag resumes both
+            teacher = clients.enter_context(teacher_spec.connect(teacher_task.config.metadata, "_teacher"))
+            traces = tuning.right_traces(_asking(teacher, teacher_spec, teacher_task), splits)
+            teacher.release_model()
+            gc.collect()  # the teacher's memory is free before the model loads
+        model = _asking(clients.enter_context(spec.connect(task.config.metadata)), spec, task)
+        _search(args, task, model, splits, traces or tuning.right_traces(model, splits), found_by)
 
+
+def _search(
+    args: argparse.Namespace,
+    task: TomTask,
+    model: tuning.Ask,
+    splits: dict[str, tuning.Split],
+    traces: dict[str, list[Example]],
+    found_by: dict[str, Any],
+) -> None:
     candidates = {}
     for kind, split in splits.items():
         advice = "" if traces[kind] else " With no trace right, only zero-shot and labels-only can be tried."
@@ -118,11 +133,9 @@ def _task(metadata: dict[str, Any]) -> TomTask:
     return load_task(tuning.TASK, metadata)
 
 
-def _asking(spec: ModelSpec, task: TomTask, cache_suffix: str = "") -> tuning.Ask:
-    """Loads the model."""
-    client = spec.connect(task.config.metadata, cache_suffix)
-    task = task.configured(gen_kwargs=spec.gen_kwargs)
-    return partial(tuning.ask, client, Prompter(task, client.backend, spec.system_instruction))
+def _asking(client: Client, spec: ModelSpec, task: TomTask) -> tuning.Ask:
+    prompter = Prompter(task.configured(gen_kwargs=spec.gen_kwargs), client.backend, spec.system_instruction)
+    return partial(tuning.ask, client, prompter)
 
 
 def _print_budget(splits: dict[str, tuning.Split], sets: int) -> None:

@@ -21,6 +21,7 @@ class Ending(NamedTuple):
     config: Mapping[str, Any]  # the very object that the run's results hold, by which we know them again
     rows: Collection[str] | None  # the metrics for the table, if not all
     runs: Sequence[Run]  # one for each filter
+    fault: str = ""  # why it has none
 
 
 # lm-eval prints from its results alone, which hold no questions. So each task's latest run is kept here.
@@ -31,7 +32,7 @@ def remember(endings: Mapping[str, Ending]) -> None:
     _latest.update(endings)
     # Without the start-up hook, lm-eval's command has its own `make_table` already.
     if endings and not hasattr(lm_eval.utils.make_table, "__wrapped__") and logger.isEnabledFor(logging.INFO):
-        logger.info("\n" + closing_summary([run for ending in endings.values() for run in ending.runs]))
+        logger.info("\n" + _summary({}, endings))
 
 
 def table_and_summary(
@@ -60,9 +61,19 @@ def with_few_rows(results: Results) -> Results:
 
 
 def summary_of(results: Results) -> str:
-    """Empty if none of our tasks was scored."""
-    runs = [run for ending in _endings_of(results).values() for run in ending.runs]
-    return closing_summary(runs, list(_groups_of(results, runs))) if runs else ""
+    """Empty if none of our tasks was run."""
+    return _summary(results, _endings_of(results))
+
+
+def _summary(results: Results, endings: Mapping[str, Ending]) -> str:
+    runs = [run for ending in endings.values() for run in ending.runs]
+    parts = [closing_summary(runs, list(_groups_of(results, runs)))] if runs else []
+    parts += [
+        f"{task} has no score, nor has any group of it: {end.fault}"
+        for task, end in endings.items()
+        if end.fault
+    ]
+    return "\n".join(parts)
 
 
 def _endings_of(results: Results) -> dict[str, Ending]:

@@ -13,7 +13,17 @@ TRIED_QUESTIONS = 200
 WRONG_LIKELIHOOD = -1e6  # it loses per character too
 TRIED_OUTPUT_TYPES = ("generate_until", "multiple_choice")  # we can make up a right response to these
 # The pack writes these fields of a judgement, or reads them wherever it finds them.
-RESPONSE_FIELDS = {"question_id", "story_id", "kind", "state", "states", "cut_off", "prompt_cut", "measured"}
+RESPONSE_FIELDS = {
+    "question_id",
+    "story_id",
+    "kind",
+    "state",
+    "states",
+    "cut_off",
+    "finished",
+    "prompt_cut",
+    "measured",
+}
 VERDICT_FIELDS = {"gold", "read", "chosen", "gold_prob", "unanswered", "disputed", "roles"}
 
 

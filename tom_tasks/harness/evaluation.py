@@ -1,22 +1,29 @@
 """Runs lm-eval's `evaluate` on our tasks: with a sitting in each one's place, and a proxy in the model's."""
 
+import logging
+import secrets
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import lm_eval.evaluator
 from lm_eval.api.model import LM, CachingLM
 
+from tom_tasks.errors import SpoiledRunError
 from tom_tasks.harness import closing, groups, internals
 from tom_tasks.harness.prompts import Prompter
 from tom_tasks.harness.proxy import ModelProxy
-from tom_tasks.harness.results import fill_in
+from tom_tasks.harness.results import fault_of, fill_in, leave_blank
 from tom_tasks.harness.sitting import Sitting
 from tom_tasks.harness.task import TomTask
 from tom_tasks.metrics.generation import is_sampled
 from tom_tasks.metrics.model_arguments import identity_of
+from tom_tasks.metrics.options import read_options
 from tom_tasks.models.client import Client
 from tom_tasks.models.families import backend_of
+from tom_tasks.models.store import ReplyStore, temporary_store
 from tom_tasks.runs.departures import seed_setting
+
+logger = logging.getLogger(__name__)
 
 RESAMPLES = 100_000  # lm-eval's default
 
@@ -34,31 +41,50 @@ def evaluate_live(
     outer_call: Mapping[str, Any],
     lm: LM,
     task_dict: Mapping[Any, Any],
-    outlives_interrupt: bool = True,
+    is_training: bool = False,
     **arguments: Any,
 ) -> Any:
     """Stands in for `evaluate`. `outer_call` has the arguments of `simple_evaluate`, if that made this call.
 
-    With `outlives_interrupt`, Ctrl-C in the embedder ends only the embedding, so that no reply is lost.
+    A model `is_training` if it is only in memory. Then no reply is stored, and Ctrl-C is meant for the caller's loop.
     """
     tasks = [task.configured(seed=task.fewshot_seed) for task in our_tasks(task_dict)]
     model = lm.lm if isinstance(lm, CachingLM) else lm
     template = lm.apply_chat_template if arguments.get("apply_chat_template") else None
-    client = Client(lm, backend_of(model, tasks[0].options, template), outer_call.get("torch_random_seed"))
-
     model_args = outer_call.get("model_args") or {}
     if isinstance(model_args, str):
         model_args = internals.parse_key_values(model_args)
+    # A task's YAML may add to its own metadata, and the caller's own task manager may lack --model_args.
+    first, *rest = (task.config.metadata for task in tasks)
+    shared = {
+        key: value
+        for key, value in first.items()
+        if all(key in other and other[key] == value for other in rest)
+    }
+    backend = backend_of(model, read_options(shared | dict(model_args)), template)
+
     asking = arguments.get("system_instruction"), arguments.get("fewshot_as_multiturn", False)
-    sittings = []
-    for task in tasks:
-        # A task manager of the caller's own may not have been given --model_args.
-        identity = {**task.setup.model_arguments, **identity_of(model_args)}
-        sitting = live_sitting(Prompter(task, client.backend, *asking), client, model_arguments=identity)
-        if sitting.helper:
-            sitting.helper.outlives_interrupt = outlives_interrupt
-        sittings.append(sitting)
-    return evaluate_sittings(sittings, ModelProxy(client, sittings), task_dict, **arguments)
+    prompters = [Prompter(task, backend_of(model, task.options, template), *asking) for task in tasks]
+    store = None if is_training else _store_of(lm)
+    with Client(lm, backend, outer_call.get("torch_random_seed"), store) as client:
+        sittings = []
+        for prompter in prompters:
+            identity = {**prompter.task.setup.model_arguments, **identity_of(model_args)}
+            sittings.append(live_sitting(prompter, client, model_arguments=identity))
+            if helper := sittings[-1].helper:
+                helper.outlives_interrupt = not is_training
+        return evaluate_sittings(sittings, ModelProxy(client, sittings), task_dict, **arguments)
+
+
+def _store_of(lm: LM) -> ReplyStore | None:
+    if isinstance(lm, CachingLM):
+        return ReplyStore(lm.cache_db)
+    number = secrets.randbits(48)
+    if lm.world_size > 1:  # one flag must resume every rank
+        import torch
+
+        number = int(lm.all_gather(torch.tensor(number, device=lm.device))[0])
+    return temporary_store(f"{number:012x}", "", lm.rank)
 
 
 def live_sitting(prompter: Prompter, client: Client, seed: str = "", **signed: Any) -> Sitting:
@@ -75,7 +101,7 @@ def live_sitting(prompter: Prompter, client: Client, seed: str = "", **signed: A
 
     if is_sampled(prompter.generation):
         seed = seed_setting(client.draws.seed_of(prompter.generation))
-    return Sitting(prompter, {"seed": seed, **signed})
+    return Sitting(prompter, {"seed": seed, **signed}, client)
 
 
 def evaluate_sittings(
@@ -91,15 +117,27 @@ def evaluate_sittings(
         },
     }
     results = lm_eval.evaluator.evaluate.stock(lm=lm, task_dict=stand_ins, **arguments)
+    own_outcomes = {sitting.prompter.name: sitting.outcome for sitting in sittings}
+    by_rank = lm.gather_object(own_outcomes, dst=0) if lm.world_size > 1 else [own_outcomes]
     if results is None:
         return None
 
-    endings = {}
+    endings, stops = {}, []
     for sitting in sittings:
-        task, name = sitting.task, sitting.prompter.name
-        own_groups = groups.averaging(name, all_groups, results)
-        runs = fill_in(results, sitting, own_groups, arguments.get("bootstrap_iters", RESAMPLES))
+        task, name, client = sitting.task, sitting.prompter.name, sitting.client
+        outcomes, own_groups = [rank[name] for rank in by_rank], groups.averaging(name, all_groups, results)
+        if fault := fault_of(outcomes, sitting):
+            stops.append(client.stop(name, fault) if client else SpoiledRunError(f"{name}: {fault}"))
+            leave_blank(results, sitting, fault, own_groups)
+            told = fault + (client.way_to_resume() if client else "")
+            endings[name] = closing.Ending(results["configs"][name], None, [], told)
+            continue
+        runs = fill_in(results, sitting, outcomes, own_groups, arguments.get("bootstrap_iters", RESAMPLES))
         if task.scorer and not task.is_predict_only:
             endings[name] = closing.Ending(results["configs"][name], task.table_rows, runs)
+    if len(stops) == len(tasks):
+        raise stops[0]
+    for stop in stops:
+        logger.error(f"No score for {stop}")
     closing.remember(endings)
     return groups.with_group_scores(results, all_groups)

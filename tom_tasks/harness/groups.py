@@ -35,7 +35,7 @@ def averaging(task: str, groups: Mapping[str, Group], results: Mapping[str, Any]
         ]
         for entry in group.aggregate_metric_list or ():
             if entry.metric == TOM_SCORE and task in members:
-                sizes = {results["n-samples"][member]["effective"] for member in members}
+                sizes = {results["n-samples"][member]["effective"] for member in members} - {0}
                 found[name] = [] if entry.weight_by_size and len(sizes) > 1 else members
     return found
 
@@ -44,7 +44,8 @@ def with_group_scores(results: dict[str, Any], groups: Mapping[str, Group]) -> d
     cells = results["results"]
     for name, group in groups.items():
         if ours := members_of_ours(group):
-            cells[name] = group.aggregate(cells)
+            has_every_member = all(cells[task.config.task]["sample_len"] for task in ours)
+            cells[name] = group.aggregate(cells) if has_every_member else cells[name]
             for probe in {task.options.probe for task in ours} - {""}:
                 cells[name]["alias"] += f" (probe: {probe})"
     scored = {name: dict(cells[name]) for name in cells if name in groups and groups[name].has_aggregation}

@@ -10,7 +10,7 @@ import datasets
 from tom_tasks import include_path
 from tom_tasks.errors import DataError, TomTasksError
 from tom_tasks.metrics.benchmark import Benchmark
-from tom_tasks.metrics.model_arguments import arguments_among, identity_of
+from tom_tasks.metrics.options import Options
 from tom_tasks.metrics.question import FIELDS, Splits, story_of
 from tom_tasks.metrics.scorer import Scorer
 from tom_tasks.registry import benchmarks
@@ -134,7 +134,7 @@ def nearest_scorer(benchmark: Benchmark, config: dict[str, Any]) -> Scorer:
     return next((s for s in benchmark.scorers if s.output_type == output_type), benchmark.scorers[0])
 
 
-def setup_of(config: dict[str, Any], data: Data, scorer: Scorer) -> Setup:
+def setup_of(config: dict[str, Any], data: Data, scorer: Scorer, options: Options) -> Setup:
     """It has no settings yet."""
     changed = [
         key for key in ("custom_dataset", "process_docs") if config.get(key) and not is_ours(config[key])
@@ -151,7 +151,7 @@ def setup_of(config: dict[str, Any], data: Data, scorer: Scorer) -> Setup:
         data_origin=data.origin,
         method=scorer.method,
         changed=changed,
-        model_arguments=identity_of(arguments_among(config.get("metadata") or {})),
+        model_arguments=options.model_arguments,
     )
 
 

@@ -25,7 +25,7 @@ class ModelProxy:
 
     def generate_until(self, instances: list[Instance]) -> list[Any]:
         ours, others = self._ours_and_others(instances)
-        replies = self._client.answer(ours)
+        replies = self._client.answer_what_can_be(ours)
         return self._merged(instances, replies, self._client.sender.pass_on(others) if others else [])
 
     def loglikelihood(self, instances: list[Instance]) -> list[Any]:
@@ -33,7 +33,11 @@ class ModelProxy:
         ours, others = self._ours_and_others(instances)
         if not ours:
             return self._client.sender.pass_on(others)
-        replies = self._client.answer(ours, [as_request(other, Terms(other.task_name)) for other in others])
+        theirs = [as_request(other, Terms(other.task_name)) for other in others]
+        replies = self._client.answer_what_can_be(ours, theirs)
+        for request, reply in zip(theirs, replies[len(ours) :], strict=True):
+            if not reply.is_answer:  # as lm-eval's own error would
+                raise self._client.stop(request.terms.name, f"a request failed: {reply.failure}.")
         return self._merged(instances, replies[: len(ours)], [reply.result for reply in replies[len(ours) :]])
 
     def loglikelihood_rolling(self, instances: list[Instance]) -> list[Any]:
@@ -43,7 +47,8 @@ class ModelProxy:
         if not self._requests:  # every task has built its requests by now, and none has been paid for
             for sitting in self._sittings:
                 self._requests |= {id(own): as_request(own, sitting.task.terms) for own in sitting.instances}
-            self._client.prepare(list(self._requests.values()))
+            backends = {sitting.prompter.name: sitting.prompter.backend for sitting in self._sittings}
+            self._client.prepare(list(self._requests.values()), backends)
         ours = [self._requests[id(instance)] for instance in instances if id(instance) in self._requests]
         return ours, [instance for instance in instances if id(instance) not in self._requests]
 

@@ -3,18 +3,19 @@
 import json
 import logging
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from tom_tasks.harness import internals
-from tom_tasks.harness.sitting import JUDGEMENT, Sitting
+from tom_tasks.harness.sitting import JUDGEMENT, Outcome, Sitting
 from tom_tasks.harness.task import TomTask
-from tom_tasks.metrics.diagnosis import cut_off_count, warn_of_faults
+from tom_tasks.metrics.diagnosis import MOST_LEFT_OUT, bad_replies, cut_off_count, warn_of_faults
 from tom_tasks.metrics.metric import TOM_SCORE
 from tom_tasks.metrics.roles import roles_in
 from tom_tasks.metrics.statistics import Judgement, estimates
 from tom_tasks.metrics.tom_score import SHARE_KNOWN
+from tom_tasks.models.soundness import commonest_failure
 from tom_tasks.runs.run import Run
 from tom_tasks.runs.setup import Setup
 
@@ -30,8 +31,38 @@ Results = dict[str, Any]
 Columns = dict[str, list[Any]]  # each metric's items, and the judgements in the same order
 
 
+def fault_of(outcomes: Sequence[Outcome], sitting: Sitting) -> str:
+    """Why the task has no score, given the outcome of each rank."""
+    if faults := [outcome.fault for outcome in outcomes if outcome.fault]:
+        return faults[0]
+    blocked = [reply for outcome in outcomes for reply in outcome.blocked]
+    if len(blocked) > MOST_LEFT_OUT * sitting.asked:
+        return (
+            f"the provider will never answer {len(blocked)} of {sitting.asked} questions: "
+            f"{commonest_failure(blocked)}. At most {MOST_LEFT_OUT:.0%} may be left out. Use another provider, or "
+            "score the rest with `tom-tasks prompts` and `tom-tasks score --partial`."
+        )
+    return ""
+
+
+def leave_blank(results: Results, sitting: Sitting, fault: str, groups: Mapping[str, list[str]]) -> None:
+    """The results say why the task has no score, and hold nothing that could be taken for one."""
+    name = sitting.prompter.name
+    results["results"][name] = {"name": name, "alias": _label(sitting), "sample_len": 0}
+    results["n-samples"][name]["effective"] = 0
+    if "samples" in results:
+        results["samples"][name] = []
+    config = results["configs"][name]
+    record = replace(sitting.task.setup, fault=fault, groups=groups).as_metadata()["provenance"]
+    config["metadata"] = config["metadata"] | {"no_score": fault, "provenance": record}
+
+
 def fill_in(
-    results: Results, sitting: Sitting, groups: Mapping[str, list[str]], resamples: int | None
+    results: Results,
+    sitting: Sitting,
+    outcomes: Sequence[Outcome],
+    groups: Mapping[str, list[str]],
+    resamples: int | None,
 ) -> list[Run]:
     """Gives a run for each of the task's filters. `groups` are those of its `Setup`."""
     task, name = sitting.task, sitting.prompter.name
@@ -52,7 +83,7 @@ def fill_in(
     results["results"][name] = cells
 
     judged = {filter_name: columns[JUDGEMENT] for filter_name, columns in by_filter.items()}
-    setup = _setup(sitting, [*judged.values()][-1], groups)
+    setup = _setup(sitting, [*judged.values()][-1], outcomes, groups)
     _describe(results["configs"][name], sitting, setup, left_out)
     for sample in results.get("samples", {}).get(name, ()) if task.scorer else ():
         _make_loggable(sample, left_out)
@@ -124,9 +155,20 @@ def _label(sitting: Sitting) -> str:
     return f"{alias} ({', '.join(remarks)})" if remarks else alias
 
 
-def _setup(sitting: Sitting, judgements: list[Judgement], groups: Mapping[str, list[str]]) -> Setup:
+def _setup(
+    sitting: Sitting,
+    judgements: list[Judgement],
+    outcomes: Sequence[Outcome],
+    groups: Mapping[str, list[str]],
+) -> Setup:
     cut_prompts = sum("prompt_cut" in judgement for judgement in judgements) / len(judgements)
-    window = sitting.prompter.backend.window(sitting.task.is_generative) if cut_prompts else None
+    window = max(outcome.window or 0 for outcome in outcomes)
+    if cut_prompts and not window:
+        window = sitting.prompter.backend.window(sitting.task.is_generative) or 0
+    if left_out := sum(len(outcome.blocked) for outcome in outcomes):
+        logger.warning(
+            f"{sitting.prompter.name}: leaving out {left_out} questions that the provider will never answer."
+        )
     cut_off, replies = cut_off_count(judgements)
     found = {
         **sitting.prompter.settings(),
@@ -135,10 +177,17 @@ def _setup(sitting: Sitting, judgements: list[Judgement], groups: Mapping[str, l
         "window": str(window or ""),
         "cut_prompts": cut_prompts,
         "cut_replies": cut_off / replies,
+        "left_out": str(left_out),
         "groups": groups,
         **sitting.signed,
     }
-    return replace(sitting.task.setup, **found)
+    setup = replace(sitting.task.setup, **found)
+    # A provider may answer for a name with whichever model that now stands for.
+    served = {name for outcome in outcomes for name in outcome.served_by} - set(
+        setup.model_arguments.values()
+    )
+    arguments = {**setup.model_arguments, **({"served as": ", ".join(sorted(served))} if served else {})}
+    return replace(setup, model_arguments=arguments, bad_replies=bad_replies(judgements))
 
 
 def _describe(config: dict[str, Any], sitting: Sitting, setup: Setup, left_out: tuple[str, ...]) -> None:

@@ -12,11 +12,20 @@ from lm_eval.loggers import EvaluationTracker
 
 from tom_tasks.errors import TomTasksError
 from tom_tasks.harness import closing, internals
+from tom_tasks.harness.evaluation import RESAMPLES
 from tom_tasks.metrics.model_arguments import public_arguments
 from tom_tasks.utils.secrets import without_secrets
 from tom_tasks.utils.writing import require_writable, write_whole
 
-TASKS_OWN_METADATA = ("signature", "provenance", "config_source")
+TASKS_OWN_METADATA = ("signature", "provenance", "no_score", "config_source")
+# `simple_evaluate` writes these under `config`, so a reader of the results may expect them.
+UNSET_FLAGS: dict[str, Any] = {
+    **dict.fromkeys(
+        ["batch_size", "device", "use_cache", "gen_kwargs", "random_seed", "numpy_seed", "torch_seed"]
+    ),
+    "batch_sizes": [],
+    "bootstrap_iters": RESAMPLES,
+}
 
 
 def require_place_for_results(output_path: str, model_args: Mapping[str, Any]) -> None:
@@ -45,9 +54,11 @@ def conclude(
     print(closing.short_table(results))
     if tracker.output_path:
         model_info = model.get_model_info() if hasattr(model, "get_model_info") else {}
-        results["config"] = {
-            key: value for key, value in flags.items() if key != "system_instruction"
-        } | model_info
+        results["config"] = (
+            UNSET_FLAGS
+            | {key: value for key, value in flags.items() if key != "system_instruction"}
+            | model_info
+        )
         results["date"] = time.time()
         internals.add_environment(results, model)
         tracker.general_config_tracker.log_experiment_args(

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import groupby, islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from lm_eval.api.instance import Instance
 
@@ -18,6 +18,8 @@ from tom_tasks.metrics.replies import Reply, Response, response_of
 from tom_tasks.metrics.scorer import identify
 from tom_tasks.metrics.scoring import score
 from tom_tasks.metrics.statistics import Judgement
+from tom_tasks.metrics.usage import Usage, reported_usage
+from tom_tasks.models.client import UNSENT, Client
 from tom_tasks.utils.hashes import fingerprint
 
 JUDGEMENT = "judgement"  # logged with each sample, and no metric
@@ -32,22 +34,52 @@ class Answered:
     remarks: Sequence[str] = ()  # they follow the task's name in lm-eval's table
 
 
+class Outcome(NamedTuple):
+    """What one rank's replies showed, besides their answers."""
+
+    fault: str  # why the task has no score
+    blocked: list[Reply]  # one for each question that is left out, since the provider will never answer it
+    served_by: set[str]
+    window: int | None  # a server's, if that cut prompts or replies
+
+
 class Sitting:
     def __init__(
-        self, prompter: Prompter, signed: Mapping[str, Any], answered: Answered | None = None
+        self,
+        prompter: Prompter,
+        signed: Mapping[str, Any],
+        client: Client | None,
+        answered: Answered | None = None,
     ) -> None:
         """`signed` holds the fields of the run's `Setup` that neither the task nor its requests can tell."""
-        self.prompter, self.task, self.signed, self.answered = prompter, prompter.task, signed, answered
+        self.prompter, self.task, self.signed = prompter, prompter.task, signed
+        self.client, self.answered = client, answered
         self.instances: list[Instance] = []
         self._instances = self.instances  # lm-eval reads both
+        self.asked = 0  # questions, on all ranks
         self.limit = ""  # as the signature shows it
         self.helper = HelperRunner.of(self.task, prompter.backend)
         self._cut_questions: set[str] = set()  # those whose prompts lost their beginning
+        self._blocked: dict[str, Reply] = {}  # by question_id
+        self._served_by: set[str] = set()
+        self._usage: dict[str, Usage] = {}
         self._judgements: dict[tuple[str, str], Judgement] = {}  # by question and response
 
     def __getattr__(self, name: str) -> Any:
         """Whatever else lm-eval asks of a task is the same in every run."""
         return getattr(self.task, name)
+
+    def __repr__(self) -> str:
+        return repr(self.task)
+
+    @property
+    def fault(self) -> str:
+        return self.client.faults.get(self.prompter.name, "") if self.client else ""
+
+    @property
+    def outcome(self) -> Outcome:
+        window = self.client.windows.get(self.prompter.name) if self.client else None
+        return Outcome(self.fault, list(self._blocked.values()), self._served_by - {""}, window)
 
     def build_all_requests(
         self, limit: int | None, samples: list[int] | None, rank: int, world_size: int, **_: Any
@@ -60,6 +92,7 @@ class Sitting:
         if not self.instances:
             raise ValueError(f"{self.prompter.name} has fewer questions than there are processes.")
         chosen, questions = sorted(set(samples or ())), len(self.task.questions)
+        self.asked = len(chosen) or min(limit or questions, questions)
         if 0 < len(chosen) < questions:
             self.limit = f"{len(chosen)}-chosen-{fingerprint(chosen)}"
         elif limit and limit < questions:
@@ -75,14 +108,18 @@ class Sitting:
             numbered = self.task.doc_iterator(samples=samples, rank=rank, world_size=world_size)
         else:
             numbered = islice(enumerate(self.task.questions[: limit or None]), rank, None, world_size)
+        # lm-eval needs a question from each rank, so one that has no other keeps those that were blocked.
+        has_others = len(self._blocked) < len({instance.doc_id for instance in self.instances})
         for number, question in numbered:
-            yield number, question | self.fields_for(question)
+            if not (has_others and question["question_id"] in self._blocked):
+                yield number, question | self.fields_for(question)
 
     def fields_for(self, question: Question) -> dict[str, Any]:
         """What this run adds to its logged document."""
-        own = self.answered.logged_fields if self.answered else {}
-        for_baselines = self.helper.baseline_fields if self.helper else {}
-        return {**own.get(question["question_id"], {}), **for_baselines.get(question["question_id"], {})}
+        name = question["question_id"]
+        usage = {"usage": self._usage[name]} if name in self._usage else {}
+        own = self.answered.logged_fields.get(name, {}) if self.answered else usage
+        return {**own, **(self.helper.baseline_fields.get(name, {}) if self.helper else {})}
 
     def apply_filters(self) -> None:
         """lm-eval calls this once with all of a rank's replies, so this is where they are scored."""
@@ -95,14 +132,26 @@ class Sitting:
                 self._judge_under(filter_name, by_question)
 
     def _take_replies(self, instances: list[Instance]) -> None:
-        """Until now each response is a `Reply`, or None if it was `answered`. Filters and logs need plain ones."""
+        """Until now each response is a `Reply`, or None if it was `answered`. Filters and logs need plain ones.
+
+        A request with no answer gets a blank one. Its question is left out, or its task gets no score.
+        """
         question_id = instances[0].doc["question_id"]
-        given = iter(self.answered.replies[question_id] if self.answered else ())
+        given = iter(self.answered.replies.get(question_id, ()) if self.answered else ())
+        blank = "" if self.task.is_generative else (-1.0, False)
+        replies: list[Reply] = []
         for instance in instances:
-            replies = [reply or next(given) for reply in instance.resps]
-            instance.resps = [reply.result for reply in replies]
-            if any(reply.is_prompt_cut for reply in replies):
-                self._cut_questions.add(question_id)
+            own = [reply or next(given, UNSENT) for reply in instance.resps]
+            instance.resps = [reply.result if reply.is_answer and not self.fault else blank for reply in own]
+            replies += own[: instance.repeats]  # any others only kept the ranks in step
+
+        self._served_by |= {reply.served_by for reply in replies}
+        if any(reply.is_prompt_cut for reply in replies):
+            self._cut_questions.add(question_id)
+        if blocked := [reply for reply in replies if reply.end == "blocked"]:
+            self._blocked[question_id] = blocked[0]
+        if usage := reported_usage(replies):
+            self._usage[question_id] = usage
 
     def _judge_under(self, filter_name: str, by_question: list[list[Instance]]) -> None:
         questions = [instances[0].doc for instances in by_question]
@@ -111,7 +160,7 @@ class Sitting:
             for question, instances in zip(questions, by_question, strict=True)
         ]
         measure = None
-        if self.helper:
+        if self.helper and not self.fault:
             arguments = [[instance.args for instance in instances] for instances in by_question]
             measure = partial(self.helper.measure_paid, requests=arguments)
         if self.task.is_predict_only:
@@ -121,7 +170,7 @@ class Sitting:
                 identify(question, response) | {"measured": value} for question, response, value in each
             ]
         else:
-            judgements = score(self.task.rules, questions, responses, measure).judgements
+            judgements = score(self.task.rules, questions, responses, measure, opened=False).judgements
         for question, response, judgement in zip(questions, responses, judgements, strict=True):
             self._judgements[_key(question, response)] = judgement
 

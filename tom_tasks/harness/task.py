@@ -59,7 +59,7 @@ class TomTask(ConfigurableTask):
             self.scorer or loading.nearest_scorer(self.benchmark, config), self.options.reading
         )
         self.protocol = self.benchmark.protocol(config["task"], self.rules.scorer)
-        setup = loading.setup_of(config, data, self.rules.scorer)
+        setup = loading.setup_of(config, data, self.rules.scorer, self.options)
         config["metadata"] = loading.with_our_version(config.get("metadata") or {}, self.rules.scorer)
         if self.options.demos:
             self.dataset, setup = with_demos(self.options.demos, self.dataset["test"].to_list(), setup)
@@ -117,7 +117,6 @@ class TomTask(ConfigurableTask):
             given_budget=self.options.reply_budget
             or (budget_in(own) if budget_in(own) != standard else None),
             our_stops=own.get("until") if own.get("until") in ours else None,
-            scorer=self.scorer,
             has_options=self.OUTPUT_TYPE == "multiple_choice",
         )
 
@@ -240,10 +239,18 @@ class TomTask(ConfigurableTask):
         return docs.to_list() if isinstance(docs, datasets.Dataset) else docs
 
     def build_all_requests(self, **_: Any) -> None:
-        """Our wrapper of `evaluate` hands lm-eval a `Sitting` in our place, so this call has gone round it."""
-        raise TomTasksError(
+        raise self._bypassed()
+
+    def process_results(self, doc: Question, results: list[Any]) -> dict[str, Any]:
+        if self.scorer:
+            raise self._bypassed()
+        return super().process_results(doc, results)
+
+    def _bypassed(self) -> TomTasksError:
+        """Our wrapper of `evaluate` hands lm-eval a `Sitting` in our place, so such a call has gone round it."""
+        return TomTasksError(
             f"{self.config.task} cannot be run by an `evaluate` that was imported before tom-tasks could extend it. "
-            "Call lm_eval.evaluate or lm_eval.simple_evaluate once the task is loaded. To get only its prompts, "
+            "Call lm_eval.evaluate or lm_eval.simple_evaluate once the task is loaded. For its prompts or its judge, "
             "use tom_tasks.load."
         )
 

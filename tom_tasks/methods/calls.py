@@ -63,9 +63,17 @@ class Caller:
             elif call.key not in self._greedy:
                 new.setdefault(call.key, call)
         requests = [self._request(number, call) for number, call in enumerate(new.values())]
-        made = dict(zip(new, map(Made, new.values(), requests, self._client.answer(requests)), strict=True))
+        made = dict(
+            zip(
+                new,
+                map(Made, new.values(), requests, self._client.answer(requests, may_be_blocked=True)),
+                strict=True,
+            )
+        )
         self._greedy |= {name: one for name, one in made.items() if isinstance(name, str)}
-        self._states.update(one.reply.state for one in made.values() if not one.call.is_question)
+        self._states.update(
+            one.reply.state for one in made.values() if one.reply.is_answer and not one.call.is_question
+        )
         if self._states.total() >= FEW_REPLIES:
             self.require_replies()
         return [made.get(at) or self._greedy[call.key] for at, call in enumerate(calls)]
@@ -90,4 +98,4 @@ class Caller:
         else:
             way_out = "The replies are empty. Check the method's prompts, and whether the model needs --apply_chat_template."
         fault = f"{empty + unfinished} of the method's {total} own calls gave it no text. {way_out}"
-        raise self._client.sender.stop(self._prompter.name, fault)
+        raise self._client.stop(self._prompter.name, fault)

@@ -28,11 +28,15 @@ def logged_fields(uses_by_question: Sequence[list[Use]], backend: Backend) -> li
         return estimated_tokens(text) if is_estimated else backend.count_tokens(text) or 0
 
     def usage_of(uses: list[Use]) -> Usage:
+        made = [use.made for use in uses]
+        is_reported = all(one.reply.prompt_tokens for one in made)
+        prompts = (one.reply.prompt_tokens or tokens(_text_of(one.request.prompt)) for one in made)
+        replies = (one.reply.reply_tokens or tokens(one.reply.text) for one in made)
         return Usage(
-            calls=sum(1 / sharers[use.made] for use in uses),
-            prompt_tokens=sum(tokens(_text_of(use.made.request.prompt)) / sharers[use.made] for use in uses),
-            reply_tokens=sum(tokens(use.made.reply.text) / sharers[use.made] for use in uses),
-            estimated=is_estimated,
+            calls=sum(1 / sharers[one] for one in made),
+            prompt_tokens=sum(count / sharers[one] for one, count in zip(made, prompts, strict=True)),
+            reply_tokens=sum(count / sharers[one] for one, count in zip(made, replies, strict=True)),
+            estimated=is_estimated and not (made and is_reported),
         )
 
     return [{"calls": list(map(_as_logged, uses)), "usage": usage_of(uses)} for uses in uses_by_question]

@@ -90,8 +90,13 @@ class MethodRunner:
         uses = [use for samples in orders for attempt in samples for use in attempt.uses]
         is_cut = any(use.made.reply.is_prompt_cut for use in uses)
         repeats = range(self.prompter.task.config.repeats)
+        blocked = next((use.made.reply for use in uses if not use.made.reply.is_answer), None)
+        known: dict[str, Any] = {
+            "is_prompt_cut": is_cut,
+            "served_by": uses[-1].made.reply.served_by if uses else "",
+        }
         return Answer(
-            replies=[replace(attempt.reply, is_prompt_cut=is_cut) for attempt in winners for _ in repeats],
+            replies=[blocked or replace(attempt.reply, **known) for attempt in winners for _ in repeats],
             uses=uses,
             judged={attempt.passed_on for attempt in winners if attempt.passed_on},
         )
@@ -147,6 +152,4 @@ def _as_judged(returned: Any) -> Reply:
     if not isinstance(returned, Said) or returned.made is None:
         return Reply(str(returned))
     reply = returned.made.reply
-    if reply.state == "unfinished":
-        return reply
-    return Reply(str(returned), "cut_off" if reply.state == "cut_off" else "done")
+    return reply if reply.state == "unfinished" else Reply(str(returned), reply.end)

@@ -2,15 +2,14 @@
 
 import logging
 
-from tom_tasks.errors import SpoiledRunError, TomTasksError
+from tom_tasks.errors import SpoiledRunError
 from tom_tasks.harness.internals import questions_within
 from tom_tasks.harness.sitting import Answered, Sitting
 from tom_tasks.methods.method import signed_method
 from tom_tasks.methods.records import logged_fields
-from tom_tasks.methods.runner import Answer, MethodError, MethodRunner
+from tom_tasks.methods.runner import MethodError, MethodRunner
 from tom_tasks.metrics.diagnosis import LIMITS, percent
 from tom_tasks.metrics.generation import is_sampled
-from tom_tasks.metrics.question import Question
 from tom_tasks.runs.departures import seed_setting
 
 logger = logging.getLogger(__name__)
@@ -20,7 +19,11 @@ def method_sitting(runner: MethodRunner, limit: float | None, named_seed: str, l
     """With a `named_seed`, even a greedy run is signed with its seed."""
     prompter, method = runner.prompter, runner.method
     questions = prompter.task.questions[: questions_within(limit, prompter.task)]
-    answers = _answers(runner, questions)
+    try:
+        answers = runner.answer(questions)
+    except (SpoiledRunError, MethodError) as error:  # the other tasks go on
+        runner.client.give_up(prompter.name, str(error))
+        return Sitting(prompter, {}, runner.client, Answered({}, remarks=[method.name]))
 
     made = {use.made for answer in answers for use in answer.uses}
     # How a judged reply ended shows in its judgement.
@@ -50,20 +53,6 @@ def method_sitting(runner: MethodRunner, limit: float | None, named_seed: str, l
     ids = [question["question_id"] for question in questions]
     replies = {name: answer.replies for name, answer in zip(ids, answers, strict=True)}
     fields = logged_fields([answer.uses for answer in answers], prompter.backend) if logs_calls else []
-    return Sitting(prompter, signed, Answered(replies, dict(zip(ids, fields, strict=False)), remarks))
-
-
-def _answers(runner: MethodRunner, questions: list[Question]) -> list[Answer]:
-    """Whatever ends the run, the replies that were paid for are kept."""
-    sender = runner.client.sender
-    try:
-        return runner.answer(questions)
-    except SpoiledRunError:
-        raise
-    except MethodError as error:
-        raise sender.stop(runner.prompter.name, str(error)) from error
-    except TomTasksError as error:
-        raise TomTasksError(f"{error}{sender.keep_paid_responses()}") from None
-    except KeyboardInterrupt:
-        logger.warning(f"Interrupted.{sender.keep_paid_responses()}")
-        raise
+    return Sitting(
+        prompter, signed, runner.client, Answered(replies, dict(zip(ids, fields, strict=False)), remarks)
+    )

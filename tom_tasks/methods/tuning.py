@@ -87,7 +87,7 @@ def right_traces(teacher: Ask, splits: dict[str, Split]) -> dict[str, list[Examp
     questions = [question for split in splits.values() for question in split.train]
     traces: dict[str, list[Example]] = {kind: [] for kind in splits}
     replies = teacher([question["prompt"] for question in questions])
-    judgements = score(RULES, questions, replies).judgements
+    judgements = score(RULES, questions, replies, opened=False).judgements
     for question, reply, judgement in zip(questions, replies, judgements, strict=True):
         if judgement["right"]:
             traces[question["labels"]["family"]].append((question, answer_text(reply)))
@@ -111,7 +111,7 @@ def judge_all(model: Ask, trials: Sequence[tuple[Candidate, list[Question]]]) ->
     """Each candidate on its questions, all in one batch."""
     prompts = [with_examples(q, candidate.examples)["prompt"] for candidate, asked in trials for q in asked]
     questions = [question for _, asked in trials for question in asked]
-    judgements = iter(score(RULES, questions, model(prompts)).judgements)
+    judgements = iter(score(RULES, questions, model(prompts), opened=False).judgements)
     return [[RULES.items(next(judgements)) for _ in asked] for _, asked in trials]
 
 

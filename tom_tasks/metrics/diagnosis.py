@@ -17,6 +17,7 @@ IGNORES_FORMAT_IN_CHAT = (
     " The model likely ignores the answer format, contradicts itself, or is cut off before its answer. Read a few "
     f"replies; if they are cut off, raise the budget, as in {LARGER_BUDGET}."
 )
+MOST_LEFT_OUT = 0.01  # of a task's questions, if the provider will never answer them
 # The share above which each fault is warned of, and marked in a report.
 LIMITS = {
     "not_a_number": 0,
@@ -53,6 +54,15 @@ def faults(judgements: Sequence[Judgement]) -> dict[str, float]:
     return {fault: shares[fault] for fault, limit in LIMITS.items() if shares.get(fault, 0) > limit}
 
 
+def bad_replies(judgements: Sequence[Judgement]) -> dict[str, float]:
+    """The shares of replies that gave nothing to read, as far as they are past their limit."""
+    return {
+        fault: share
+        for fault, share in faults(judgements).items()
+        if fault in ("unfinished", "empty", "tied")
+    }
+
+
 def warn_of_faults(task: str, judgements: Sequence[Judgement], chat_template: bool) -> None:
     if warning := diagnose(judgements, chat_template):
         logger.warning(f"{task}: {warning}")
@@ -67,8 +77,7 @@ def diagnose(judgements: Sequence[Judgement], chat_template: bool) -> str | None
         if_unanswered = IGNORES_FORMAT_IN_CHAT if chat_template else IGNORES_FORMAT
     advice = {
         "not_a_number": ": try dtype=bfloat16 or float32 in --model_args.",
-        "tied": ", so the first always wins and the scores mean nothing. A server that ignores `echo` does "
-        "this: use one that returns the prompt's log-probabilities, or run tom_generate.",
+        "tied": ", as for a model that has learnt nothing. Accuracies count the first option, and tom_score none.",
         "unfinished": ", so they count as wrong. If the model was still reasoning, raise the budget, as in "
         f"{LARGER_BUDGET}. That will not help a model that repeats itself.",
         "empty": f" and count as wrong.{if_empty}",

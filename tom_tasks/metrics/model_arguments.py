@@ -30,7 +30,7 @@ HARMLESS_KEYS = (
     "data_parallel_size", "tp_size", "dp_size", "num_concurrent", "max_retries", "timeout", "verify_certificate",
     "ca_cert_path", "seed",
 )  # fmt: skip
-TASKS_OWN_KEYS = ("version", "config_source", "signature", "provenance")
+TASKS_OWN_KEYS = ("version", "config_source", "signature", "provenance", "no_score")
 SPECIAL_TOKEN = re.compile(r"(?:bos|eos|pad|unk|start|end)_token$")  # named like a credential, but none
 
 

@@ -5,17 +5,14 @@ that looks at it, and it copies out only named keys and digests.
 """
 
 import os
-import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import datasets
 
 from tom_tasks.errors import TomTasksError
-from tom_tasks.metrics.model_arguments import WEIGHTS_KEYS
-from tom_tasks.utils.hashes import fingerprint
-from tom_tasks.utils.secrets import without_secrets
+from tom_tasks.metrics.model_arguments import arguments_among, identity_of
 
 DATA_VARIABLE = "TOM_TASKS_DATA"
 PUBLISHED_EMBEDDER = "sentence-transformers/all-roberta-large-v1"
@@ -25,9 +22,6 @@ NO_STORY, RENAMED, REORDERED = "no_story", "renamed", "reordered"
 PROBES = (NO_STORY, RENAMED, REORDERED)
 CHOICES = {"tom_metrics": ("all", "headline"), "tom_reading": READINGS, "tom_probe": PROBES}
 DEFAULT_STORIES, MAX_STORIES = 360, 50_000  # by default, twenty of each type
-NO_EFFECT = re.compile(
-    r"^tom_|^(?:config_source|version|device|num_concurrent|max_retries|timeout)$|batch_size"
-)
 OPTION_TYPES: dict[str, type] = {
     "tom_data": str,
     "tom_demos": str,
@@ -37,6 +31,7 @@ OPTION_TYPES: dict[str, type] = {
     "tom_probe": str,
     "tom_questions": int,
     "tom_reading": str,
+    "tom_same_model": str,
     "tom_seed": int,
     "tom_stories": int,
     "tom_tokenizer": str,
@@ -78,8 +73,8 @@ class Options:
     model: Checkpoint | None = None
     window: int | None = None
     reply_budget: int | None = None  # from --model_args
-    identity: str = ""  # a digest of the arguments that name the model; empty if none does
-    arguments_digest: str = ""  # of all that may change its replies
+    model_arguments: Mapping[str, str] = field(default_factory=dict)  # from `identity_of`
+    same_model: str = ""  # the code by which the user confirms that a --use_cache file is this model's
     add_bos_token: bool | None = None
     backend_strips_reasoning: bool = False
     thinking: bool | None = None
@@ -97,7 +92,6 @@ def read_options(metadata: Mapping[str, Any]) -> Options:
         tokenizer = _checkpoint(
             metadata, ("tokenizer", "pretrained", "model"), ("tokenizer_revision", "revision")
         )
-    naming = {key: metadata[key] for key in (*WEIGHTS_KEYS, "lora_local_path") if key in metadata}
     return Options(
         data=ours.get("tom_data") or os.environ.get(DATA_VARIABLE) or None,
         demos=ours.get("tom_demos"),
@@ -113,8 +107,8 @@ def read_options(metadata: Mapping[str, Any]) -> Options:
         model=_checkpoint(metadata, ("pretrained",), ("revision",)),
         window=_first_number(metadata, "max_length", "max_model_len", "context_length"),
         reply_budget=_first_number(metadata, "max_gen_toks"),
-        identity=_digest(naming),
-        arguments_digest=_digest({k: v for k, v in metadata.items() if not NO_EFFECT.search(str(k))}),
+        model_arguments=identity_of(arguments_among(metadata)),
+        same_model=ours.get("tom_same_model") or "",
         add_bos_token=metadata.get("add_bos_token"),
         backend_strips_reasoning=metadata.get("think_end_token") is not None,
         thinking=metadata.get("enable_thinking"),
@@ -148,12 +142,6 @@ def _checked(key: str, value: Any) -> Any:
             "For more stories, repeat the run with another tom_seed."
         )
     return value
-
-
-def _digest(arguments: Mapping[str, Any]) -> str:
-    plain = {key: value for key, value in arguments.items() if isinstance(value, str | int | float)}
-    public = without_secrets(plain)
-    return fingerprint(public) if public else ""
 
 
 def _first_number(metadata: Mapping[str, Any], *keys: str) -> int | None:

@@ -1,11 +1,11 @@
 """A model's reply, and what happens to it before any rule reads it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from tom_tasks.metrics.question import Question
-from tom_tasks.metrics.reasoning import with_block_shown, without_reasoning
+from tom_tasks.metrics.reasoning import opens_block, with_block_shown, without_reasoning
 
 # A question's reply; its replies, if it is asked in several orders; or its options' log-likelihoods.
 Response = str | tuple[str | None, ...] | list[float]
@@ -15,19 +15,31 @@ class CutOff(str):
     """The text of a reply that used up its budget, as it passes through lm-eval's filters to a scorer."""
 
 
+class Finished(str):
+    """The text of a reply that a chat model ended by itself, by the backend's word."""
+
+
+ENDS = {"cut_off": CutOff, "finished": Finished}  # by the field of a judgement that logs them
+
+
 @dataclass(frozen=True)
 class Reply:
     """What came back for one request."""
 
     text: str = ""
-    end: Literal["done", "cut_off", "refused", "failed"] = "done"
-    failure: str = ""  # why it failed, or what the refusal said
+    # A refusal is the model's own. A provider will never answer a blocked request, but may answer a failed one.
+    end: Literal["done", "cut_off", "unknown", "refused", "blocked", "failed"] = "unknown"
+    failure: str = ""
     likelihood: Any = None  # the log-likelihood of the continuation, and whether that is the greedy one
     is_prompt_cut: bool = False
+    # These are what a server reported, or else 0 and empty.
+    prompt_tokens: int = 0
+    reply_tokens: int = 0
+    served_by: str = ""
 
     @property
-    def has_text(self) -> bool:
-        return self.end in ("done", "cut_off")
+    def is_answer(self) -> bool:
+        return self.end not in ("blocked", "failed")
 
     @property
     def state(self) -> str:
@@ -40,10 +52,22 @@ class Reply:
         """As lm-eval filters and logs it."""
         if self.likelihood is not None:
             return self.likelihood
-        return CutOff(self.text) if self.end == "cut_off" else self.text
+        return {"cut_off": CutOff, "done": Finished}.get(self.end, str)(self.text)
 
-    def with_block_shown(self, opened: bool) -> "Reply":
-        return replace(self, text=with_block_shown(self.text, opened))
+
+def with_blocks_shown(prompts: Sequence[Any], replies: Sequence[Reply], server_opens: bool) -> list[Reply]:
+    """Marks each reply that began inside a reasoning block, so that it alone shows whether it is unfinished.
+
+    `server_opens` is our guess that a template which we cannot see opened one. It does not hold for a reply that
+    is known to have ended by itself.
+    """
+    shown = []
+    for prompt, reply in zip(prompts, replies, strict=True):
+        is_opened = (isinstance(prompt, str) and opens_block(prompt)) or (
+            server_opens and reply.end != "done"
+        )
+        shown.append(replace(reply, text=with_block_shown(reply.text, is_opened)))
+    return shown
 
 
 def reply_text(content: Any) -> str:
@@ -73,17 +97,21 @@ def replies_in(response: Response) -> list[str]:
     return [reply for reply in replies if isinstance(reply, str)]
 
 
-def cut_off_in(response: Response) -> list[int]:
-    """Which of a question's replies were cut off. A judgement logs it, since JSON holds only their text."""
+def ends_of(response: Response) -> dict[str, list[int]]:
+    """Which of a question's replies are known to have ended how. A judgement logs it, since JSON holds only text."""
     replies = response if isinstance(response, tuple) else (response,)
-    return [place for place, reply in enumerate(replies) if isinstance(reply, CutOff)]
+    places = {
+        end: [at for at, reply in enumerate(replies) if isinstance(reply, kind)] for end, kind in ENDS.items()
+    }
+    return {end: own for end, own in places.items() if own}
 
 
-def with_cut_off(response: Response, places: list[int]) -> Response:
-    """Restores the marks that logging took from a response."""
+def with_ends(response: Response, judgement: Mapping[str, Any]) -> Response:
+    """Restores what logging took from a response."""
+    kinds = {at: kind for end, kind in ENDS.items() for at in judgement.get(end, ())}
     if isinstance(response, tuple):
-        return tuple(CutOff(reply) if place in places else reply for place, reply in enumerate(response))
-    return CutOff(response) if places else response
+        return tuple(kinds[at](reply) if at in kinds else reply for at, reply in enumerate(response))
+    return kinds[0](response) if kinds else response
 
 
 def response_of(question: Question, output_type: str, results: Sequence[Any]) -> Response:

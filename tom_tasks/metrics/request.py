@@ -6,7 +6,6 @@ from typing import Any
 
 from tom_tasks.metrics.generation import DEFAULT_BUDGET, Generation
 from tom_tasks.metrics.question import Question
-from tom_tasks.metrics.scorer import Scorer
 
 
 @dataclass(frozen=True)
@@ -17,7 +16,6 @@ class Terms:
     standard_budget: int = DEFAULT_BUDGET
     given_budget: int | None = None  # the user's own
     our_stops: Sequence[str] | None = None  # unless the user gave stop strings
-    scorer: Scorer | None = None  # it tells whether a reply that was cut off had answered
     has_options: bool = False  # whether a question's requests are for the likelihoods of its options
 
     def under(self, given: Generation) -> "Terms":

@@ -13,7 +13,7 @@ from tom_tasks.metrics.metric import FAULT_RATE, TOM_SCORE, Mean, Metric
 from tom_tasks.metrics.options import AUTHORS, ROBUST
 from tom_tasks.metrics.question import Question
 from tom_tasks.metrics.reasoning import THINK
-from tom_tasks.metrics.replies import CutOff, Response, answer_text, cut_off_in, reply_state
+from tom_tasks.metrics.replies import CutOff, Finished, Response, answer_text, ends_of, reply_state
 from tom_tasks.metrics.roles import NO_ROLE, Roles, by_position, roles_in
 from tom_tasks.metrics.statistics import Items, Judgement
 from tom_tasks.metrics.tom_score import SHARE_KNOWN
@@ -97,8 +97,7 @@ class Scorer:
         if marked != response:
             # The authors' rule knows no unfinished reply, and reads whatever is there.
             judgement = self._judge_as_given(question, marked, measured) | _authors_fields(judgement)
-            if places := cut_off_in(response):
-                judgement["cut_off"] = places
+            judgement |= ends_of(response)
             if "disputed" in judgement and isinstance(response, str):
                 judgement["disputed"] = bool(judgement.get("read_authors"))
         if judgement.get("right") is not None and self.in_tom_score(judgement):
@@ -154,7 +153,8 @@ class Scorer:
             return self._judge_as_given(question, alone, None).get("read", text)
 
         broken = [
-            breaks_off_unanswered(answer_text(reply), partial(read, place), isinstance(reply, CutOff))
+            not isinstance(reply, Finished)
+            and breaks_off_unanswered(answer_text(reply), partial(read, place), isinstance(reply, CutOff))
             for place, reply in enumerate(replies)
         ]
         if isinstance(response, tuple):
@@ -172,9 +172,7 @@ def identify(question: Question, response: Response) -> Judgement:
         judgement["state"] = _likelihood_state(response)
     else:
         judgement["state"] = reply_state(response)
-    if places := cut_off_in(response):
-        judgement["cut_off"] = places
-    return judgement
+    return judgement | ends_of(response)
 
 
 def _likelihood_state(log_likelihoods: list[float]) -> str:

@@ -1,7 +1,10 @@
-"""What a question cost. A logged question has it under `usage`, where a method or a file of replies told us."""
+"""What a question cost. A logged question has it under `usage`, where a server, a method or a file told us."""
 
 import math
+from collections.abc import Sequence
 from typing import TypedDict
+
+from tom_tasks.metrics.replies import Reply
 
 BYTES_A_TOKEN = 4
 
@@ -13,6 +16,18 @@ class Usage(TypedDict):
     prompt_tokens: float | None
     reply_tokens: float | None
     estimated: bool
+
+
+def reported_usage(replies: Sequence[Reply]) -> Usage | None:
+    """That of one question's replies, if a server reported it for each."""
+    if not all(reply.prompt_tokens for reply in replies):
+        return None
+    return Usage(
+        calls=len(replies),
+        prompt_tokens=sum(reply.prompt_tokens for reply in replies),
+        reply_tokens=sum(reply.reply_tokens for reply in replies),
+        estimated=False,
+    )
 
 
 def estimated_tokens(text: str) -> int:

@@ -1,14 +1,15 @@
 """The quirks of each API that lm-eval can call."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 from tom_tasks.errors import TomTasksError
 from tom_tasks.metrics.generation import Generation
 from tom_tasks.models.backend import Backend
-from tom_tasks.models.server import Server
+from tom_tasks.models.server import Server, read_likelihoods
 from tom_tasks.utils.patching import replaced
 
 FIXED_TEMPERATURE = re.compile(r"(?:^|[/:])(?:o[134]|gpt-5)(?!\w|.*chat)")  # OpenAI's reasoning models
@@ -49,7 +50,9 @@ class OpenAIChat(ChatServer):
 
 
 class Gguf(Backend):
-    is_server = True
+    @property
+    def likelihoods(self) -> Callable[..., list[Any]]:
+        return partial(read_likelihoods, self.model)
 
     def window(self, generating: bool) -> int | None:
         return None

@@ -7,6 +7,7 @@ import logging
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from functools import cached_property, partial
+from pathlib import Path
 from typing import Any
 
 from lm_eval.api.model import LM
@@ -14,6 +15,7 @@ from lm_eval.api.model import LM
 from tom_tasks.errors import TomTasksError
 from tom_tasks.metrics.generation import DEFAULT_BUDGET, NO_STOP, REASONING_BUDGET, Generation, budget_in
 from tom_tasks.metrics.helper_models import Role, load_helper_model
+from tom_tasks.metrics.model_arguments import WEIGHTS_KEYS, identity_of
 from tom_tasks.metrics.options import Checkpoint, Options
 from tom_tasks.metrics.reasoning import END_THINK, FORMS, opens_block
 from tom_tasks.metrics.request import Terms
@@ -23,7 +25,11 @@ from tom_tasks.utils.patching import replaced
 logger = logging.getLogger(__name__)
 
 WINDOW_FIELDS = ("n_positions", "max_position_embeddings", "n_ctx")  # as lm-eval's `hf` tries them
-REASONING_SWITCHES = ("enable_thinking", "reasoning_effort")  # variables of a chat template
+REASONING_SWITCHES = (
+    "enable_thinking",
+    "reasoning_effort",
+    "reasoning_strength",
+)  # variables of a chat template
 REAL_WINDOW = "Give the model's real window, as in --model_args max_length=32768"
 NO_SYSTEM_ROLE = (
     "The chat template takes no system message. This benchmark's holds the answer format, so it opens the "
@@ -37,7 +43,6 @@ Template = Callable[..., Any]
 class Backend:
     """Of a class that we do not know, or with no model at all, only the files that --model_args names can tell."""
 
-    is_server = False  # whether its responses come from another program, in whatever form
     reads_last_token = False  # a local model predicts the last token without reading it
 
     def __init__(self, model: LM | None, options: Options, chat_template: Template | None = None) -> None:
@@ -77,6 +82,11 @@ class Backend:
     def takes_messages(self) -> bool:
         """Whether it is a chat API, which renders the template itself."""
         return not isinstance(self._rendered, str)
+
+    @property
+    def shows_its_prompts(self) -> bool:
+        """Whether we see all that the model reads, so that we need not guess at a template."""
+        return self.count_tokens("") is not None
 
     @cached_property
     def reasons(self) -> bool:
@@ -155,13 +165,14 @@ class Backend:
         return fitted
 
     def budget_for(self, standard: int) -> int:
-        """That of a user who gave none. It leaves most of the model's window to the prompt."""
+        """That of a user who gave none. A chat model gets room to explain itself, and the prompt most of the window."""
         window = self.window(generating=True)
-        if window is None or self.is_seq2seq or self.has_default_window:
-            return max(standard, REASONING_BUDGET) if self.reasons else standard
-        if self.reasons:
-            return min(max(standard, REASONING_BUDGET), window // 2)
-        return modest(standard, window)
+        wanted = max(standard, REASONING_BUDGET) if self.chat_template and not self.is_seq2seq else standard
+        if window is None or self.is_seq2seq:
+            return wanted
+        if self.has_default_window:  # the model may hold far more, and a stop will ask for its real window
+            return wanted if self.reasons else max(standard, modest(wanted, window))
+        return min(wanted, window // 2) if self.reasons else modest(wanted, window)
 
     def require_fit(self, task: str, generation: Generation | None) -> None:
         """Stops unless it can generate under these arguments or, given none, can give likelihoods."""
@@ -214,23 +225,50 @@ class Backend:
         """It holds while samples are sent."""
         return nullcontext()
 
+    @property
+    def takes_trials(self) -> bool:
+        """Sharded ranks must all make the same calls, so they are checked only afterwards."""
+        return self.model.world_size == 1
+
+    @property
+    def requests_at_once(self) -> int | None:
+        """The most in one call, for a backend that gives no reply until it has them all."""
+        return None
+
+    def sending_likelihoods(self) -> AbstractContextManager[None]:
+        """It holds while our likelihood requests are sent."""
+        return nullcontext()
+
+    @property
+    def likelihoods(self) -> Callable[..., list[Any]]:
+        return self.model.loglikelihood
+
     # Reusing its replies
 
     @property
-    def name(self) -> str:
-        """What tells its weights from others, or nothing if that is unknown."""
-        return self.options.identity
+    def weights(self) -> str:
+        """What tells its weights from others, besides its arguments. A later checkpoint may overwrite a folder."""
+        folder = Path(self.options.model.name) if self.options.model else None
+        if folder is None or not folder.is_dir():
+            return ""
+        files = sorted(path for path in folder.iterdir() if path.is_file())
+        return digest(f"{path.name} {path.stat().st_size} {path.stat().st_mtime_ns}" for path in files)[:12]
+
+    @property
+    def own_arguments(self) -> dict[str, Any]:
+        """Those that a model which came as an object knows of itself."""
+        return {}
 
     @cached_property
-    def identity(self) -> dict[str, Any]:
-        """What must be the same for its replies to be reused."""
-        return {"model": self.name, "window": self.window(generating=False) if self.tokenizer else None}
-
-    @cached_property
-    def set_up(self) -> str:
-        """A digest of all else that is known of it, which may or may not change its replies."""
-        address = str(getattr(self.model, "base_url", "")).rpartition("@")[2].partition("?")[0]
-        return digest([type(self.model).__name__, address, self.options.arguments_digest])[:12]
+    def identity(self) -> dict[str, str] | None:
+        """What must be the same for its replies to be reused. None if nothing names the model."""
+        known = identity_of(self.own_arguments) | dict(self.options.model_arguments)
+        if weights := self.weights:
+            known["weights"] = weights
+        if known.keys().isdisjoint({*WEIGHTS_KEYS, "path", "engine", "base_url", "weights"}):
+            return None
+        window = self.window(generating=False) if self.tokenizer else None
+        return known | {"backend": type(self.model).__name__, "window": str(window)}
 
 
 def modest(standard: int, window: int) -> int:

@@ -24,10 +24,10 @@ class Transformers(Tokenizing):
         return self.model.config
 
     @property
-    def name(self) -> str:
+    def weights(self) -> str:
         """A folder may be overwritten by a later checkpoint, and a model in memory has no name."""
         if not hasattr(self.model.model, "parameters"):
-            return super().name
+            return super().weights
         flat = (tensor.detach().flatten() for tensor in self.model.model.parameters() if not tensor.is_meta)
         return digest(str(weights[:: len(weights) // SAMPLED_WEIGHTS + 1].tolist()) for weights in flat)[:12]
 

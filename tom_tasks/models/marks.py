@@ -1,5 +1,6 @@
 """lm-eval's backends and its cache pass on nothing but text, so there a mark carries how a request ended."""
 
+from dataclasses import replace
 from typing import Any
 
 from tom_tasks.metrics.generation import budget_in
@@ -8,39 +9,54 @@ from tom_tasks.metrics.replies import Reply, reply_text
 from tom_tasks.metrics.request import Request
 from tom_tasks.models.backend import Backend
 
-MARK = "<|tom-tasks:"
-CUT_OFF, FAILED = f"{MARK}cut-off|>", f"{MARK}failed|>"
+CUT_OFF, FAILED = "<|tom-tasks:cut-off|>", "<|tom-tasks:failed|>"
+
+
+class _Content(str):
+    """It brings its whole reply through a backend that hands it on untouched."""
+
+    reply: Reply
 
 
 def as_content(reply: Reply) -> str:
-    if reply.end == "refused":  # it is the model's own doing, and asking again would not change it
-        return ""
-    if reply.end == "failed":
-        return FAILED + reply.failure
-    return reply.text + CUT_OFF if reply.end == "cut_off" else reply.text
+    if reply.is_answer:
+        content = _Content(reply.text + CUT_OFF if reply.end == "cut_off" else reply.text)
+    else:
+        content = _Content(FAILED + reply.failure)
+    content.reply = reply
+    return content
 
 
-def as_reply(backend: Backend, request: Request, content: Any) -> Reply:
-    """`content` is what the backend or the cache gave."""
-    if not request.is_generative:
-        return Reply(likelihood=content)
+def reply_in(content: Any) -> Reply:
+    if isinstance(content, _Content):
+        return content.reply
     if content is None:
         return Reply(end="failed", failure="the reply is null")
-    marked = reply_text(content)
-    if marked.startswith(FAILED):
-        return Reply(end="failed", failure=marked.removeprefix(FAILED))
-    text = marked.removesuffix(CUT_OFF)
-    # A base model runs on until its budget ends, so only a chat model is cut off by it.
-    is_cut_off = backend.chat_template is not None and (
-        text != marked or _fills_budget(backend, request, text)
-    )
+    text = reply_text(content)
+    if text.startswith(FAILED):
+        return Reply(end="failed", failure=text.removeprefix(FAILED))
+    return Reply(text.removesuffix(CUT_OFF), "cut_off" if text.endswith(CUT_OFF) else "unknown")
+
+
+def as_received(request: Request, content: Any) -> Reply:
+    """`content` is what the backend or the store gave."""
+    if isinstance(content, Reply):
+        return content
+    if request.is_generative or content is None or isinstance(content, str):
+        return reply_in(content)
+    return Reply(likelihood=tuple(content))
+
+
+def as_read(backend: Backend, request: Request, reply: Reply) -> Reply:
+    """With what we can tell of how it ended, and with our marker for the end of its reasoning."""
+    if not (request.is_generative and reply.is_answer):
+        return reply
+    text, end = reply.text, reply.end
+    if backend.chat_template is None:  # a base model runs on until its budget or a stop string ends it
+        end = "unknown"
+    elif end == "unknown" and (tokens := backend.count_tokens(text)) is not None:
+        end = "cut_off" if tokens >= budget_in(request.generation) else "unknown"
     marker = getattr(backend.model, "think_end_token", None)
     if isinstance(marker, str) and marker not in FORMS:
         text = text.replace(marker, END_THINK)
-    return Reply(text, "cut_off" if is_cut_off else "done")
-
-
-def _fills_budget(backend: Backend, request: Request, text: str) -> bool:
-    """A local model does not say so itself. No token is shorter than a byte."""
-    budget = budget_in(request.generation)
-    return len(text.encode(errors="replace")) >= budget and (backend.count_tokens(text) or 0) >= budget
+    return replace(reply, text=text, end=end)

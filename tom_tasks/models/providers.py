@@ -4,26 +4,62 @@ It reads OpenAI's completions, chat completions and Responses, and Anthropic's m
 """
 
 import json
+import re
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from tom_tasks.metrics.reasoning import THINK
 from tom_tasks.metrics.replies import Reply, reply_text
 
+ENDED = ("stop", "end_turn", "stop_sequence", "eos", "eos_token", "tool_calls", "tool_use", "completed")
 BUDGET_SPENT = ("length", "max_tokens", "max_output_tokens", "model_length", "model_context_window_exceeded")
 BROKEN_OFF = ("abort", "aborted", "error", "cancelled", "failed", "timeout", "insufficient_system_resource")
 FILTERED = ("content_filter", "safety", "recitation")
+# How providers word an error that a request's own content or length causes, and one that will pass.
+NEVER_ANSWERED = re.compile(
+    r"content.?(?:filter|policy|management|moderation)|usage polic|invalid.prompt|inappropriate content"
+    r"|context.?(?:length|window|size)|maximum (?:context|model length)|prompt is too long|input is too long",
+    re.IGNORECASE,
+)
+WILL_PASS = re.compile(r"\bstatus (?:429|5\d\d)\b|rate.?limit|overloaded", re.IGNORECASE)
+ABOUT_CREDENTIALS = (401, 407)  # the message may quote the key
 MAX_MESSAGE = 300  # characters
+REFUSAL = Reply(end="refused")
+# Anthropic counts a cached prompt apart.
+USAGE_FIELDS = {
+    "prompt_tokens": [
+        "prompt_tokens",
+        "input_tokens",
+        "cache_read_input_tokens",
+        "cache_creation_input_tokens",
+    ],
+    "reply_tokens": ["completion_tokens", "output_tokens"],
+}
 
 
 def failed(cause: Any) -> Reply:
     """`cause` is our words, or the provider's error object."""
+    is_blocked = NEVER_ANSWERED.search(str(cause)) and not WILL_PASS.search(str(cause))
+    return Reply(end="blocked" if is_blocked else "failed", failure=_message_in(cause))
+
+
+def refused_request(status: int, body: Any) -> Reply:
+    """For a response whose HTTP status is an error."""
+    with suppress(ValueError, TypeError):
+        body = json.loads(body)
+    message = "the credentials were not accepted" if status in ABOUT_CREDENTIALS else _message_in(body)
+    return replace(failed(f"status {status}: {body}"), failure=f"status {status}: {message or 'no message'}")
+
+
+def _message_in(cause: Any) -> str:
     while isinstance(cause, dict):
         inner = cause.get("error") or cause.get("message") or cause.get("code")
         if not inner:
             break
         cause = inner
-    return Reply(end="failed", failure=" ".join(str(cause).split())[:MAX_MESSAGE])
+    return " ".join(str(cause or "").split())[:MAX_MESSAGE]
 
 
 def reply_of(content: Any, finish_reason: Any = None) -> Reply:
@@ -37,12 +73,28 @@ def reply_of(content: Any, finish_reason: Any = None) -> Reply:
     if reason in FILTERED:
         return failed(f"the provider's content filter stopped it (finish_reason {reason})")
     if reason == "refusal":
-        return _refusal(text)
-    return failed("the reply is null") if content is None else Reply(text)
+        return REFUSAL
+    if content is None:
+        return failed("the reply is null")
+    return Reply(text, "done" if reason in ENDED else "unknown")
 
 
 def replies_in_body(body: dict[str, Any]) -> list[Reply]:
-    """One for each of its choices."""
+    """One for each of its choices. The usage of several cannot be told apart."""
+    replies = _bare_replies(body)
+    told: dict[str, Any] = {"served_by": str(body.get("model") or "")}
+    if len(replies) == 1 and isinstance(usage := body.get("usage"), dict):
+        for field, names in USAGE_FIELDS.items():
+            told[field] = sum(usage[name] for name in names_in(usage, names) if isinstance(usage[name], int))
+    return [replace(reply, **told) for reply in replies]
+
+
+def names_in(usage: Mapping[str, Any], names: list[str]) -> list[str]:
+    """The first name is OpenAI's, and stands for the sum of the others."""
+    return names[:1] if names[0] in usage else [name for name in names[1:] if name in usage]
+
+
+def _bare_replies(body: dict[str, Any]) -> list[Reply]:
     if body.get("choices"):
         return [_of_choice(choice) for choice in sorted(body["choices"], key=lambda c: c.get("index") or 0)]
     if body.get("error"):
@@ -61,7 +113,7 @@ def _of_choice(choice: dict[str, Any]) -> Reply:
     if not isinstance(message := choice.get("message"), dict):
         return reply_of(choice.get("text"), reason)
     if message.get("refusal"):
-        return _refusal(message["refusal"])
+        return REFUSAL
     calls = [call["function"]["arguments"] for call in message.get("tool_calls") or ()]
     content = _with_calls(message.get("content"), calls)
     if not content and (message.get("reasoning_content") or message.get("reasoning")):
@@ -71,8 +123,8 @@ def _of_choice(choice: dict[str, Any]) -> Reply:
 
 def _of_response(body: dict[str, Any]) -> Reply:
     parts = [part for item in body["output"] if item.get("type") == "message" for part in item["content"]]
-    if refusals := [part["refusal"] for part in parts if part.get("type") == "refusal"]:
-        return _refusal(refusals[0])
+    if any(part.get("type") == "refusal" for part in parts):
+        return REFUSAL
     calls = [item["arguments"] for item in body["output"] if item.get("type") == "function_call"]
     reason = (body.get("incomplete_details") or {}).get("reason") or body.get("status")
     return reply_of(_with_calls(parts or None, calls), reason)
@@ -81,7 +133,3 @@ def _of_response(body: dict[str, Any]) -> Reply:
 def _with_calls(content: Any, arguments: list[str]) -> Any:
     """A model that is made to call a tool gives its answer as the call's arguments."""
     return "\n".join([reply_text(content), *arguments]).strip() if arguments else content
-
-
-def _refusal(words: str) -> Reply:
-    return replace(failed(f"the model gave a refusal: {words}".rstrip(": ")), end="refused")

@@ -1,28 +1,22 @@
-"""Makes each sample a request of its own, for the backend and for the cache.
+"""Makes each sample a request of its own, for the backend and for the store.
 
 lm-eval sends a server the same seed with every request, and never reads a sample back from its cache.
 """
 
 import secrets
-from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from collections import Counter
 from dataclasses import replace
 from typing import Any
-
-from lm_eval.api.model import LM, CachingLM, hash_args
 
 from tom_tasks.metrics.generation import Generation, is_sampled
 from tom_tasks.metrics.request import Request
 from tom_tasks.models.backend import Backend
 from tom_tasks.models.instances import cache_key
+from tom_tasks.models.store import ReplyStore
 from tom_tasks.utils.hashes import digest
-from tom_tasks.utils.patching import replaced
 
 DEFAULT_SEED = 1234  # lm-eval's
-DRAW = "tom_draw"  # among a sample's generation arguments in the cache; no backend gets it
-
-Send = Callable[[Sequence[Request]], list[Any]]  # it gives what the backend or the cache did
+DRAW = "tom_draw"  # among a sample's generation arguments in its key; no backend gets it
 
 
 class Draws:
@@ -40,54 +34,24 @@ class Draws:
             return generation["seed"]
         return self._run_seed if self._backend.seed in (None, DEFAULT_SEED) else self._backend.seed
 
-    def numbered(self, request: Request) -> Request:
-        """The request as the cache knows it. A greedy one stays as it is."""
+    def key_and_request(self, request: Request, store: ReplyStore | None) -> tuple[str, Request]:
+        """The key under which its reply is stored, and the request as the backend should get it."""
+        key = cache_key(request)
         if not is_sampled(request.generation):
-            return request
-        seed, key = self.seed_of(request.generation), cache_key(request)
+            return key, request
+        seed = self.seed_of(request.generation)
         self._made[key] += 1
-        draw = {
-            "seed": self._unseeded if seed is None else seed,
-            "number": self._made[key],
-            "set_up": self._backend.set_up,  # a sample cannot be asked again to see whether this model gave it
+        tag = store.sample_tag(request.terms.name, is_seeded=seed is not None) if store else ""
+        draw = {"seed": "random" if seed is None else seed, "number": self._made[key], "set_up": tag}
+        own_seed = seed_for(self._unseeded if seed is None else seed, draw["number"])
+        # Without do_sample, lm-eval's local backends ignore the temperature.
+        sent = {
+            **request.generation,
+            "do_sample": True,
+            **self._backend.seed_arguments(own_seed, request.prompt),
         }
-        return replace(request, generation={**request.generation, DRAW: draw})
-
-
-def generate(lm: LM, backend: Backend, send: Send, requests: Sequence[Request]) -> list[Any]:
-    """Sends numbered requests, but for the samples that the cache holds."""
-    keys = {at: cache_key(request) for at, request in enumerate(requests) if DRAW in request.generation}
-    if not keys:
-        return send(requests)
-    entries = lm.dbdict if isinstance(lm, CachingLM) else {}
-    contents = {at: entries[key] for at, key in keys.items() if key in entries}
-    unsent = {at: _as_sent(request, backend) for at, request in enumerate(requests) if at not in contents}
-
-    # A backend stores each reply as it comes, so that a killed run keeps it, but under the request that it got.
-    waiting: dict[str, deque[str]] = defaultdict(deque)
-    for at in sorted(unsent.keys() & keys.keys()):
-        waiting[cache_key(unsent[at])].append(keys[at])
-
-    def store(request_type: str, arguments: Any, content: Any) -> None:
-        key = hash_args(request_type, arguments)
-        entries[waiting[key].popleft() if waiting[key] else key] = content
-
-    with backend.seeding(), ExitStack() as stack:
-        if isinstance(lm, CachingLM):
-            stack.enter_context(replaced(backend.model.cache_hook, "add_partial", store))
-        if unsent:
-            contents |= zip(unsent, send(list(unsent.values())), strict=True)
-    entries.update({keys[at]: contents[at] for at in unsent if at in keys})
-    return [contents[at] for at in range(len(requests))]
-
-
-def _as_sent(request: Request, backend: Backend) -> Request:
-    generation = dict(request.generation)
-    if (draw := generation.pop(DRAW, None)) is None:
-        return request
-    generation["do_sample"] = True  # without it, lm-eval's local backends ignore the temperature
-    generation |= backend.seed_arguments(seed_for(draw["seed"], draw["number"]), request.prompt)
-    return replace(request, generation=generation)
+        numbered = replace(request, generation={**request.generation, DRAW: draw})
+        return cache_key(numbered), replace(request, generation=sent)
 
 
 def seed_for(*parts: Any) -> int:

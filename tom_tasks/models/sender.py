@@ -1,123 +1,138 @@
-"""Sends requests through the cache, asks again for those that fail, and keeps what was paid for."""
+"""Sends the requests whose replies are not stored, stores each reply as it comes, and asks again for failures."""
 
 import inspect
-import sqlite3
 import time
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack
 from functools import partial
+from types import SimpleNamespace
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from lm_eval.api.instance import Instance
-from lm_eval.api.model import LM, CachingLM
+from lm_eval.api.model import LM, hash_args
 
-from tom_tasks.errors import SpoiledRunError
+from tom_tasks.metrics.generation import is_sampled
 from tom_tasks.metrics.replies import Reply
 from tom_tasks.metrics.request import Request
-from tom_tasks.models import reply_cache, sampling
 from tom_tasks.models.backend import Backend
 from tom_tasks.models.instances import as_instance, cache_key
-from tom_tasks.models.marks import as_reply
-from tom_tasks.models.soundness import LIKELIHOODS_ELSEWHERE
+from tom_tasks.models.marks import as_read, as_received
+from tom_tasks.models.sampling import Draws
+from tom_tasks.models.store import ReplyStore
+from tom_tasks.utils.patching import replaced
 
 RETRY_SECONDS = (1, 4)
 ALWAYS_RETRIED = 8  # of more failures than this, and than half of a batch, a retry would only cost more
-UNREADABLE = (KeyError, IndexError, TypeError, ValueError)  # what lm-eval raises on another form of response
+
+Pending = dict[int, tuple[str, Request]]  # by place: the key for the store, and the request as it is sent
 
 
 class Sender:
-    def __init__(self, lm: LM, backend: Backend, cache_suffix: str, is_quiet: bool) -> None:
+    def __init__(self, lm: LM, backend: Backend, store: ReplyStore | None, is_quiet: bool) -> None:
         """`lm` is what lm-eval would call: the model, or the cache in front of it."""
         self._lm = lm
         self._backend = backend
-        self._cache_suffix = cache_suffix
+        self._store = store
         self._is_quiet = is_quiet
-        self._tasks: set[str] = set()
-        self._paid: list[tuple[Request | Instance, Any]] = []  # each sound response, as a cache holds it
+        self._keys: WeakKeyDictionary[Request, str] = WeakKeyDictionary()
 
-    def claim_cache(self, task: str, requests: Sequence[Request]) -> None:
-        """Call this before any of the task's requests is sent."""
-        if task not in self._tasks and isinstance(self._lm, CachingLM):
-            send_afresh = partial(self._send_once, self._backend.model)
-            reply_cache.claim(self._lm, task, self._backend, requests, send_afresh)
-        self._tasks.add(task)
-
-    def send(self, requests: Sequence[Request]) -> list[Reply]:
-        """The requests are of one type, and any samples among them are numbered. It stops if one keeps failing."""
+    def send(self, requests: Sequence[Request], draws: Draws) -> list[Reply]:
+        """The requests are of one type. One that keeps failing gets a reply that says so."""
         replies: dict[int, Reply] = {}
-        unanswered = list(range(len(requests)))
-        for pause in (*RETRY_SECONDS, None):
-            contents = self._send_once(self._lm, [requests[at] for at in unanswered])
-            for at, content in zip(unanswered, contents, strict=True):
-                replies[at] = as_reply(self._backend, requests[at], content)
-                if replies[at].end != "failed":
-                    self._paid.append((requests[at], content))
-            unanswered = [at for at in unanswered if replies[at].end == "failed"]
-            if not unanswered:
-                return list(replies.values())
-            reply_cache.forget(self._lm, [requests[at] for at in unanswered])
-            if pause is None or len(unanswered) > max(len(requests) // 2, ALWAYS_RETRIED):
-                break
+        pending: Pending = {}
+        for at, request in enumerate(requests):
+            key, as_sent = draws.key_and_request(request, self._store)
+            self._keys[request] = key
+            if self._store and (stored := self._store.get(key)) is not None:
+                replies[at] = as_received(request, stored)
+            else:
+                pending[at] = key, as_sent
+
+        most_retried = max(len(pending) // 2, ALWAYS_RETRIED)
+        for pause in (0, *RETRY_SECONDS):
             time.sleep(pause)
-
-        commonest_cause, _ = Counter(replies[at].failure for at in unanswered).most_common(1)[0]
-        raise self.stop(
-            requests[unanswered[0]].terms.name,
-            f"{len(unanswered)} of {len(requests)} requests failed: {commonest_cause}. A failed request is not a "
-            "wrong answer, so repeat the run once the server is well. A reasoning model may need --gen_kwargs "
-            "max_gen_toks=4096. To leave out requests that always fail, use `tom-tasks prompts` and "
-            "`tom-tasks score --partial`.",
-        )
-
-    def pass_on(self, instances: list[Instance]) -> list[Any]:
-        """Sends the requests of other people's tasks as they are. A stop keeps their responses too."""
-        contents = getattr(self._lm, instances[0].request_type)(instances)
-        self._paid += [pair for pair in zip(instances, contents, strict=True) if pair[1] is not None]
-        return contents
+            for batch in _batches(pending, self._backend.requests_at_once):
+                replies |= self._send_once(batch)
+            pending = {at: pending[at] for at in pending if replies[at].end == "failed"}
+            if not 0 < len(pending) <= most_retried:
+                break
+        return [as_read(self._backend, request, replies[at]) for at, request in enumerate(requests)]
 
     def discard(self, requests: Iterable[Request]) -> None:
         """So that these are asked again."""
-        discarded = set(requests)
-        reply_cache.forget(self._lm, discarded)
-        self._paid = [
-            pair for pair in self._paid if isinstance(pair[0], Instance) or pair[0] not in discarded
-        ]
+        if self._store:
+            self._store.forget(self._keys[request] for request in requests)
 
-    def stop(self, task: str, fault: str) -> SpoiledRunError:
-        return SpoiledRunError(f"{task}: {fault}{self.keep_paid_responses()}")
+    def pass_on(self, instances: list[Instance]) -> list[Any]:
+        """Sends the requests of other people's tasks as they are. Their responses are kept too."""
+        send = getattr(self._lm, instances[0].request_type)
+        if self._store is None or self._lm is not self._backend.model:  # lm-eval's cache keeps them itself
+            return send(instances)
+        entries = self._store.entries
 
-    def keep_paid_responses(self) -> str:
-        """Gives a sentence that says where they are."""
-        if not self._paid:
-            return ""
-        if isinstance(self._lm, CachingLM):
-            return f" The responses so far are kept in {self._lm.cache_db}."
-        entries = {cache_key(request): content for request, content in self._paid}
-        try:
-            prefix = reply_cache.rescue(entries, self._backend, self._tasks, self._cache_suffix)
-        except (OSError, sqlite3.Error, RuntimeError) as error:
-            return f" The {len(self._paid)} responses so far could not be kept ({error})."
-        return f" The {len(self._paid)} responses so far are kept: --use_cache {prefix} reuses those that still apply."
+        def keep(request_type: str, arguments: Any, content: Any) -> None:
+            entries[hash_args(request_type, arguments)] = content
 
-    def _send_once(self, lm: LM, requests: Sequence[Request]) -> list[Any]:
-        if requests[0].is_generative:
-            with self._backend.unaltered():
-                return sampling.generate(lm, self._backend, partial(self._call, lm.generate_until), requests)
-        try:
-            contents = self._call(lm.loglikelihood, requests)
-            if len(contents) != len(requests):
-                raise ValueError(f"{len(contents)} responses to {len(requests)} requests")
-        except UNREADABLE as error:
-            if not self._backend.is_server:
-                raise
-            fault = (
-                f"lm-eval cannot read this server's log-probabilities ({type(error).__name__}: {error!s:.100}). "
-                f"llama.cpp's server, for one, gives none for the prompt. {LIKELIHOODS_ELSEWHERE}"
-            )
-            raise self.stop(requests[0].terms.name, fault) from error
+        with replaced(self._lm, "cache_hook", SimpleNamespace(add_partial=keep)):
+            contents = send(instances)
+        entries.update({cache_key(i): c for i, c in zip(instances, contents, strict=True) if c is not None})
         return contents
 
-    def _call(self, method: Any, requests: Sequence[Request]) -> list[Any]:
-        if self._is_quiet and "disable_tqdm" in inspect.signature(method).parameters:
-            method = partial(method, disable_tqdm=True)
-        return method([as_instance(request) for request in requests])
+    def _send_once(self, pending: Pending) -> dict[int, Reply]:
+        requests = [request for _, request in pending.values()]
+        waiting: dict[Any, list[int]] = defaultdict(list)
+        for at, (_, request) in pending.items():
+            waiting[request.prompt, request.continuation].append(at)
+        kept: dict[int, Any] = {}
+
+        def keep(at: int, content: Any) -> None:
+            key, request = pending[at]
+            if self._store and (reply := as_received(request, content)).is_answer:
+                self._store.put(key, reply)
+            kept[at] = content
+
+        def on_arrival(_request_type: str, arguments: Any, content: Any) -> None:
+            """lm-eval's backends announce each response for its cache."""
+            prompt, asked = arguments[:2]
+            alike = waiting[prompt, asked if isinstance(asked, str) else None]
+            if (at := _announced(pending, [at for at in alike if at not in kept], asked)) is not None:
+                keep(at, content)
+
+        contents = self._call(requests, on_arrival)
+        for at, content in zip(pending, contents, strict=True):
+            if at not in kept or kept[at] != content:
+                keep(at, content)
+        return {at: as_received(pending[at][1], content) for at, content in kept.items()}
+
+    def _call(self, requests: list[Request], on_arrival: Callable[[str, Any, Any], None]) -> list[Any]:
+        backend, is_generative = self._backend, requests[0].is_generative
+        with ExitStack() as stack:
+            stack.enter_context(
+                replaced(backend.model, "cache_hook", SimpleNamespace(add_partial=on_arrival))
+            )
+            stack.enter_context(backend.unaltered() if is_generative else backend.sending_likelihoods())
+            if any(is_sampled(request.generation) for request in requests):
+                stack.enter_context(backend.seeding())
+            send = backend.model.generate_until if is_generative else backend.likelihoods
+            if self._is_quiet and "disable_tqdm" in inspect.signature(send).parameters:
+                send = partial(send, disable_tqdm=True)
+            return send([as_instance(request) for request in requests])
+
+
+def _announced(pending: Pending, candidates: list[int], asked: Any) -> int | None:
+    """Which of the requests with one prompt a backend means. Some rename or drop their generation arguments."""
+    if isinstance(asked, dict) and len(candidates) > 1:
+        exact = [at for at in candidates if pending[at][1].generation == asked]
+        are_equal = all(
+            pending[at][1].generation == pending[candidates[0]][1].generation for at in candidates
+        )
+        candidates = candidates if are_equal else exact  # any other waits for the end of the call
+    return candidates[0] if candidates else None
+
+
+def _batches(pending: Pending, size: int | None) -> list[Pending]:
+    places = list(pending)
+    size = size or len(places) or 1
+    return [{at: pending[at] for at in places[start : start + size]} for start in range(0, len(places), size)]

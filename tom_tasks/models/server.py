@@ -1,20 +1,38 @@
 """What holds for every backend that calls a server over HTTP."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
+from functools import partial
 from typing import Any
 
+from tom_tasks.metrics.replies import Reply
+from tom_tasks.models.http_errors import Guard, parsing
 from tom_tasks.models.marks import as_content
 from tom_tasks.models.providers import replies_in_body
 from tom_tasks.models.sampling import seed_for
+from tom_tasks.models.soundness import LIKELIHOODS_ELSEWHERE
 from tom_tasks.models.tokenizing import Tokenizing
 from tom_tasks.utils.patching import replaced
 
 KNOWN_PARSERS = ("lm_eval.models.openai_completions", "lm_eval.models.anthropic_llms")
+UNREADABLE = (KeyError, IndexError, TypeError, ValueError)  # what lm-eval raises on another form of response
+
+
+def read_likelihoods(model: Any, instances: list[Any]) -> list[Any]:
+    try:
+        contents = model.loglikelihood(instances)
+        if len(contents) != len(instances):
+            raise ValueError(f"{len(contents)} responses to {len(instances)} requests")
+    except UNREADABLE as error:
+        failure = (
+            f"lm-eval cannot read this server's log-probabilities ({type(error).__name__}: {error!s:.100}). "
+            f"llama.cpp's server, for one, gives none for the prompt. {LIKELIHOODS_ELSEWHERE}"
+        )
+        return [Reply(end="failed", failure=failure)] * len(instances)
+    return contents
 
 
 class Server(Tokenizing):
-    is_server = True
     reads_last_token = True
 
     @property
@@ -22,8 +40,8 @@ class Server(Tokenizing):
         return getattr(self.model, "_seed", None)
 
     @property
-    def name(self) -> str:
-        return getattr(self.model, "model", None) or super().name
+    def own_arguments(self) -> dict[str, Any]:
+        return {name: getattr(self.model, name, None) for name in ("model", "base_url")}
 
     def count_tokens(self, text: str) -> int | None:
         """A server may apply a template of its own, and keep the model's reasoning to itself."""
@@ -38,8 +56,26 @@ class Server(Tokenizing):
         """lm-eval's parsers drop the finish reason. Anybody else's is left alone."""
         with super().unaltered(), ExitStack() as stack:
             if self.model.parse_generations.__module__ in KNOWN_PARSERS:
-                stack.enter_context(replaced(self.model, "parse_generations", self._parse))
+                stack.enter_context(self._guarded("parse_generations", self._parse))
             yield
+
+    def sending_likelihoods(self) -> AbstractContextManager[None]:
+        return self._guarded("parse_logprobs", self.model.parse_logprobs)
+
+    @contextmanager
+    def _guarded(self, parser: str, parse: Callable[..., list[Any]]) -> Iterator[None]:
+        """Meanwhile, a request that fails costs only its own reply."""
+        guard = Guard(self.model)
+        with (
+            replaced(self.model, "model_call", guard.call),
+            replaced(self.model, "amodel_call", guard.async_call),
+            replaced(self.model, parser, parsing(parse)),
+        ):
+            yield
+
+    @property
+    def likelihoods(self) -> Callable[..., list[Any]]:
+        return partial(read_likelihoods, self.model)
 
     def _parse(self, outputs: Any, **_: Any) -> list[str]:
         """A chat request has one reply. The choices of a completions request are those of a batch of prompts."""

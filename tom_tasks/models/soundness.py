@@ -1,97 +1,108 @@
-"""Tells from a task's responses that they do not measure the model."""
+"""Tells from a task's replies that they do not measure the model. A bad model's replies do."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from tom_tasks.metrics.generation import REASONING_BUDGET, budget_in
-from tom_tasks.metrics.reasoning import UNMARKED_OPENING, closes_block
 from tom_tasks.metrics.replies import Reply
 from tom_tasks.metrics.request import Request
-from tom_tasks.models.backend import Backend
 
-MOST, NEARLY_ALL = 0.5, 0.9
+MOST = 0.5
 FEW_REPLIES, MOST_OF_FEW = 12, 0.75  # among fewer, a bare majority may be chance
-MIN_TIED_QUESTIONS = 4  # one tie may be chance
+# Prompts of one number of tokens, at the most that a server reports, were cut if they differ this much in length.
+CUT_PROMPTS_AT_LEAST, CUT_LENGTH_RATIO = 3, 1.25
 LIKELIHOODS_ELSEWHERE = (
     "Run generative tasks on this server, as in --tasks tom_generate. For likelihoods use vLLM's server, or "
     "load the model with --model hf-prefix, which takes a GGUF file too: pretrained=FOLDER,gguf_file=NAME."
 )
 
 
-def fault_in_likelihoods(requests: Sequence[Request], replies: Sequence[Reply]) -> str | None:
+def fault_in_transfer(replies: Sequence[Reply]) -> str | None:
+    """A few requests that the provider will never answer are no fault, since a task can leave those out."""
+    lost = [reply for reply in replies if reply.end == "failed"]
+    if blocked := [reply for reply in replies if reply.end == "blocked"]:
+        lost += blocked if len(blocked) > MOST * len(replies) else []
+    if lost:
+        cause = commonest_failure(lost)
+        return (
+            f"{len(lost)} of {len(replies)} requests failed: {cause}. A failed request is not a wrong answer, so "
+            "mend that and repeat the run. If the server's window is too small, lower max_gen_toks in --gen_kwargs."
+        )
+    if len(models := sorted({reply.served_by for reply in replies} - {""})) > 1:
+        return (
+            f"the server says that its replies came from several models: {', '.join(models)}. Ask for one of "
+            "them by that name, and give --use_cache a new file."
+        )
+    return None
+
+
+def commonest_failure(replies: Sequence[Reply]) -> str:
+    return Counter(reply.failure for reply in replies).most_common(1)[0][0].rstrip(".")
+
+
+def fault_in_likelihoods(replies: Sequence[Reply]) -> str | None:
     values = [reply.likelihood[0] for reply in replies]
     if lost := sum(map(math.isnan, values)):
         return (
             f"{lost} of {len(values)} log-likelihoods are NaN, so the model's arithmetic has overflowed. "
             "Pass dtype=bfloat16 or float32 in --model_args."
         )
-    by_question, has_options = _by_question(requests, replies), requests[0].terms.has_options
-    tied = sum(len(options) > 1 and len(set(options)) == 1 for options in by_question.values())
-    if not any(values) or (has_options and tied >= MIN_TIED_QUESTIONS and tied > MOST * len(by_question)):
+    if not any(values):
         return (
-            f"all options tie on {tied} of {len(by_question)} questions, so the first would always win. "
-            f"A server that ignores `echo` does this. {LIKELIHOODS_ELSEWHERE}"
+            "every log-likelihood is 0, as though each option were certain. A server that ignores `echo` does "
+            f"this. {LIKELIHOODS_ELSEWHERE}"
         )
     return None
-
-
-def fault_in_replies(backend: Backend, requests: Sequence[Request], replies: Sequence[Reply]) -> str | None:
-    """A score under a budget that the user chose stands, unless no reply at all gets past its reasoning."""
-    terms, budget = requests[0].terms, budget_in(requests[0].generation)
-    is_chosen = terms.given_budget is not None or budget >= REASONING_BUDGET
-    larger = f"--gen_kwargs max_gen_toks={max(REASONING_BUDGET, 4 * budget)}"
-    unfinished = [reply for reply in replies if reply.state == "unfinished"]
-    most = MOST if len(replies) >= FEW_REPLIES else MOST_OF_FEW
-    if len(unfinished) == len(replies) or (len(unfinished) > most * len(replies) and not is_chosen):
-        return (
-            f"{len(unfinished)} of {len(replies)} replies were still reasoning when their budget of {budget} "
-            f"tokens ran out. Raise it, as in {larger}, or turn the model's reasoning off.{_marker_hint(replies)}"
-        )
-    pairs = zip((request.question for request in requests), replies, strict=True)
-    # A method's own prompt is no question, and has no answer to look for.
-    cut = [
-        (question, reply) for question, reply in pairs if reply.end == "cut_off" and "question_id" in question
-    ]
-    if (
-        terms.scorer is None
-        or is_chosen
-        or not backend.takes_messages
-        or len(cut) < NEARLY_ALL * len(replies)
-    ):
-        return None
-    # A server's template may open the reasoning, and then only the cut shows it.
-    unanswered = sum(
-        terms.scorer.judge(question, reply.result)["state"] == "unfinished" for question, reply in cut
-    )
-    if unanswered >= NEARLY_ALL * len(replies):
-        return (
-            f"the server cut off {unanswered} of {len(replies)} replies before their answer, at the task's budget "
-            f"of {budget} tokens. Choose a budget, as in {larger}."
-        )
-    return None
-
-
-def _marker_hint(replies: Sequence[Reply]) -> str:
-    """A backend may drop the closing marker, as a special token."""
-    may_have_ended = any(reply.end != "cut_off" or UNMARKED_OPENING in reply.text[:20] for reply in replies)
-    if may_have_ended and not any(closes_block(reply.text) for reply in replies):
-        return (
-            " If the replies did finish, the backend has dropped their closing marker: give that token's number "
-            "as think_end_token in --model_args."
-        )
-    return ""
 
 
 def spoiled(requests: Sequence[Request], replies: Sequence[Reply]) -> list[Request]:
-    """The likelihood requests whose values must not be kept: those of a question with a NaN or a tie."""
-    values = _by_question(requests, replies)
-    bad = {number for number, found in values.items() if len(set(found)) == 1 or any(map(math.isnan, found))}
-    return [request for request in requests if request.number in bad]
-
-
-def _by_question(requests: Sequence[Request], replies: Sequence[Reply]) -> dict[int, list[float]]:
+    """The likelihood requests whose values must not be kept: those of a question with a NaN, or with only zeros."""
     values = defaultdict(list)
     for request, reply in zip(requests, replies, strict=True):
         values[request.number].append(reply.likelihood[0])
-    return values
+    bad = {number for number, found in values.items() if not any(found) or any(map(math.isnan, found))}
+    return [request for request in requests if request.number in bad]
+
+
+def fault_in_replies(requests: Sequence[Request], replies: Sequence[Reply]) -> str | None:
+    """A score under a large budget or the user's own stands, unless no reply at all gets past its reasoning."""
+    budget = budget_in(requests[0].generation)
+    is_chosen = requests[0].terms.given_budget is not None or budget >= REASONING_BUDGET
+    # A model that ends its reply in the middle of its reasoning would do no better with more room.
+    unfinished = sum(reply.state == "unfinished" and reply.end != "done" for reply in replies)
+    most = MOST if len(replies) >= FEW_REPLIES else MOST_OF_FEW
+    if unfinished < len(replies) and (is_chosen or unfinished <= most * len(replies)):
+        return None
+    count = f"{unfinished} of {len(replies)} replies were still reasoning"
+    if window := window_that_cut_replies(requests, replies):
+        return f"{count} when they filled the server's window of {window} tokens. Serve the model with a longer one."
+    return (
+        f"{count} when their budget of {budget} tokens ran out. Raise it, as in --gen_kwargs "
+        f"max_gen_toks={max(REASONING_BUDGET, 4 * budget)}, or turn the model's reasoning off."
+    )
+
+
+def window_that_cut_replies(requests: Sequence[Request], replies: Sequence[Reply]) -> int | None:
+    """A server may shorten the budget to fit its window. Its usage then shows a reply that was cut too early."""
+    filled = (
+        reply.prompt_tokens + reply.reply_tokens
+        for request, reply in zip(requests, replies, strict=True)
+        if reply.end == "cut_off"
+        and reply.prompt_tokens
+        and 0 < reply.reply_tokens < budget_in(request.generation)
+    )
+    return max(filled, default=None)
+
+
+def window_that_cut_prompts(requests: Sequence[Request], replies: Sequence[Reply]) -> int | None:
+    """A server that cuts prompts says so only by reporting the same number of tokens for them all."""
+    most = max(reply.prompt_tokens for reply in replies)
+    prompts = {
+        str(request.prompt)
+        for request, reply in zip(requests, replies, strict=True)
+        if reply.prompt_tokens == most
+    }
+    lengths = [len(prompt) for prompt in prompts]
+    is_cut = most and len(lengths) >= CUT_PROMPTS_AT_LEAST and max(lengths) > CUT_LENGTH_RATIO * min(lengths)
+    return most if is_cut else None

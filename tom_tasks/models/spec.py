@@ -1,5 +1,7 @@
 """An lm-eval model for our own commands, and what may be written down about it."""
 
+import logging
+import secrets
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -7,19 +9,22 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from lm_eval.api.model import LM, CachingLM
+from lm_eval.api.model import LM
 
 from tom_tasks.errors import TomTasksError
 from tom_tasks.metrics.model_arguments import IDENTIFYING_KEYS, SETTING_KEYS, WEIGHTS_KEYS, address_digest
 from tom_tasks.metrics.options import read_options
 from tom_tasks.models.client import Client
 from tom_tasks.models.families import backend_of
-from tom_tasks.models.reply_cache import cache_file
 from tom_tasks.models.sampling import DEFAULT_SEED
+from tom_tasks.models.store import ReplyStore, cache_file, temporary_store
 from tom_tasks.utils.secrets import CREDENTIAL, without_secrets
 from tom_tasks.utils.writing import require_writable
 
-RESUME = "With --use_cache, repeating the command resumes it."
+logger = logging.getLogger(__name__)
+
+MEND = "Mend that, and repeat the command."
+RESUME = "The answers so far are kept: mend the cause, and repeat the command to resume."
 
 
 @dataclass(frozen=True)
@@ -33,6 +38,7 @@ class ModelSpec:
     gen_kwargs: dict[str, Any] = field(default_factory=dict)
     system_instruction: str | None = None
     use_cache: str | None = None
+    store_name: str = field(default_factory=lambda: secrets.token_hex(6), compare=False)  # without use_cache
 
     @property
     def name(self) -> str:
@@ -59,23 +65,26 @@ class ModelSpec:
         }
 
     def connect(
-        self,
-        metadata: Mapping[str, Any],
-        cache_suffix: str = "",
-        way_out: str = RESUME,
-        is_quiet: bool = False,
+        self, metadata: Mapping[str, Any], cache_suffix: str = "", has_folder: bool = False
     ) -> Client:
-        """Loads the model. lm-eval's cache ignores the model, so each of a command has its own `cache_suffix`."""
+        """Loads the model. Each model of a command has its own `cache_suffix`.
+
+        A command that `has_folder` keeps its replies there itself, and shows its own progress.
+        """
         if self.use_cache:
             require_writable("--use_cache", Path(cache_file(self.use_cache)).parent)
         model = self.load()
-        lm = CachingLM(model, cache_file(self.use_cache + cache_suffix)) if self.use_cache else model
-        explained = partial(self.explained, "The model failed", way_out)
+        explained = partial(self.explained, "The model failed", RESUME if has_folder else MEND)
         template = explained()(model.apply_chat_template) if self.chat_template else None
         backend = backend_of(model, read_options({**self.arguments, **metadata}), template)
-        return Client(
-            lm, backend, DEFAULT_SEED, cache_suffix=cache_suffix, is_quiet=is_quiet, explained=explained
-        )
+        if template is None and any(word in self.name.lower() for word in ("inst", "chat")):
+            logger.warning("The model's name suggests an instruct model, which needs --apply_chat_template.")
+        store: ReplyStore | None = None
+        if self.use_cache:
+            store = ReplyStore(cache_file(self.use_cache + cache_suffix))
+        elif not has_folder:
+            store = temporary_store(self.store_name, cache_suffix, rank=0)
+        return Client(model, backend, DEFAULT_SEED, store, is_quiet=has_folder, explained=explained)
 
     def load(self) -> LM:
         import lm_eval.models  # noqa: F401 (registers the built-in backends)

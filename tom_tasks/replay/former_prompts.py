@@ -1,7 +1,10 @@
-"""Opens replies to prompt rows of version 0.1.0, whose fingerprints hold what has since changed for ToMBench."""
+"""Opens replies to the prompt rows of earlier releases, whose fingerprints hold what has since changed.
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+Up to version 0.5.0, a row had the task's standard budget. In 0.1.0, ToMBench had smaller budgets, kept its Chinese
+stop strings in a chat, and took each `group` for a story of its own as it drew examples.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from tom_tasks.harness.sampler import OtherStorySampler
@@ -9,44 +12,35 @@ from tom_tasks.harness.task import TomTask
 from tom_tasks.replay.prompt_rows import PromptRow
 from tom_tasks.replay.reply_files import ReplyRow
 
-FORMER_BUDGETS = {"tombench": 32, "tombench_cot": 1024}  # by scorer
+FIRST_BUDGETS = {"tombench": 32, "tombench_cot": 1024}  # by scorer
 
 
 def task_as_asked(
     task: TomTask, rows_of: Callable[[TomTask], list[PromptRow]], replies: Sequence[ReplyRow]
 ) -> TomTask:
-    """The task itself, or a copy that makes its former requests if the replies answer those."""
-    if task.setup.scorer not in FORMER_BUDGETS:
-        return task
-    told = {reply.id.rpartition("-")[2] if reply.from_batch else reply.fingerprint for reply in replies}
-    rows = rows_of(task)
-    if generation := _former_generation(task, rows, told):
-        return _former(task, generation)
-    if not task.config.num_fewshot or told <= {"", *(row.fingerprint for row in rows)}:
-        return task
-    # With examples, those of a story that the files repeat may be all that tells the versions apart.
-    former_rows = rows_of(_former(task, {}))
-    generation = _former_generation(task, former_rows, told)
-    return _former(task, generation) if generation or told & _only_in(former_rows, rows) else task
+    """The form of the task whose requests most of the replies answer. On a tie, it is the latest."""
+    told = {reply.id.rpartition("-")[2] if reply.from_batch else reply.fingerprint for reply in replies} - {
+        ""
+    }
+    best, most = task, 0
+    for form in _forms(task) if told else ():
+        fitting = len(told & {row.fingerprint for row in rows_of(form)})
+        if fitting > most:
+            best, most = form, fitting
+        if most == len(told):
+            break
+    return best
 
 
-def _former_generation(task: TomTask, rows: list[PromptRow], told: set[str]) -> dict[str, Any]:
-    """The generation arguments that only 0.1.0 gave, if the replies were asked under them."""
-    budget = {} if task.terms.given_budget else {"max_gen_toks": FORMER_BUDGETS[task.setup.scorer]}
-    # The Chinese tasks kept their stop strings in a chat.
-    for former in (budget, budget | {"until": rows[0].stops}):
-        if told & _only_in([replace(row, chat=row.chat | former) for row in rows], rows):
-            return former
-    return {}
+def _forms(task: TomTask) -> Iterator[TomTask]:
+    def under(budget: int, **generation: Any) -> TomTask:
+        generation["max_gen_toks"] = task.terms.given_budget or budget
+        return task.configured(gen_kwargs=generation, seed=task.fewshot_seed)
 
-
-def _only_in(these: list[PromptRow], others: list[PromptRow]) -> set[str]:
-    return {row.fingerprint for row in these} - {row.fingerprint for row in others}
-
-
-def _former(task: TomTask, generation: dict[str, Any]) -> TomTask:
-    """0.1.0 took each `group` for a story of its own as it drew examples."""
-    former = task.configured(gen_kwargs=generation, seed=task.fewshot_seed)
-    if isinstance(former.sampler, OtherStorySampler):
-        former.sampler.story_field = "group"
-    return former
+    yield task
+    yield under(task.terms.standard_budget)
+    if budget := FIRST_BUDGETS.get(task.setup.scorer):
+        for first in (under(budget), under(budget, until=task.config.generation_kwargs["until"])):
+            if isinstance(first.sampler, OtherStorySampler):
+                first.sampler.story_field = "group"
+            yield first

@@ -6,8 +6,9 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from tom_tasks.errors import TomTasksError
+from tom_tasks.metrics.diagnosis import MOST_LEFT_OUT
 from tom_tasks.replay import batch
-from tom_tasks.replay.prompt_rows import PromptRow
+from tom_tasks.replay.prompt_rows import PromptRow, without_probe
 from tom_tasks.replay.reply_files import ReplyRow
 
 logger = logging.getLogger(__name__)
@@ -23,6 +24,8 @@ class SortedReplies:
     """The reply to each request, by the request's id."""
     failures: dict[str, str] = field(default_factory=dict)
     """Why a request failed, by its id. A retry may have given it a usable reply as well."""
+    blocked: dict[str, ReplyRow] = field(default_factory=dict)
+    """The failed requests that the provider will never answer."""
     unknown: list[str] = field(default_factory=list)
     other_fingerprint: list[str] = field(default_factory=list)
     conflicting: list[str] = field(default_factory=list)
@@ -38,10 +41,19 @@ def match(
 ) -> dict[str, ReplyRow]:
     """Returns the replies by their requests' ids, for the questions that have all their replies.
 
+    A few of those may be blocked, and the caller leaves their questions out.
+
     `unasked` holds the ids of the questions beyond the limit. `partial` names the flag with which the user could
     allow missing replies, and is empty if they are allowed already.
     """
     found = _sort_replies(requests, replies, unasked)
+    lost = {
+        request.question
+        for request in requests
+        if request.id in found.blocked and request.id not in found.usable
+    }
+    if len(lost) <= MOST_LEFT_OUT * (requests[-1].question + 1):  # as in a live run, which leaves these out
+        found.usable = found.blocked | found.usable
     missing = [request.id for request in requests if request.id not in found.usable]
     causes = _describe_causes(missing, found.failures)
 
@@ -69,12 +81,10 @@ def match(
 def _sort_replies(
     requests: Sequence[PromptRow], replies: Iterable[ReplyRow], unasked: Collection[str]
 ) -> SortedReplies:
-    # A reply names its request by the id itself, or by the form of it that a batch file allows.
-    by_name = {}
+    by_name: dict[str, PromptRow] = {}
     for asked in requests:
-        by_name[asked.id] = asked
-        by_name[batch.stem(asked.id)] = asked
-    unasked_names = {*unasked, *map(batch.stem, unasked)}
+        by_name |= dict.fromkeys(_names_of(asked.id), asked)
+    unasked_names = {name for request_id in unasked for name in _names_of(request_id)}
 
     found = SortedReplies()
     for row in replies:
@@ -89,13 +99,21 @@ def _sort_replies(
                 found.unknown.append(row.id)
         elif fingerprint and fingerprint != request.fingerprint:
             found.other_fingerprint.append(request.id)
-        elif not row.reply.has_text:
+        elif not row.reply.is_answer:
+            if row.reply.end == "blocked":
+                found.blocked[request.id] = row
             found.failures[request.id] = row.reply.failure
         elif request.id not in found.usable:
             found.usable[request.id] = row
         elif row.reply.text != found.usable[request.id].reply.text:
             found.conflicting.append(f"{request.id} ({found.usable[request.id].where}, and {row.where})")
     return found
+
+
+def _names_of(request_id: str) -> set[str]:
+    """A reply names its request by its id, or by the form of that which a batch file allows."""
+    ids = {request_id, without_probe(request_id)}
+    return ids | set(map(batch.stem, ids))
 
 
 def _problems_with_replies(task: str, found: SortedReplies) -> list[str]:

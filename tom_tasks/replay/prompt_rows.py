@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -11,12 +12,15 @@ from tom_tasks.harness.internals import questions_within
 from tom_tasks.harness.prompts import Prompter, times_asked
 from tom_tasks.harness.task import TomTask
 from tom_tasks.metrics.generation import DEFAULT_BUDGET, NO_STOP
+from tom_tasks.metrics.options import PROBES
 from tom_tasks.metrics.question import Question
 from tom_tasks.models.backend import Backend
 from tom_tasks.utils.hashes import fingerprint
 from tom_tasks.utils.secrets import without_secrets
 
 PROMPTS_FORMAT = 1
+PROBED = "~"  # in a request's id, before the probe that changed its question
+PROBE_ENDING = re.compile(rf"{PROBED}(?:{'|'.join(PROBES)})(?:--?\d+)?$")
 
 
 @dataclass(frozen=True)
@@ -110,11 +114,18 @@ def prompt_rows(task: TomTask, limit: float | None, system_instruction: str | No
 
 
 def request_ids(task: TomTask, question: Question) -> list[str]:
-    """They are numbered if any question of the task is asked several times."""
-    if task.config.repeats == 1 and not task.asks_several_times:
-        return [question["question_id"]]
-    times = times_asked(task, question) * task.config.repeats
-    return [numbered(question["question_id"], number) for number in range(1, times + 1)]
+    """They are numbered if any question of the task is asked several times, and end with any probe."""
+    names = [question["question_id"]]
+    if task.config.repeats > 1 or task.asks_several_times:
+        times = times_asked(task, question) * task.config.repeats
+        names = [numbered(question["question_id"], number) for number in range(1, times + 1)]
+    probe = "-".join(filter(None, (task.setup.probe, task.setup.probe_seed)))
+    return [f"{name}{PROBED}{probe}" for name in names] if probe else names
+
+
+def without_probe(request_id: str) -> str:
+    """Up to version 0.5.0, a probed request had this id."""
+    return PROBE_ENDING.sub("", request_id)
 
 
 def unasked_ids(task: TomTask, rows: Sequence[PromptRow]) -> list[str]:

@@ -1,5 +1,6 @@
 """Reads replies from rows of `question_id` and `reply`, or from batch results."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,6 +15,12 @@ from tom_tasks.utils.tables import csv_rows
 
 MAX_BYTES = 2**30
 COLUMNS = ["question_id", "reply"]
+# What a script saves in a reply's place when its client raises, or when it gives up.
+ERROR_TEXT = re.compile(
+    r"(?:Error code: \d{3}\b|(?:\w+\.)*[A-Z]\w*(?:Error|Exception)[:(]|\[?(?:API[ _])?(?:ERROR|Error)\]?: "
+    r"|\d{3} (?:Client|Server) Error\b).*|[\[<$]?(?i:(?:api[ _])?error)[\]>$]?",
+    re.DOTALL,
+)
 EMPTY_CELL = (
     "its cell is empty, and a table cannot tell an empty reply from a failed request. If the model did reply "
     "with nothing, add a column finish_reason that says stop, or use JSON Lines"
@@ -90,6 +97,8 @@ def _reply_in_plain_row(row: dict[str, Any], where: str, is_table: bool) -> Repl
     name, reply = row["question_id"].strip(), as_reply(row["reply"], where, row.get("finish_reason"))
     if row.get("error") and not reply.text:
         reply = failed(row["error"])
+    elif not row.get("finish_reason") and ERROR_TEXT.fullmatch(reply.text.strip()):
+        reply = failed(reply.text.replace("Error code:", "status"))
     elif is_table and not row["reply"].strip() and not row.get("finish_reason", "").strip():
         reply = failed(EMPTY_CELL)
     model, fingerprint = (str(row.get(field) or "").strip() for field in ("model", "fingerprint"))

@@ -6,10 +6,7 @@ from typing import Any, NamedTuple
 
 from tom_tasks.errors import DataError
 from tom_tasks.metrics.usage import Usage
-
-# Each count is the sum of those of its fields that are there. Anthropic counts a cached prompt apart.
-OPENAI_FIELDS = (["prompt_tokens"], ["completion_tokens"])
-OTHER_FIELDS = (["input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"], ["output_tokens"])
+from tom_tasks.models.providers import USAGE_FIELDS, names_in
 
 
 class Counts(NamedTuple):
@@ -27,10 +24,8 @@ def counts_in(row: Mapping[str, Any], where: str) -> Counts:
         given = [_count(name, fields[name], where) for name in names if fields.get(name) not in (None, "")]
         return sum(given) if given else None
 
-    prompt, reply = (
-        OPENAI_FIELDS if "prompt_tokens" in fields or "completion_tokens" in fields else OTHER_FIELDS
-    )
-    return Counts(total(["calls"]), total(prompt), total(reply))
+    prompt, reply = (total(names_in(fields, names)) for names in USAGE_FIELDS.values())
+    return Counts(total(["calls"]), prompt, reply)
 
 
 def usage_of(replies: Sequence[Counts], is_one_call: bool) -> Usage:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from tom_tasks.metrics.diagnosis import percent
+from tom_tasks.metrics.generation import REASONING_BUDGET
 from tom_tasks.metrics.options import Options
 from tom_tasks.runs.departures import story_settings
 from tom_tasks.runs.run import Run
@@ -45,7 +46,7 @@ def _question_flags(run: Run) -> list[str]:
     flags = []
     # Questions that lack only their replies are flagged by the setting `partial` instead.
     is_only_partial = setup.partial and not setup.limit
-    if run.asked < run.total and not is_only_partial:
+    if run.asked + int(setup.left_out or 0) < run.total and not is_only_partial:
         flags.append(f"limited: {run.asked} of {run.total}")
     if setup.stories_left_out:
         flags.append(f"limited: {setup.stories_left_out} tuning stories left out")
@@ -68,7 +69,9 @@ def _protocol_flags(run: Run) -> list[str]:
     if setup.prompts.endswith(REWORDED):
         flags.append("reworded prompts")
     for key, value in setup.settings.items():
-        if value != UNKNOWN and SETTINGS[key].mark:
+        # A chat model gets this budget unasked, as do the rows of `prompts`.
+        is_usual = key.endswith("budget") and value == str(REASONING_BUDGET) and bool(setup.chat)
+        if value != UNKNOWN and SETTINGS[key].mark and not is_usual:
             flags.append(SETTINGS[key].mark.format(value))
     return flags
 

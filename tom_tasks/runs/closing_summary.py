@@ -54,7 +54,7 @@ def _task_line(task: Conclusion) -> list[str]:
         task.name,
         task.run.scorer.headline,
         _shown(task.headline),
-        _floor_cell(task.headline, task.floor),
+        _floor_cell(task.headline, task.floor, [task.run]),
         _shown(task.tom_score),
         f"{humans[0]:.3f}" if humans else "",
         f"{models[best]:.3f}, {best}" if best else "",
@@ -63,7 +63,7 @@ def _task_line(task: Conclusion) -> list[str]:
 
 def _group_line(name: str, members: Sequence[Run]) -> list[str]:
     found = group_estimate([Member(member.benchmark.name, member.rows) for member in members])
-    return [name, TOM_SCORE, _shown(found), _floor_cell(found, 0.0), _shown(found), "", ""]
+    return [name, TOM_SCORE, _shown(found), _floor_cell(found, 0.0, members), _shown(found), "", ""]
 
 
 def _shown(found: Estimate | None) -> str:
@@ -73,15 +73,18 @@ def _shown(found: Estimate | None) -> str:
     return f"{found.value:.3f}" + (" [{:.3f}, {:.3f}]".format(*interval) if interval else "")
 
 
-def _floor_cell(found: Estimate | None, floor: float | None) -> str:
-    """A score is above or below the floor only if its whole interval is."""
+def _floor_cell(found: Estimate | None, floor: float | None, runs: Sequence[Run]) -> str:
+    """A score is above or below the floor only if its whole interval is. Damage may be what keeps it down."""
     if found is None or floor is None:
         return ""
     interval = found.interval()
     if interval is None:
         return f"{floor:.3f}"
+    is_damaged = any(run.setup.damage for run in runs)
     if interval[0] > floor + 1e-9:
-        return f"{floor:.3f}, score is above"
+        return f"{floor:.3f}, score is above" + (", though damaged" if is_damaged else "")
+    if is_damaged:
+        return f"{floor:.3f}, run is damaged"
     if interval[1] < floor - 1e-9:
         return f"{floor:.3f}, score is below"
     return f"{floor:.3f}, within noise"
@@ -100,7 +103,9 @@ def _notes_on(task: Conclusion) -> Iterator[str]:
         yield ORIGIN_NOTES[setup.data_origin]
     if setup.probe:
         yield "The probe changed the questions, so the scores are not the benchmark's."
-    if task.run.asked < task.run.total:
+    if setup.left_out:
+        yield f"{setup.left_out} questions are left out, since the provider will never answer them."
+    if task.run.asked + int(setup.left_out or 0) < task.run.total:
         yield "Only some of the questions were asked."
 
     if scorer.helper_model and scorer.headline not in task.run.rules.metrics():

@@ -11,7 +11,7 @@ from tom_tasks.errors import DataError, TomTasksError
 from tom_tasks.metrics.helper_models import Requests, load_helper_model
 from tom_tasks.metrics.options import Options
 from tom_tasks.metrics.question import FIELDS, Document, Question
-from tom_tasks.metrics.replies import Response, response_of, with_cut_off
+from tom_tasks.metrics.replies import Response, response_of, with_ends
 from tom_tasks.metrics.scoring import Rules, score
 from tom_tasks.metrics.usage import Usage
 from tom_tasks.runs import files, upgrade
@@ -36,6 +36,8 @@ class Sample(NamedTuple):
 def scored_again(task: LoggedTask, embedder: str | None, reading: str) -> list[Run]:
     """A run for each of its filters."""
     name = task.setup.task
+    if task.setup.fault:
+        raise DataError(f"{name} in {task.path} has no score: {task.setup.fault}")
     if not task.setup.scorer:
         raise DataError(f"{name} in {task.path} has its own process_results, which cannot be run again.")
     path = files.samples_file(task.path, name)
@@ -93,7 +95,7 @@ def _sample(task: LoggedTask, logged: dict[str, Any], usage: Usage) -> Sample:
     requests = (
         [list(request.values()) for request in logged["arguments"].values()] if _lacks_counts(task) else []
     )
-    response = with_cut_off(response, judgement.get("cut_off", []))
+    response = with_ends(response, judgement)
     return Sample(document, response, measured, measured_by or None, requests, usage)
 
 
@@ -140,12 +142,13 @@ def _run(
             return helper.measure(model, questions, responses, [sample.requests for sample in samples])
         return measured
 
+    opened = False if upgrade.has_blocks_shown(task.setup) else None
     # The signature is that of the scores shown, not of those stored.
     changes: dict[str, Any] = {"reading": reading if scorer.authors_metrics else ""}
     if helper:
         changes[helper.role] = measured_by
     scored = score(
-        Rules(scorer, reading, not helper or measured_by is not None), questions, responses, measure
+        Rules(scorer, reading, not helper or measured_by is not None), questions, responses, measure, opened
     )
     return Run(
         task=task.setup.task,

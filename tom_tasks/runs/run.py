@@ -75,5 +75,6 @@ class Run(Scored):
     def findings(self) -> dict[str, float]:
         """The damage, and the replies that were cut off, which may have answered before the cut."""
         share = self.setup.cut_replies
-        cut = {"{} of replies were cut off by their budget": share} if share > LIMITS["unfinished"] else {}
+        cause = "their budget" if self.setup.cut_prompts or not self.setup.window else "the server's window"
+        cut = {f"{{}} of replies were cut off by {cause}": share} if share > LIMITS["unfinished"] else {}
         return cut | self.damage

@@ -45,6 +45,9 @@ class Settings:
     scoring: str = _setting("scoring", "standard", "scored {}, without a tokenizer")
     questions: str = _setting("tom_questions", "all", "limited: about {} questions a task")
     limit: str = _setting("limit", "none")
+    left_out: str = _setting(
+        "questions left out", "0", "{} questions left out, which the provider will never answer"
+    )
     window: str = _setting("window", "wide enough")
     stories: str = _setting("stories", "none")
     story_seed: str = _setting("seed of stories", "none")

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from tom_tasks import __version__
+from tom_tasks.metrics.diagnosis import LIMITS, percent
 from tom_tasks.runs.settings import SETTINGS, Settings
 
 RUN_FORMAT = 6  # of the stored record and of logged samples; upgrade.py reads the earlier ones
@@ -58,6 +59,11 @@ class Setup(Settings):
     cut_replies: float = 0.0  # the share that ran out of tokens, where a server said so
     spoiled_calls: float = 0.0  # the share of a method's own calls that were empty, unfinished or cut off
 
+    bad_replies: Mapping[str, float] = field(
+        default_factory=dict
+    )  # the shares that were unfinished, empty or tied
+    fault: str = ""  # why the run has no score
+
     pack_version: str = __version__
     format: int = RUN_FORMAT  # that in which it was stored
 
@@ -74,8 +80,18 @@ class Setup(Settings):
             "tom-tasks": self.pack_version,
             "changed": ",".join(self.changed),
             **self._signed_settings,
+            "damage": ",".join(
+                f"{name}={percent(share)}".replace(" ", "-") for name, share in self.damage.items()
+            ),
         }
         return "|".join(f"{key}:{value}" for key, value in parts.items() if value)
+
+    @property
+    def damage(self) -> dict[str, float]:
+        """The shares that keep the scores from showing what the model knows. Cut prompts always count."""
+        shares = {"cut_replies": self.cut_replies, "spoiled_calls": self.spoiled_calls, **self.bad_replies}
+        past_limit = {name: share for name, share in shares.items() if share > LIMITS["unfinished"]}
+        return ({"cut_prompts": self.cut_prompts} if self.cut_prompts else {}) | past_limit
 
     @property
     def revision(self) -> str:

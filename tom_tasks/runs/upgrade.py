@@ -136,6 +136,11 @@ def todays_questions(setup: Setup, benchmark: Benchmark, questions: list[Questio
     return [question | {"story_id": story_ids[question["story_id"]]} for question in questions]
 
 
+def has_blocks_shown(setup: Setup) -> bool:
+    """Whether each logged reply shows by itself if it began inside a reasoning block, so that no guess is needed."""
+    return setup.format >= 6
+
+
 def has_todays_stories(setup: Setup) -> bool:
     """An older run may hold too few stories to tell which of them are the same."""
     return setup.format >= 3
@@ -146,6 +151,6 @@ def has_todays_requests(setup: Setup, scorer: Scorer) -> bool:
         return True
     is_of_the_first = setup.version == "1.0" and scorer.name.startswith(FIRST_BENCHMARKS)
     is_ours = any(scorer in benchmark.scorers for benchmark in OURS)
-    if is_ours and setup.format in (3, 4):  # only the scoring has changed since
+    if is_ours and setup.format in (3, 4, 5):  # its settings tell any change since
         return True
     return setup.format < 3 and not (is_of_the_first and scorer.output_type != "multiple_choice")

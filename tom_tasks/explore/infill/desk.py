@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 from tom_tasks.explore.infill.writing import JUDGE, WRITER, Errand
-from tom_tasks.explore.search.examiner import WAY_OUT
 from tom_tasks.explore.search.folder import Folder
 from tom_tasks.metrics.generation import is_sampled, under_one_name
 from tom_tasks.metrics.replies import answer_text
@@ -30,7 +29,9 @@ class Model:
         backend, given = self._client.backend, under_one_name(self._spec.gen_kwargs)
         requests = []
         for number, (role, prompt, is_retry) in enumerate(errands):
-            terms = Terms(f"The {role}", BUDGETS[role], backend.options.reply_budget, STOPS).under(given)
+            # A passage is meant to be short, so only a model that reasons gets more room.
+            budget = backend.options.reply_budget or (None if backend.reasons else BUDGETS[role])
+            terms = Terms(f"The {role}", BUDGETS[role], budget, STOPS).under(given)
             generation = backend.fitted(terms, GREEDY | given)
             if is_retry and not is_sampled(generation):
                 generation |= RETRYING
@@ -40,7 +41,7 @@ class Model:
 
     @cached_property
     def _client(self) -> Client:
-        return self._spec.connect({}, way_out=WAY_OUT, is_quiet=True)
+        return self._spec.connect({}, has_folder=True)
 
 
 class Desk:

@@ -21,8 +21,6 @@ from tom_tasks.models.client import Client
 from tom_tasks.models.spec import ModelSpec
 from tom_tasks.yaml.exploretom import pack as exploretom
 
-WAY_OUT = "The answers so far are kept: mend the cause, and repeat the command to resume."
-
 
 class Examiner:
     def __init__(
@@ -65,7 +63,7 @@ class Examiner:
     def _client(self) -> Client:
         """A finished run is summed up without it."""
         start = time.perf_counter()
-        client = self._spec.connect({}, way_out=WAY_OUT, is_quiet=True)
+        client = self._spec.connect({}, has_folder=True)
         self.seconds_loading = time.perf_counter() - start
         return client
 
@@ -76,14 +74,9 @@ class Examiner:
         context = backend.context(name, [{"role": "user", "content": question["prompt"]}])
         if not self._likelihood:
             given = under_one_name(self._spec.gen_kwargs)
-            terms = Terms(name, budget_in(own), backend.options.reply_budget, own["until"], scorer).under(
-                given
-            )
-            return [
-                Request(
-                    terms, context, backend.fitted(terms, under_one_name(own) | given), None, question, number
-                )
-            ]
+            terms = Terms(name, budget_in(own), backend.options.reply_budget, own["until"]).under(given)
+            generation = backend.fitted(terms, under_one_name(own) | given)
+            return [Request(terms, context, generation, None, question, number)]
         backend.require_fit(name, None)
         terms, gap = Terms(name, has_options=True), "" if backend.chat_template else " "
         return [

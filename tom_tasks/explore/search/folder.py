@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 
 from tom_tasks.errors import TomTasksError
 from tom_tasks.explore.stories.rows import FORMAT_VERSION
-from tom_tasks.metrics.replies import CutOff
+from tom_tasks.metrics.replies import ENDS
 from tom_tasks.utils.secrets import without_secrets
 from tom_tasks.utils.writing import UNFINISHED, write_whole
 
@@ -69,7 +69,8 @@ class Folder:
                 if batch["format_version"] != FORMAT_VERSION:
                     raise ValueError("another format version")
                 responses.update(batch["responses"])
-                responses.update({key: CutOff(responses[key]) for key in batch.get("cut_off", ())})
+                for end, kind in ENDS.items():
+                    responses.update({key: kind(responses[key]) for key in batch.get(end, ())})
             except (ValueError, KeyError, TypeError) as error:
                 raise TomTasksError(
                     f"{path}, line {number} is damaged ({error})."
@@ -82,8 +83,9 @@ class Folder:
     def save_responses(self, responses: Mapping[str, Any]) -> None:
         self._record_plan()
         batch = {"format_version": FORMAT_VERSION, "responses": responses}
-        if cut_off := [key for key, response in responses.items() if isinstance(response, CutOff)]:
-            batch["cut_off"] = cut_off
+        for end, kind in ENDS.items():
+            if keys := [key for key, response in responses.items() if isinstance(response, kind)]:
+                batch[end] = keys
         with (self.path / CHECKPOINT).open("a", encoding="utf-8") as file:
             file.write(json.dumps(batch) + "\n")
             file.flush()

@@ -12,7 +12,10 @@ logger = logging.getLogger(__name__)
 # A probe changes these, or they only choose the questions, and the audit pairs those that both runs hold.
 MAY_DIFFER = {
     "questions",
-    *(SETTINGS[key].name for key in ("probe", "probe_seed", "probe_left_out", "limit", "partial", "window")),
+    *(
+        SETTINGS[key].name
+        for key in ("probe", "probe_seed", "probe_left_out", "limit", "partial", "window", "left_out")
+    ),
 }
 
 Seeds = list[Run]
