@@ -4,7 +4,7 @@ A family of lm-eval's backends that differs from this has a subclass, which fami
 """
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from functools import cached_property, partial
 from typing import Any
@@ -16,7 +16,7 @@ from tom_tasks.metrics.generation import DEFAULT_BUDGET, NO_STOP, REASONING_BUDG
 from tom_tasks.metrics.helper_models import Role, load_helper_model
 from tom_tasks.metrics.options import Checkpoint, Options
 from tom_tasks.metrics.reasoning import END_THINK, FORMS, opens_block
-from tom_tasks.metrics.request import Terms
+from tom_tasks.metrics.request import Request, Terms
 from tom_tasks.utils.hashes import digest
 from tom_tasks.utils.patching import replaced
 
@@ -179,6 +179,9 @@ class Backend:
                 f"{REAL_WINDOW}, or lower max_gen_toks in --gen_kwargs."
             )
 
+    def require_sound(self, task: str, requests: Sequence[Request]) -> None:
+        """Stops if one of these requests cannot give a true result. None of them has been sent yet."""
+
     # Sending them
 
     @property
@@ -200,6 +203,10 @@ class Backend:
                 decode = partial(_decode_with_marker, self.model.tok_decode, token)
                 stack.enter_context(replaced(self.model, "tok_decode", decode))
             yield
+
+    def sending_likelihoods(self) -> AbstractContextManager[None]:
+        """It holds while likelihood requests are sent."""
+        return nullcontext()
 
     @property
     def seed(self) -> int | None:

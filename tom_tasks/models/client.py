@@ -80,6 +80,7 @@ class Client:
         for places in alike.values():
             own = [requests[at] for at in places]
             self.backend.require_fit(own[0].terms.name, own[0].generation if own[0].is_generative else None)
+            self.backend.require_sound(own[0].terms.name, own)
             cut = preflight.checked_cuts(self.backend, own)
             self._is_cut.update((request, bool(cut) and request.prompt in cut) for request in own)
 

@@ -104,7 +104,8 @@ class Sender:
             with self._backend.unaltered():
                 return sampling.generate(lm, self._backend, partial(self._call, lm.generate_until), requests)
         try:
-            contents = self._call(lm.loglikelihood, requests)
+            with self._backend.sending_likelihoods():
+                contents = self._call(lm.loglikelihood, requests)
             if len(contents) != len(requests):
                 raise ValueError(f"{len(contents)} responses to {len(requests)} requests")
         except UNREADABLE as error:
