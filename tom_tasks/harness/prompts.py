@@ -9,11 +9,16 @@ from tom_tasks.harness.task import TomTask
 from tom_tasks.harness.yaml_keys import refusal
 from tom_tasks.metrics.generation import is_sampled
 from tom_tasks.metrics.question import Question, distinct_orders, request_parts
-from tom_tasks.metrics.reasoning import opens_block, with_block_closed
+from tom_tasks.metrics.reasoning import with_block_closed
 from tom_tasks.models.backend import Backend, Messages
 from tom_tasks.runs import departures
 
 FIXED_PROMPTS = "its prompts are fixed by the method, so they are sent without the chat template and the system instruction."
+BARE_EXAMPLES = (
+    "its prompt asks for reasoning, but the examples of --num_fewshot are bare answers, which would teach the model "
+    "to skip it. Drop --num_fewshot, or run the task without _cot. To show worked examples, write a YAML with "
+    "`fewshot_split: null` and your own `samples` under `fewshot_config`."
+)
 
 Order = dict[str, Any]  # one `listing` of a question's options, with its `target`
 
@@ -30,6 +35,8 @@ class Prompter:
         self.task, self.backend, self.name = task, backend, task.config.task
         if task.options.demos and task.config.num_fewshot:
             raise TomTasksError("tom_demos brings its own examples. Drop --num_fewshot, or tom_demos.")
+        if task.config.num_fewshot and task.rules.scorer.method == "cot" and not _has_own_examples(task):
+            raise TomTasksError(f"{self.name}: {BARE_EXAMPLES}")
         self._template, self._system = backend.chat_template, system_instruction
         if task.has_fixed_prompts and (self._template or self._system):
             backend.warn_once(self.name, "fixed prompts", FIXED_PROMPTS)
@@ -134,11 +141,12 @@ class Prompter:
         return [self._outside_reasoning(context(None))]
 
     def _outside_reasoning(self, context: Any) -> Any:
-        """Inside a reasoning block, the options would be scored as the first words of the reasoning."""
-        if self.task.terms.has_options and isinstance(context, str) and opens_block(context):
-            self._has_closed_a_block = True
-            return with_block_closed(context)
-        return context
+        """Otherwise the options would be scored as the first words of the reasoning, or as part of a header."""
+        if not (self.task.terms.has_options and isinstance(context, str)):
+            return context
+        closed = with_block_closed(context)
+        self._has_closed_a_block |= closed != context
+        return closed
 
     def _reordered(self, text: str, question: Question, order: Order | None) -> str:
         if order is None:
@@ -159,6 +167,14 @@ def orders_asked(task: TomTask, question: Question) -> list[Order]:
 
 def times_asked(task: TomTask, question: Question) -> int:
     return len(orders_asked(task, question)) if question.get("orders") else 1
+
+
+def _has_own_examples(task: TomTask) -> bool:
+    """Whether the user's YAML lists examples, makes them, or words their answers."""
+    examples = task.fewshot_cfg
+    are_listed = examples.samples is not None and examples.split is None  # lm-eval prefers a split
+    are_made = examples.process_docs not in (None, task.config.process_docs)
+    return are_listed or are_made or examples.doc_to_target != task.protocol.get("doc_to_target")
 
 
 def _unrendered(messages: Messages, **_: Any) -> Messages:

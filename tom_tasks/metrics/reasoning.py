@@ -13,28 +13,72 @@ FORMS = {
     "[/THINK]": "[THINK]",  # Magistral
     "<channel|>": "<|channel>thought",  # Gemma 4
     "<|channel|>final<|message|>": "<|channel|>analysis<|message|>",  # gpt-oss
+    "</mm:think>": "<mm:think>",  # MiniMax M3
+    "<|END_THINKING|>": "<|START_THINKING|>",  # Command A
+    "<|close|>think<|sep|>": "<|open|>think<|sep|>",  # Kimi K3
+    "assistant to=user<|message|>": "to=self<|message|>",  # Muse
+    "<|content_text|>": "<|content_thinking|>",  # Inkling
     "assistantfinal": "analysis",  # gpt-oss, with its special tokens dropped
+    "assistant to=user": "to=self",  # Muse, likewise
 }
 CLOSER_OF = {opener: closer for closer, opener in FORMS.items()}
-TAGS = [marker for marker in (*FORMS, *CLOSER_OF) if marker != "analysis"]
-# `analysis` opens a block only where it starts the reply and runs straight into the reasoning.
-MARKER = re.compile("|".join([*map(re.escape, TAGS), r"""^analysis(?=[\w"“(\[])"""]))
+# Plain words open a block only where they start the reply, and `analysis` must run straight into the reasoning.
+PLAIN_OPENERS = {"analysis": r"""^analysis(?=[\w"“(\[])""", "to=self": "^to=self"}
+OPENERS = tuple(opener for opener in CLOSER_OF if opener not in PLAIN_OPENERS)
+MARKER = re.compile("|".join([*map(re.escape, (*FORMS, *OPENERS)), *PLAIN_OPENERS.values()]))
 CLOSER = re.compile("|".join(map(re.escape, FORMS)))
-OPENERS = tuple(opener for opener in CLOSER_OF if opener in TAGS)
+
+# Some forms wrap the answer in markers of its own.
+ANSWER_STARTS = (
+    "<|START_RESPONSE|>",  # Command A
+    "<|open|>response<|sep|>",  # Kimi K3
+    "to=user<|message|>",  # Muse, where it does not reason
+    "to=user",  # the same, with its special tokens dropped
+)
+ANSWER_ENDS = (
+    "<|END_RESPONSE|>",  # Command A
+    "<|close|>",  # Kimi K3
+    "<|end_message|>",  # Inkling
+)
+ANSWER_START = re.compile("^(?:" + "|".join(map(re.escape, ANSWER_STARTS)) + ")")
+ANSWER_END = re.compile("|".join(map(re.escape, ANSWER_ENDS)))
+
+# How a prompt ends -> what must follow before an answer can. The first that fits is taken.
+WAYS_TO_ANSWER = {
+    # In a block whose closing marker stands on no line of its own, or is not all that ends it.
+    "<|channel>thought\n": "<channel|>",
+    "<|channel|>analysis<|message|>": "<|end|><|start|>assistant<|channel|>final<|message|>",
+    "<|START_THINKING|>": "<|END_THINKING|><|START_RESPONSE|>",
+    "<|open|>think<|sep|>": "<|close|>think<|sep|><|open|>response<|sep|>",
+    "to=self<|message|>": "<|eom|><|start|>assistant to=user<|message|>",
+    "<|content_thinking|>": "<|end_message|><|message_model|><|content_text|>",
+    # After a block that the template closed.
+    "<|END_THINKING|>": "<|START_RESPONSE|>",
+    "<|close|>think<|sep|>": "<|open|>response<|sep|>",
+    # In a header that leaves the model to choose between reasoning and answering.
+    "<|eot|><|start|>assistant": " to=user<|message|>",  # Muse
+    "<|start|>assistant": "<|channel|>final<|message|>",  # gpt-oss
+    "<|message_model|>": "<|content_text|>",  # Inkling
+}
+
 UNMARKED_OPENING = "thought\n"  # Gemma 4, with its special tokens dropped: nothing shows where it ends
 MAX_LEAD_IN = 200  # characters; more than this before a block is an answer in its own right
 MIN_BARE_CLOSERS = 0.05  # of a run's replies; fewer may be a model's slips
 
 
 def without_reasoning(reply: str) -> str | None:
-    """What follows the last block. None if a block never closes."""
+    """What follows the last block, without any markers around it. None if a block never closes."""
     text = reply.strip()
     while marker := MARKER.search(text):
         _, closed, answer = text.rpartition(CLOSER_OF.get(marker[0], marker[0]))
         if not closed:
-            return text[: marker.start()].strip() if marker.start() > MAX_LEAD_IN else None
+            return _unwrapped(text[: marker.start()]) if marker.start() > MAX_LEAD_IN else None
         text = answer.strip()
-    return text
+    return _unwrapped(text)
+
+
+def _unwrapped(answer: str) -> str:
+    return ANSWER_END.split(ANSWER_START.sub("", answer))[0].strip()
 
 
 def opens_block(prompt: str) -> bool:
@@ -42,9 +86,14 @@ def opens_block(prompt: str) -> bool:
 
 
 def with_block_closed(prompt: str) -> str:
-    """As a chat template writes it when reasoning is off."""
+    """The prompt up to where the answer begins, as a chat template writes it when reasoning is off."""
+    for ending, way_to_answer in WAYS_TO_ANSWER.items():
+        if prompt.endswith(ending):
+            return prompt + way_to_answer
     opener = next((opener for opener in OPENERS if prompt.rstrip().endswith(opener)), None)
-    return f"{prompt}\n{CLOSER_OF[opener]}\n\n" if opener else prompt
+    if opener is None:
+        return prompt
+    return prompt + WAYS_TO_ANSWER.get(opener, f"\n{CLOSER_OF[opener]}\n\n")
 
 
 def closes_block(reply: str) -> bool:
