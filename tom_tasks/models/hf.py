@@ -1,14 +1,17 @@
 """The backends that run a transformers model in our own process."""
 
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from functools import cached_property
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from functools import cached_property, partial
 from typing import Any
 
 from tom_tasks.errors import TomTasksError
 from tom_tasks.metrics.generation import Generation
 from tom_tasks.metrics.helper_models import Role
 from tom_tasks.metrics.options import Options
+from tom_tasks.metrics.reasoning import closes_block
+from tom_tasks.models import appended_tokens
+from tom_tasks.models.special_markers import MarkerDecoder
 from tom_tasks.models.tokenizing import Tokenizing
 from tom_tasks.utils.hashes import digest
 from tom_tasks.utils.patching import replaced
@@ -54,10 +57,41 @@ class Transformers(Tokenizing):
         network = self.model.model
         return network.get_output_embeddings().weight is network.get_input_embeddings().weight
 
+    def encode(self, text: str) -> list[int]:
+        with self._appending_nothing():
+            return super().encode(text)
+
+    def heed_appended(self, task: str, appended: str) -> None:
+        warning = (
+            f"The tokenizer ends each text with {appended}, after which the model would start a new text. We leave "
+            "it out of this task's requests, and of all likelihood requests that are sent along with them."
+        )
+        self.warn_once(task, "appended", warning)
+
+    def _appending_nothing(self) -> AbstractContextManager[None]:
+        return appended_tokens.left_out(self.model, self.appended) if self.appended else nullcontext()
+
+    def sending_likelihoods(self) -> AbstractContextManager[None]:
+        return self._appending_nothing()
+
     @contextmanager
     def unaltered(self) -> Iterator[None]:
-        """transformers lets the model's own setting beat the budget that `hf` passes."""
-        with super().unaltered(), ExitStack() as stack:
+        """`hf` drops reasoning markers that are special tokens, and the model's own budget beats the one passed."""
+        markers = MarkerDecoder(self.model.tok_decode)  # before a think_end_token changes that method
+        with super().unaltered(), self._appending_nothing(), ExitStack() as stack:
+            decode = partial(_decode_with_markers, self.model.tok_decode, markers)
+            stack.enter_context(replaced(self.model, "tok_decode", decode))
             if defaults := getattr(self.model.model, "generation_config", None):
                 stack.enter_context(replaced(defaults, "max_new_tokens", None))
             yield
+
+
+def _decode_with_markers(
+    decode: Callable[..., str], markers: MarkerDecoder, tokens: Any, skip_special_tokens: bool = True
+) -> str:
+    plain = decode(tokens, skip_special_tokens=skip_special_tokens)
+    marked = markers.with_markers(tokens) if skip_special_tokens and isinstance(tokens, list) else None
+    if marked is None:
+        return plain
+    is_closed_by_users_token = closes_block(plain) and not closes_block(marked)
+    return plain if is_closed_by_users_token else marked
