@@ -37,6 +37,11 @@ def in_memory(model: Any, tokenizer: Any, **arguments: Any) -> Iterator[InMemory
             f"Give a transformers model and its tokenizer, as objects; these are a {type(model).__name__} and a "
             f"{type(tokenizer).__name__}. For a model's name, use lm_eval."
         )
+    if _is_flattened_by_fsdp1(model):
+        raise TomTasksError(
+            "This model is sharded with FSDP1, which keeps its weights flattened outside its own forward pass. "
+            "Use FSDP2 (`fully_shard`, or `fsdp_version: 2` in accelerate's config), or evaluate a saved checkpoint."
+        )
     modes = [(module, module.training) for module in model.modules()]
     model = unwrap_model(model)
     model = getattr(model, "_orig_mod", model)  # a compiled one would compile again for each shape
@@ -56,6 +61,17 @@ def in_memory(model: Any, tokenizer: Any, **arguments: Any) -> Iterator[InMemory
             module.training = training
         if lm is not None:  # the tasks outlive the call, and must not keep the model in memory
             lm._model = lm.pretrained = None
+
+
+def _is_flattened_by_fsdp1(model: Any) -> bool:
+    """FSDP1 marks the parameters that it manages. Inside `summon_full_params` they have their shapes again."""
+    if not any(getattr(parameter, "_fsdp_flattened", False) for parameter in model.parameters()):
+        return False
+    layers = (
+        module for module in model.modules() if isinstance(module, torch.nn.Embedding | torch.nn.Linear)
+    )
+    weights = (getattr(layer, "weight", None) for layer in layers)
+    return not all(isinstance(weight, torch.nn.Parameter) and weight.dim() == 2 for weight in weights)
 
 
 @contextmanager
