@@ -9,7 +9,7 @@ from typing import Any
 
 import datasets
 
-from tom_tasks.api.completions import reply_in
+from tom_tasks.api.completions import CompletionReader
 from tom_tasks.errors import TomTasksError
 from tom_tasks.harness.catalog import load_task
 from tom_tasks.harness.helper_runner import HelperRunner
@@ -84,6 +84,7 @@ class Task:
         self._limit = limit
         self._system_instruction = system_instruction
         self._opened = opened
+        self._completions = CompletionReader(task.options, opened)
         self._load_again = load_again
         self._questions = {question["question_id"]: question for question in task.questions}
         self._helper = HelperRunner.of(task, Backend(None, task.options))
@@ -128,10 +129,8 @@ class Task:
                 "reward takes three lists of one length: prompts, completions and question_id. "
                 "For a single reply, use judge."
             )
-        answered = [
-            self._answered(name, reply_in(name, prompt, completion, self._opened))
-            for name, prompt, completion in zip(question_id, prompts, completions, strict=True)
-        ]
+        replies = self._completions.replies(question_id, prompts, completions, kwargs)
+        answered = [self._answered(name, reply) for name, reply in zip(question_id, replies, strict=True)]
         # Each reply is marked already, and its reward must not depend on the others.
         return [self._reward_of(judgement) for judgement in self._score(answered, opened=False).judgements]
 
