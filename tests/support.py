@@ -198,6 +198,7 @@ def shown_baselines(name):
 
 
 def our_warnings(caplog):
-    """Those about the model and its replies, and not about the data or the number of questions."""
+    """Those about the model and its replies, and not about the data, the number of questions or resuming."""
     ours = (record.getMessage() for record in caplog.records if record.name.startswith("tom_tasks"))
-    return [text for text in ours if "is not the release" not in text and "rests on too little" not in text]
+    usual = ("is not the release", "rests on too little", "If this run is stopped")
+    return [text for text in ours if not any(words in text for words in usual)]

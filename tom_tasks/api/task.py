@@ -9,12 +9,12 @@ from typing import Any
 
 import datasets
 
-from tom_tasks.api.completions import reply_in
+from tom_tasks.api.completions import CompletionReader
 from tom_tasks.errors import TomTasksError
 from tom_tasks.harness.catalog import load_task
 from tom_tasks.harness.helper_runner import HelperRunner
 from tom_tasks.harness.internals import questions_within
-from tom_tasks.harness.prompts import times_asked
+from tom_tasks.harness.prompts import require_worked_examples, times_asked
 from tom_tasks.harness.task import TomTask
 from tom_tasks.metrics.diagnosis import warn_of_faults
 from tom_tasks.metrics.options import as_metadata
@@ -31,6 +31,7 @@ from tom_tasks.replay.prompt_rows import (
     prompt_rows,
     require_replies,
     unasked_ids,
+    without_probe,
 )
 from tom_tasks.replay.reply_files import ReplyRow, as_reply
 
@@ -51,6 +52,7 @@ def load(
     """
     metadata = as_metadata(options)
     task = load_task(name, metadata).configured(num_fewshot, gen_kwargs)
+    require_worked_examples(task)
     # Another process may have another environment, and another working folder.
     if data := task.options.data:
         metadata["tom_data"] = data if data == "sample" else Path(data).resolve()
@@ -84,6 +86,7 @@ class Task:
         self._limit = limit
         self._system_instruction = system_instruction
         self._opened = opened
+        self._completions = CompletionReader(task.options, opened)
         self._load_again = load_again
         self._questions = {question["question_id"]: question for question in task.questions}
         self._helper = HelperRunner.of(task, Backend(None, task.options))
@@ -128,10 +131,8 @@ class Task:
                 "reward takes three lists of one length: prompts, completions and question_id. "
                 "For a single reply, use judge."
             )
-        answered = [
-            self._answered(name, reply_in(name, prompt, completion, self._opened))
-            for name, prompt, completion in zip(question_id, prompts, completions, strict=True)
-        ]
+        replies = self._completions.replies(question_id, prompts, completions, kwargs)
+        answered = [self._answered(name, reply) for name, reply in zip(question_id, replies, strict=True)]
         # Each reply is marked already, and its reward must not depend on the others.
         return [self._reward_of(judgement) for judgement in self._score(answered, opened=False).judgements]
 
@@ -165,6 +166,7 @@ class Task:
     def _answered(self, request_id: str, text: str) -> tuple[Question, Response]:
         """A request's question, and the response that holds only this reply."""
         require_replies(self._task)
+        request_id = without_probe(request_id)
         if not self._task.asks_several_times:
             if request_id in self._questions:
                 return self._questions[request_id], text

@@ -8,6 +8,7 @@ from typing import Any
 from tom_tasks.commands.model_flags import key_values
 from tom_tasks.errors import TomTasksError
 from tom_tasks.harness.catalog import load_task
+from tom_tasks.harness.prompts import require_worked_examples
 from tom_tasks.harness.task import FEWSHOT_SEED, TomTask
 from tom_tasks.replay import batch
 from tom_tasks.replay.prompt_rows import PromptRow, prompt_rows, require_replies
@@ -43,7 +44,9 @@ def run(args: argparse.Namespace) -> None:
     is_batch = args.format != "jsonl"
     if is_batch and not args.model:
         raise TomTasksError(f"--format {args.format} needs --model NAME, since each request names its model.")
-    requests = prompt_rows(task_of(args), args.limit, args.system_instruction)
+    task = task_of(args)
+    require_worked_examples(task)
+    requests = prompt_rows(task, args.limit, args.system_instruction)
     lines = [json.dumps(_row(request, args)).encode() + b"\n" for request in requests]
     parts = list(batch.split(lines)) if is_batch else [lines]
     for number, part in enumerate(parts, 1):

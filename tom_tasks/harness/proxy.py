@@ -29,7 +29,7 @@ class ModelProxy:
         return self._merged(instances, replies, self._client.sender.pass_on(others) if others else [])
 
     def loglikelihood(self, instances: list[Instance]) -> list[Any]:
-        """No backend is changed for likelihoods, so all go in one call, which keeps sharded ranks in step."""
+        """All go in one call, which keeps sharded ranks in step."""
         ours, others = self._ours_and_others(instances)
         if not ours:
             return self._client.sender.pass_on(others)

@@ -141,6 +141,7 @@ class Client:
             task = own[0].terms.name
             backend = (backends or {}).get(task, self.backend)
             backend.require_fit(task, own[0].generation if own[0].is_generative else None)
+            backend.require_sound(task, own)
             cut = preflight.checked_cuts(backend, own)
             self._is_cut.update((request, bool(cut) and request.prompt in cut) for request in own)
         if requests and self._store and not self._is_claimed:
