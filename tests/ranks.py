@@ -1,6 +1,7 @@
 """Runs an evaluation in two processes, as `accelerate launch` would."""
 
 import multiprocessing
+from contextlib import suppress
 
 import torch
 
@@ -19,8 +20,9 @@ def in_two_processes(model, evaluate):
         torch.set_num_threads(1)  # a forked process must not wait for its parent's threads
         first_end.close()
         join(model, 1, second_end)
-        evaluate()
-        second_end.send(model.requests)
+        with suppress(EOFError, BrokenPipeError):  # rank 0 has stopped
+            evaluate()
+            second_end.send(getattr(model, "requests", []))
 
     process = context.Process(target=second)
     process.start()
@@ -28,7 +30,7 @@ def in_two_processes(model, evaluate):
     join(model, 0, first_end)
     try:
         results = evaluate()
-        model.requests += first_end.recv()
+        getattr(model, "requests", []).extend(first_end.recv())
         for samples in results.get("samples", {}).values():
             samples.sort(key=lambda sample: sample["doc_id"])
         return results

@@ -88,7 +88,8 @@ def test_the_cut_prompts_are_those_that_the_server_gets_cut(server, caplog):
     cut = sum(body["prompt"][0] not in whole["input_ids"] for body in server.bodies)
     assert 0 < cut < 21
     assert f"{cut} of 21 prompts do not fit the model's window of 242" in our_warnings(caplog)[0]
-    assert results["configs"]["mmtom_qa"]["metadata"]["signature"].endswith("|window:242")
+    signature = results["configs"]["mmtom_qa"]["metadata"]["signature"]
+    assert signature.endswith(f"|window:242|damage:cut_prompts={cut / 21:.0%}")
 
 
 @pytest.mark.parametrize("task", ["mmtom_qa", "mmtom_qa_mc"])

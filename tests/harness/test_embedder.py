@@ -128,8 +128,8 @@ def test_writers_at_once_never_show_a_reader_half_an_entry():
 def test_a_cache_that_cannot_be_written_warns_once(caplog):
     cache_folder().write_text("a file")
     assert scores(evaluate("fantom_short"), "fantom_short")["all_star"] == 1.0
-    [warning] = our_warnings(caplog)
-    assert "TOM_TASKS_CACHE" in warning
+    assert [text.split()[0] for text in our_warnings(caplog)] == ["Replies", "Embeddings"]
+    assert all("TOM_TASKS_CACHE" in text for text in our_warnings(caplog))
 
 
 def test_its_memory_is_bounded(batches, monkeypatch):

@@ -36,7 +36,7 @@ def test_a_standard_run_has_the_released_fields_and_its_prompts():
         (SHOTS, {"num_fewshot": 3}, {"shots": "3"}),
         (SHOTS, {"fewshot_random_seed": 7}, {"shots-seed": "7"}),
         (SHOTS | CHAT, {"fewshot_as_multiturn": False}, {"shots-turns": "one"}),
-        ({}, CHAT, {"chat": "yes"}),
+        ({}, CHAT, {"chat": "yes", "budget": "4096"}),
         (CHAT, {"metadata": {"enable_thinking": False}}, {"thinking": "off"}),
         ({}, {"gen_kwargs": "max_gen_toks=64"}, {"budget": "64"}),
         ({}, {"gen_kwargs": "max_tokens=64"}, {"budget": "64"}),
@@ -114,7 +114,7 @@ def test_a_window_counts_only_if_it_cuts():
         return fields(metadata={"pretrained": "HuggingFaceTB/SmolLM2-135M", "max_length": window})
 
     assert changed(fields(), within(4000)) == {}
-    assert changed(fields(), within(100)) == {"window": "100"}
+    assert changed(fields(), within(100)) == {"window": "100", "damage": "cut_prompts=100%"}
 
 
 @pytest.mark.parametrize(

@@ -5,12 +5,12 @@ import re
 import sqlite3
 
 import pytest
-from lm_eval.api.model import CachingLM
 from lm_eval.models.huggingface import HFLM
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer, GPT2Config, GPT2LMHeadModel
 
 import tom_tasks
 from tests.harness.test_backends import COMPLETIONS, TOKENIZER, run
+from tests.harness.test_seam import write_other_task
 from tests.support import ScriptedLM, evaluate, load_task, log_run, our_warnings, scores
 from tom_tasks.errors import TomTasksError
 from tom_tasks.harness.prompts import Prompter
@@ -38,22 +38,21 @@ def kept_in(error):
         ("<think>First I should", "length"),
         ({"content": None, "reasoning_content": "First I should"}, "length"),
         ({"content": "", "reasoning_content": "First I should"}, "length"),
-        ("Okay, let me see what the story says about the", "length"),
     ],
-    ids=["in the reply", "set apart", "set apart and blank", "opened by the template"],
+    ids=["in the reply", "set apart", "set apart and blank"],
 )
 def test_a_reasoning_server_under_default_flags_stops_within_twenty_requests(server, reply):
     server.content = lambda _: reply
-    with pytest.raises(TomTasksError, match="max_gen_toks=4096"):
+    with pytest.raises(TomTasksError, match="max_gen_toks=16384"):
         run(server, CHAT, "tom_generate")
     assert len(server.bodies) <= 20
 
 
 def test_reasoning_that_fits_one_tasks_budget_does_not_vouch_for_the_others():
     model = ScriptedLM(lambda r: r.doc["target"] if r.task_name == "bigtom" else "<think>First I should")
-    with pytest.raises(TomTasksError, match="still reasoning"):
-        evaluate(["tomi", "bigtom", "opentom"], model)
-    assert len(model.requests) <= 20
+    results = evaluate(["tomi", "bigtom", "opentom"], model)
+    assert [bool(scores(results, task)) for task in ("tomi", "bigtom", "opentom")] == [False, True, False]
+    assert sum(request.task_name != "bigtom" for request in model.requests) <= 12
 
 
 @pytest.mark.parametrize(("window", "budget"), [(None, 4096), (32768, 4096), (4096, 2048)])
@@ -70,7 +69,7 @@ def test_a_template_that_reasons_gets_a_budget_for_it_unasked(window, budget):
     assert results["configs"]["mmtom_qa"]["metadata"]["signature"].endswith(f"|budget:{budget}")
 
 
-@pytest.mark.parametrize(("ending", "budget"), [("", 4096), ("<think>\n\n</think>\n", 32)])
+@pytest.mark.parametrize(("ending", "budget"), [("", 4096), ("<think>\n\n</think>\n", 2250)])
 def test_a_template_with_a_switch_reasons_unless_it_closes_the_block_itself(ending, budget):
     model = HFLM(
         GPT2LMHeadModel(GPT2Config(n_embd=8, n_layer=1, n_head=1)), tokenizer=TOKENIZER, max_length=9000
@@ -119,7 +118,7 @@ def test_failed_requests_stop_the_run_and_only_they_are_asked_again(
     failing = {question["prompt"] for question in questions[20:]}
     server.content = lambda body: failure if body["messages"][-1]["content"] in failing else right(body)
     cache, model_args = str(tmp_path / "replies") if has_cache else None, {"num_concurrent": concurrent}
-    with pytest.raises(TomTasksError, match="5 of 9 requests failed") as error:
+    with pytest.raises(TomTasksError, match=r"5 of 25 (requests failed|questions)") as error:
         run(server, CHAT, "tomi", model_args, use_cache=cache)
     server.content, server.bodies = right, []
     assert (
@@ -145,8 +144,8 @@ def test_a_refusal_is_the_models_own_and_counts_as_wrong(server):
 @pytest.mark.parametrize(
     ("backend", "first", "second", "cause"),
     [
-        (CHAT, {"model": "one"}, {"model": "two"}, "another model"),
-        ("local-completions", COMPLETIONS, COMPLETIONS | {"max_length": 32768}, "another window"),
+        (CHAT, {"model": "one"}, {"model": "two"}, "model"),
+        ("local-completions", COMPLETIONS, COMPLETIONS | {"max_length": 32768}, "max_length and window"),
     ],
 )
 def test_a_cache_that_was_filled_under_another_model_or_window_stops(
@@ -155,7 +154,7 @@ def test_a_cache_that_was_filled_under_another_model_or_window_stops(
     cache = str(tmp_path / "replies")
     for _ in range(2):
         run(server, backend, "mmtom_qa", first, use_cache=cache)
-    with pytest.raises(TomTasksError, match=f"filled under {cause}"):
+    with pytest.raises(TomTasksError, match=f"differs in {cause},"):
         run(server, backend, "mmtom_qa", second, use_cache=cache)
     assert len(server.bodies) == 21
 
@@ -177,33 +176,6 @@ def test_a_budget_that_cuts_prompts_stops_and_leaves_its_cache_free_for_the_way_
     assert len(server.bodies) == 21
 
 
-@pytest.mark.parametrize("is_the_same", [True, False])
-def test_a_server_at_another_address_must_repeat_the_cached_replies(server, tmp_path, is_the_same):
-    cache = str(tmp_path / "replies")
-    before = run(server, CHAT, "mmtom_qa", use_cache=cache)["results"]
-    moved = {"base_url": server.url + "/elsewhere"}
-    if not is_the_same:
-        server.content = lambda _: "b"
-        with pytest.raises(TomTasksError, match="this model's replies differ"):
-            run(server, CHAT, "mmtom_qa", moved, use_cache=cache)
-    assert run(server, CHAT, "mmtom_qa", moved if is_the_same else {}, use_cache=cache)["results"] == before
-
-
-def test_a_cache_with_no_stamp_is_used_once_its_replies_recur(tmp_path):
-    plain = ScriptedLM()
-    evaluate("opentom", plain)
-    older = CachingLM(
-        ScriptedLM(lambda r: "" if r.doc_id == 99 else r.doc["target"]), str(tmp_path / "c_rank0.db")
-    )
-    older.generate_until(plain.requests)
-    flags = {"use_cache": str(tmp_path / "c"), "metadata": {"model": "m"}}
-    with pytest.raises(TomTasksError, match="this model's replies differ"):
-        evaluate("opentom", ScriptedLM(lambda _: "Pass"), **flags)
-    model = ScriptedLM()
-    assert scores(evaluate("opentom", model, **flags), "opentom")["macro_f1"] == 1
-    assert [request.doc_id for request in model.requests] == [*range(16), 99]
-
-
 def test_other_weights_under_the_same_name_do_not_share_a_cache(tmp_path):
     def evaluated(network):
         return evaluate(
@@ -212,16 +184,16 @@ def test_other_weights_under_the_same_name_do_not_share_a_cache(tmp_path):
 
     first, second = (GPT2LMHeadModel(GPT2Config(n_embd=8, n_layer=1, n_head=1)) for _ in range(2))
     assert evaluated(first)["results"] == evaluated(first)["results"]
-    with pytest.raises(TomTasksError, match="filled under another model"):
+    with pytest.raises(TomTasksError, match="differs in weights"):
         evaluated(second)
 
 
 def test_a_server_that_ignores_echo_stops_and_its_ties_are_not_cached(server, tmp_path):
-    with pytest.raises(TomTasksError, match=r"all options tie.*`echo`"):
+    with pytest.raises(TomTasksError, match=r"every log-likelihood is 0.*`echo`"):
         run(server, "local-completions", "bigtom_mc", COMPLETIONS, use_cache=str(tmp_path / "c"))
     assert len(server.bodies) <= 20
     with sqlite3.connect(tmp_path / "c_rank0.db") as cache:
-        assert cache.execute("SELECT key FROM unnamed").fetchall() == [("tom-tasks",)]
+        assert cache.execute("SELECT key FROM unnamed").fetchall() == []
 
 
 @pytest.mark.parametrize(("backend", "model_args"), [("local-completions", COMPLETIONS), ("gguf", {})])
@@ -244,23 +216,14 @@ def test_a_late_nan_stops_the_run_and_the_other_responses_are_kept():
     assert {request.doc_id for request in model.requests} == {20}
 
 
-def test_a_stop_comes_before_other_tasks_are_paid_for_and_leaves_the_model_as_it_was(tmp_path):
-    (tmp_path / "docs.jsonl").write_text('{"text": "Say a."}\n')
-    (tmp_path / "other.yaml").write_text(
-        f"task: other\ndataset_path: json\ndataset_kwargs: {{data_files: {tmp_path}/docs.jsonl}}\ntest_split: train\n"
-        "output_type: loglikelihood\ndoc_to_text: text\ndoc_to_target: text\n"
-    )
-    model = ScriptedLM(lambda _: "<think>So", lambda _: -1.0)
-    before = set(vars(model))
-    with pytest.raises(TomTasksError, match="still reasoning"):
-        evaluate(["other", "mmtom_qa"], model, include=tmp_path)
-    assert {request.task_name for request in model.requests} == {"mmtom_qa"}
-    model.reply = lambda request: request.doc["target"]
-    assert (
-        scores(evaluate(["other", "mmtom_qa"], model, include=tmp_path, bootstrap_iters=0), "mmtom_qa")["acc"]
-        == 1
-    )
-    assert set(vars(model)) == before
+def test_a_spoiled_task_costs_only_its_trial_and_leaves_the_model_as_it_was(tmp_path):
+    write_other_task(tmp_path)
+    model = ScriptedLM(lambda _: "<think>So", lambda request: -1.0 - request.idx)
+    before = dict(vars(model))
+    results = evaluate(["other", "mmtom_qa"], model, include=tmp_path)
+    assert (scores(results, "other"), scores(results, "mmtom_qa")) == ({"acc": 1}, {})
+    assert sum(request.task_name == "mmtom_qa" for request in model.requests) == 16
+    assert vars(model) == before
 
 
 def test_flan_t5_stops_where_lm_eval_overwrote_its_head_and_runs_by_the_way_out():

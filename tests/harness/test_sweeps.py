@@ -66,7 +66,6 @@ def test_a_killed_run_resumes_to_the_same_scores(tmp_path):
 
     def dying(request):
         if len(killed.requests) > 50:
-            killed.cache_hook.dbdict.commit()
             raise KeyboardInterrupt
         return reply(request)
 

@@ -163,7 +163,7 @@ def test_earlier_rounds_outlive_an_interrupt_or_a_dead_backend(ending, own, load
 
     loaded.scripts = {"hf": reply}
     assert own(BELIEFS, "tomi") in (1, 130)
-    assert "responses so far are kept" in capsys.readouterr().err + caplog.text
+    assert "replies so far are kept" in capsys.readouterr().err + caplog.text
 
 
 @pytest.mark.parametrize(

@@ -81,7 +81,7 @@ def test_flags_reach_both_calls_and_a_second_run_is_served_from_the_cache(loaded
         tmp_path / "c",
     ]
     assert run("cot", "mmtom_qa", *flags) == run("cot", "mmtom_qa", *flags) == 0
-    assert [request.args[1]["max_gen_toks"] for request in loaded[0].requests] == [256] * 3 + [32] * 3
+    assert [request.args[1]["max_gen_toks"] for request in loaded[0].requests] == [4096] * 6
     assert all(re.fullmatch("<system>Hi<user>[^<]+<assistant>", prompt) for prompt in loaded[0].prompts)
     assert loaded[1].requests == []
 
@@ -293,7 +293,6 @@ def test_run_fails_exactly_when_it_cannot_save_and_still_prints_its_scores(outpu
 def test_a_killed_tune_resumes_from_any_stage(loaded, tmp_path, capsys):
     def reply(request):
         if len(loaded[-1].requests) == kill_at:
-            loaded[-1].cache_hook.dbdict.commit()
             raise KeyboardInterrupt
         return "negative"
 

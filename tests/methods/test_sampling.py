@@ -114,7 +114,6 @@ def test_each_seed_and_sample_is_its_own_request_and_resumes(backend, concurrent
 def test_a_killed_vote_keeps_each_sample(loaded, tmp_path):
     def reply(_):
         if len(loaded) == 1 and len(loaded[0].requests) == 8:
-            loaded[0].cache_hook.dbdict.commit()
             raise KeyboardInterrupt
         return f"a ({sum(len(model.requests) for model in loaded)})"
 

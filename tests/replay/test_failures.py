@@ -40,7 +40,6 @@ def message(content, reason="stop", **more):
         (lambda line: result(line, "Well", "abort"), "broke it off (finish_reason abort)"),
         (lambda line: result(line, "Well", "error"), "broke it off (finish_reason error)"),
         (lambda line: result(line, None, "content_filter"), "content filter"),
-        (lambda line: answered(line, message(None, refusal="Not this.")), "refusal: Not this"),
         (lambda line: answered(line, {"error": {"message": "Use top_p."}}, 400), "status 400: Use top_p"),
         (
             lambda line: answered(line, {"status": "failed", "output": [], "error": {"message": "Down."}}),

@@ -132,7 +132,7 @@ def test_a_batch_file_is_one_that_providers_take(tool, tmp_path, monkeypatch):
         "model": "m", "messages": 0, "max_tokens": 4096, "temperature": 0, "reasoning_effort": "low"
     }  # fmt: skip
     whole = tool.batch("fantom_short", *SAMPLE)
-    assert whole[0]["body"]["max_completion_tokens"] == 256
+    assert whole[0]["body"]["max_completion_tokens"] == 4096
     monkeypatch.setattr(batch, "MAX_REQUESTS", 30)
     tool.batch("fantom_short", *SAMPLE)
     assert [len(read(path)) for path in sorted(tmp_path.glob("prompts-*"))] == [30, 30, 19]
@@ -171,7 +171,7 @@ def test_a_partial_run_scores_what_it_has_and_is_marked(tool, rows, tmp_path, ca
         "mmtom_qa", ScriptedLM(lambda r: coin(r.args[0])), samples={"mmtom_qa": list(range(5, 21))}
     )
     assert scored["results"] == live["results"]
-    assert tool.printed.out.endswith("|chat:unknown|replies:outside|partial:5-of-21-missing\n")
+    assert tool.printed.out.endswith("|chat:unknown|budget:4096|replies:outside|partial:5-of-21-missing\n")
     main(["report", str(tmp_path / "runs")])
     assert "partial: 5-of-21-missing" in capsys.readouterr().out
     assert (

@@ -66,7 +66,7 @@ def evaluate_live(
     asking = arguments.get("system_instruction"), arguments.get("fewshot_as_multiturn", False)
     prompters = [Prompter(task, backend_of(model, task.options, template), *asking) for task in tasks]
     store = None if is_training else _store_of(lm)
-    with Client(lm, backend, outer_call.get("torch_random_seed"), store) as client:
+    with Client(lm, backend, outer_call.get("torch_random_seed"), store, is_training=is_training) as client:
         sittings = []
         for prompter in prompters:
             identity = {**prompter.task.setup.model_arguments, **identity_of(model_args)}

@@ -83,11 +83,6 @@ class Backend:
         """Whether it is a chat API, which renders the template itself."""
         return not isinstance(self._rendered, str)
 
-    @property
-    def shows_its_prompts(self) -> bool:
-        """Whether we see all that the model reads, so that we need not guess at a template."""
-        return self.count_tokens("") is not None
-
     @cached_property
     def reasons(self) -> bool:
         """Whether its chat template, as it is set, has the model reason before it answers."""

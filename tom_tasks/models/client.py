@@ -46,6 +46,7 @@ class Client:
         store: ReplyStore | None,
         *,
         is_quiet: bool = False,
+        is_training: bool = False,
         explained: Callable[[], AbstractContextManager[None]] = nullcontext,
     ) -> None:
         """`lm` is the model, or the cache in front of it. `explained` may put the model's errors in our words."""
@@ -56,6 +57,7 @@ class Client:
         self._store = store
         self._is_claimed = self._has_given_up = False
         self._explained = explained
+        self._is_training = is_training  # an early checkpoint may never get past its reasoning, and scores 0
         self._is_cut: WeakKeyDictionary[Request, bool] = WeakKeyDictionary()  # for each prepared request
         self.start_run(seed)
 
@@ -198,12 +200,11 @@ class Client:
 
         asked = [request for request, reply in zip(requests, replies, strict=True) if reply.is_answer]
         answers = [reply for reply in replies if reply.is_answer]
+        is_telling = task not in self._answered or len(requests) >= TRIAL  # a few more may all fail by chance
         if not requests[0].is_generative:
             if fault := soundness.fault_in_likelihoods(answers):
                 self.sender.discard(soundness.spoiled(asked, answers))
-        elif (
-            task not in self._answered or len(requests) >= TRIAL
-        ):  # a few more may all be unfinished by chance
+        elif not self._is_training and is_telling:
             fault = soundness.fault_in_replies(asked, answers)
         if fault:
             self.give_up(task, fault)
@@ -223,7 +224,6 @@ class Client:
             if reasoning.shows_opened_block(texts):
                 self._opened_by_server.add(task)
             server_opens = task in self._opened_by_server
-        server_opens &= not self.backend.shows_its_prompts
         return with_blocks_shown([request.prompt for request in requests], replies, server_opens)
 
 

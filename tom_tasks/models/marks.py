@@ -51,12 +51,15 @@ def as_read(backend: Backend, request: Request, reply: Reply) -> Reply:
     """With what we can tell of how it ended, and with our marker for the end of its reasoning."""
     if not (request.is_generative and reply.is_answer):
         return reply
-    text, end = reply.text, reply.end
+    text, end, marker = reply.text, reply.end, getattr(backend.model, "think_end_token", None)
     if backend.chat_template is None:  # a base model runs on until its budget or a stop string ends it
         end = "unknown"
     elif end == "unknown" and (tokens := backend.count_tokens(text)) is not None:
-        end = "cut_off" if tokens >= budget_in(request.generation) else "unknown"
-    marker = getattr(backend.model, "think_end_token", None)
+        budget = budget_in(request.generation)
+        if tokens >= budget:
+            end = "cut_off"
+        elif tokens < budget / 2 and marker is None:  # the text may have fewer tokens than the model wrote
+            end = "done"
     if isinstance(marker, str) and marker not in FORMS:
         text = text.replace(marker, END_THINK)
     return replace(reply, text=text, end=end)

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from tom_tasks.metrics.generation import REASONING_BUDGET, budget_in
+from tom_tasks.metrics.reasoning import UNMARKED_OPENING, closes_block
 from tom_tasks.metrics.replies import Reply
 from tom_tasks.metrics.request import Request
 
@@ -25,9 +26,12 @@ def fault_in_transfer(replies: Sequence[Reply]) -> str | None:
         lost += blocked if len(blocked) > MOST * len(replies) else []
     if lost:
         cause = commonest_failure(lost)
+        advice = (
+            " If the server's window is too small, lower max_gen_toks in --gen_kwargs." if blocked else ""
+        )
         return (
             f"{len(lost)} of {len(replies)} requests failed: {cause}. A failed request is not a wrong answer, so "
-            "mend that and repeat the run. If the server's window is too small, lower max_gen_toks in --gen_kwargs."
+            f"mend that and repeat the run.{advice}"
         )
     if len(models := sorted({reply.served_by for reply in replies} - {""})) > 1:
         return (
@@ -69,18 +73,30 @@ def fault_in_replies(requests: Sequence[Request], replies: Sequence[Reply]) -> s
     """A score under a large budget or the user's own stands, unless no reply at all gets past its reasoning."""
     budget = budget_in(requests[0].generation)
     is_chosen = requests[0].terms.given_budget is not None or budget >= REASONING_BUDGET
+    unfinished = [reply for reply in replies if reply.state == "unfinished"]
     # A model that ends its reply in the middle of its reasoning would do no better with more room.
-    unfinished = sum(reply.state == "unfinished" and reply.end != "done" for reply in replies)
+    lacking_room = sum(reply.end != "done" for reply in unfinished)
     most = MOST if len(replies) >= FEW_REPLIES else MOST_OF_FEW
-    if unfinished < len(replies) and (is_chosen or unfinished <= most * len(replies)):
+    if len(unfinished) < len(replies) and (is_chosen or lacking_room <= most * len(replies)):
         return None
-    count = f"{unfinished} of {len(replies)} replies were still reasoning"
+    count = f"{len(unfinished)} of {len(replies)} replies were still reasoning"
     if window := window_that_cut_replies(requests, replies):
         return f"{count} when they filled the server's window of {window} tokens. Serve the model with a longer one."
     return (
         f"{count} when their budget of {budget} tokens ran out. Raise it, as in --gen_kwargs "
-        f"max_gen_toks={max(REASONING_BUDGET, 4 * budget)}, or turn the model's reasoning off."
+        f"max_gen_toks={max(REASONING_BUDGET, 4 * budget)}, or turn the model's reasoning off.{_marker_hint(replies)}"
     )
+
+
+def _marker_hint(replies: Sequence[Reply]) -> str:
+    """A backend may drop a closing marker that we do not know, as a special token."""
+    may_have_ended = any(reply.end != "cut_off" or UNMARKED_OPENING in reply.text[:20] for reply in replies)
+    if may_have_ended and not any(closes_block(reply.text) for reply in replies):
+        return (
+            " If the replies did finish, the backend has dropped their closing marker: give that token's number "
+            "as think_end_token in --model_args."
+        )
+    return ""
 
 
 def window_that_cut_replies(requests: Sequence[Request], replies: Sequence[Reply]) -> int | None:

@@ -57,22 +57,21 @@ class ReplyStore:
             if self.entries[STAMP] == claimant:
                 self._stamp = claimant
                 return
-        self._stamp = self.entries.get(STAMP, {})
-        stored = self._stamp.get("identity")
+        stamp = self.entries.get(STAMP, {})
+        stored = stamp.get("identity")
         if identity is not None and stored == identity:
+            self._stamp = stamp
             return
-        code = fingerprint([stored, identity, self._stamp.get("claimant")])
+        code = fingerprint([stored, identity, stamp.get("claimant")])
         if confirmation != code:
             raise TomTasksError(
                 f"{self.file} {_doubt(stored, identity)}, and its replies would be scored as this run's. Give "
                 "--use_cache a new file. Or, if you know that this very model gave them, add "
                 f'"tom_same_model": "{code}" to --metadata.'
             )
-        if (
-            not self._stamp
-        ):  # in a file that was filled without us, a failed request looks like an empty reply
+        if not stamp:  # lm-eval stores a failed request as an empty reply
             self.forget([key for key, content in self.entries.items() if content in ("", None)])
-        self._stamp = self.entries[STAMP] = ours | self._stamp | {"identity": identity}
+        self._stamp = self.entries[STAMP] = ours | stamp | {"identity": identity}
 
     def sample_tag(self, task: str, is_seeded: bool) -> str:
         """It goes into the key of each sample. Earlier releases put a digest of the task's set-up there.
@@ -162,4 +161,4 @@ def _doubt(stored: Identity, identity: Identity) -> str:
     if identity is None:
         return "was filled by a named model, while nothing names this one"
     differing = sorted(key for key in {*stored, *identity} if stored.get(key) != identity.get(key))
-    return f"was filled under another {' and '.join(differing)}"
+    return f"was filled by a model that differs in {' and '.join(differing)}"
