@@ -7,7 +7,7 @@ that looks at it, and it copies out only named keys and digests.
 import os
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import datasets
@@ -82,7 +82,13 @@ class Options:
     arguments_digest: str = ""  # of all that may change its replies
     add_bos_token: bool | None = None
     backend_strips_reasoning: bool = False
-    thinking: bool | None = None
+    thinking: bool | None = None  # enable_thinking
+    template_arguments: Mapping[str, Any] = field(default_factory=dict, hash=False)  # chat_template_args
+
+    @property
+    def asked_thinking(self) -> bool | None:
+        """In either place. As on `hf`, the argument of its own comes first."""
+        return self.template_arguments.get("enable_thinking") if self.thinking is None else self.thinking
 
 
 def read_options(metadata: Mapping[str, Any]) -> Options:
@@ -118,6 +124,7 @@ def read_options(metadata: Mapping[str, Any]) -> Options:
         add_bos_token=metadata.get("add_bos_token"),
         backend_strips_reasoning=metadata.get("think_end_token") is not None,
         thinking=metadata.get("enable_thinking"),
+        template_arguments=_template_arguments(metadata),
     )
 
 
@@ -158,6 +165,11 @@ def _digest(arguments: Mapping[str, Any]) -> str:
 
 def _first_number(metadata: Mapping[str, Any], *keys: str) -> int | None:
     return next((int(metadata[key]) for key in keys if str(metadata.get(key)).isdecimal()), None)
+
+
+def _template_arguments(metadata: Mapping[str, Any]) -> dict[str, Any]:
+    given = metadata.get("chat_template_args")
+    return without_secrets(given) if isinstance(given, Mapping) else {}
 
 
 def _trusts_remote_code(metadata: Mapping[str, Any]) -> bool:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from tom_tasks.metrics.generation import NO_STOP, is_sampled
+from tom_tasks.metrics.generation import NO_STOP, Generation, is_sampled
 from tom_tasks.metrics.options import Options
 from tom_tasks.utils.hashes import fingerprint
 from tom_tasks.utils.secrets import CREDENTIAL
@@ -15,6 +15,7 @@ Config = Mapping[str, Any]  # a task's, as lm-eval dumps it or as its YAML has i
 WORDING = {"doc_to_text": None, "doc_to_choice": None, "description": "", "gen_prefix": None}
 DELIMITERS = {"target_delimiter": " ", "fewshot_delimiter": "\n\n"}
 GREEDY = {"do_sample": False, "temperature": 0}
+OF_TEMPLATE = ("thinking", "template_args")  # a task with fixed prompts is sent without it
 # Any other text in --gen_kwargs may be a secret, so only its key is named; a credential's not even that.
 NAMED_ARGUMENTS = frozenset(
     {"reasoning_effort", "reasoning", "thinking", "verbosity", "chat_template_kwargs", "response_format"}
@@ -64,6 +65,14 @@ def settings_of(
     return found | {"system": fingerprint(system) if system else "", "chat": "yes" if is_chat else "no"}
 
 
+def as_sent(asked: Mapping[str, Any], sent: Mapping[str, Any], protocol: Config) -> dict[str, Any]:
+    """The settings that were `asked` for, corrected by those of `Backend.signed`."""
+    found = {key: value for key, value in sent.items() if asked["chat"] == "yes" or key not in OF_TEMPLATE}
+    if "sampling" in found:
+        found["sampling"] = _sampling(found["sampling"], protocol)
+    return {**asked, **found}
+
+
 def story_settings(options: Options) -> dict[str, Any]:
     """Those of generated stories."""
     return {"stories": str(options.stories), "story_seed": str(options.seed)}
@@ -94,18 +103,29 @@ def _of_replies(config: Config, protocol: Config) -> dict[str, str]:
     }
     if config.get("output_type") != "generate_until":
         return found
-    given = dict(config["generation_kwargs"])
+    given = config["generation_kwargs"]
     standard = GREEDY | protocol.get("generation_kwargs", {})
-    stops = given.pop("until", None)
-    budget = given.pop("max_gen_toks", "unset")
+    stops = given.get("until")
+    budget = given.get("max_gen_toks", "unset")
     if is_sampled(given) and "seed" in given:
-        found["seed"] = re.sub(r"\W", "_", seed_setting(given.pop("seed")))
-    described = [_argument(key, value) for key, value in sorted(given.items()) if value != standard.get(key)]
+        found["seed"] = re.sub(r"\W", "_", seed_setting(given["seed"]))
     return found | {
         "budget": "" if budget == standard.get("max_gen_toks", "unset") else str(budget),
-        "sampling": ",".join(text for text in described if text),
+        "sampling": _sampling(given, protocol),
         "stops": "" if stops in (standard.get("until"), [NO_STOP]) else fingerprint(stops),
     }
+
+
+def _sampling(generation: Generation, protocol: Config) -> str:
+    """The arguments that are not the protocol's, and that have no setting of their own."""
+    standard = GREEDY | protocol.get("generation_kwargs", {})
+    apart = ("until", "max_gen_toks", "seed") if is_sampled(generation) else ("until", "max_gen_toks")
+    described = [
+        _argument(key, value)
+        for key, value in sorted(generation.items())
+        if key not in apart and value != standard.get(key)
+    ]
+    return ",".join(text for text in described if text)
 
 
 def _argument(key: str, value: Any) -> str:

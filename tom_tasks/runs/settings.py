@@ -34,6 +34,8 @@ class Settings:
     system: str = _setting("system instruction", "none", "a system instruction ({})")
     chat: str = _setting("chat template", "no")
     thinking: str = _setting("thinking", "default")
+    template_args: str = _setting("chat template's arguments", "none")
+    bos: str = _setting("BOS token", "the tokenizer's")
     budget: str = _setting("reply budget", "standard", "a reply budget of {} tokens")
     first_budget: str = _setting("first call's budget", "standard", "a first call's budget of {} tokens")
     sampling: str = _setting("sampling", "greedy", "other sampling settings ({})")
