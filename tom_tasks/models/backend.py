@@ -24,7 +24,7 @@ logger = logging.getLogger(__name__)
 
 WINDOW_FIELDS = ("n_positions", "max_position_embeddings", "n_ctx")  # as lm-eval's `hf` tries them
 REASONING_SWITCHES = ("enable_thinking", "reasoning_effort")  # variables of a chat template
-REAL_WINDOW = "Give the model's real window, as in --model_args max_length=32768"
+REAL_WINDOW = "Give the model's real window, as in --model_args {}=32768"
 NO_SYSTEM_ROLE = (
     "The chat template takes no system message. This benchmark's holds the answer format, so it opens the "
     "first user message instead."
@@ -39,6 +39,8 @@ class Backend:
 
     is_server = False  # whether its responses come from another program, in whatever form
     reads_last_token = False  # a local model predicts the last token without reading it
+    reserved_tokens = 0  # of its window, which a likelihood request cannot use
+    window_argument = "max_length"  # of --model_args
 
     def __init__(self, model: LM | None, options: Options, chat_template: Template | None = None) -> None:
         self.model: Any = model
@@ -83,7 +85,7 @@ class Backend:
         """Whether its chat template, as it is set, has the model reason before it answers."""
         if self.chat_template is None or self.takes_messages:
             return False
-        if self._rendered.rstrip().endswith(tuple(FORMS)) or self.options.thinking is False:
+        if self._rendered.rstrip().endswith(tuple(FORMS)) or self.options.asked_thinking is False:
             return False
         source = str(getattr(self.tokenizer, "chat_template", ""))
         return opens_block(self._rendered) or any(switch in source for switch in REASONING_SWITCHES)
@@ -92,7 +94,7 @@ class Backend:
 
     @cached_property
     def tokenizer(self) -> Any:
-        return _cached("AutoTokenizer", self.options.tokenizer)
+        return from_cache("AutoTokenizer", self.options.tokenizer)
 
     def encode(self, text: str) -> list[int]:
         """Needs a `tokenizer`."""
@@ -115,7 +117,7 @@ class Backend:
 
     @cached_property
     def config(self) -> Any:
-        return _cached("AutoConfig", self.options.model)
+        return from_cache("AutoConfig", self.options.model)
 
     @property
     def is_seq2seq(self) -> bool:
@@ -176,8 +178,12 @@ class Backend:
         if window and budget >= window and not self.is_seq2seq:
             raise TomTasksError(
                 f"{task}: a reply budget of {budget} tokens leaves the prompt no room in the window of {window}. "
-                f"{REAL_WINDOW}, or lower max_gen_toks in --gen_kwargs."
+                f"{REAL_WINDOW.format(self.window_argument)}, or lower max_gen_toks in --gen_kwargs."
             )
+
+    def signed(self, generation: Generation, prompt: Any) -> dict[str, Any]:
+        """What it really applies to such a request, by the fields of `Settings`. `sampling` holds arguments."""
+        return {}
 
     # Sending them
 
@@ -238,7 +244,7 @@ def modest(standard: int, window: int) -> int:
     return min(standard, max(DEFAULT_BUDGET, window // 4))
 
 
-def _cached(auto_class: str, checkpoint: Checkpoint | None) -> Any:
+def from_cache(auto_class: str, checkpoint: Checkpoint | None) -> Any:
     """A local model was loaded before its tasks, so its files are in the cache."""
     if checkpoint is None:
         return None

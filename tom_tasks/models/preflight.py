@@ -24,15 +24,16 @@ def checked_cuts(backend: Backend, requests: Sequence[Request]) -> set[Any]:
 
     task, prompts = first.terms.name, {request.prompt for request in requests}
     count = f"{len(cut)} of {len(prompts)} prompts do not fit the model's window of {window} tokens"
+    real_window = REAL_WINDOW.format(backend.window_argument)
     if backend.has_default_window:
-        raise TomTasksError(f"{task}: {count}, which is only the backend's default. {REAL_WINDOW}.")
+        raise TomTasksError(f"{task}: {count}, which is only the backend's default. {real_window}.")
     budget, usual = budget_in(first.generation), modest(first.terms.standard_budget, window)
     if first.is_generative and budget > usual:
         with_usual = [replace(first, prompt=prompt, generation={"max_gen_toks": usual}) for prompt in cut]
         if _too_long(backend, window, with_usual) != cut:
             raise TomTasksError(
                 f"{task}: {count} beside a reply budget of {budget}, and would lose their story. "
-                f"{REAL_WINDOW}, or lower max_gen_toks in --gen_kwargs."
+                f"{real_window}, or lower max_gen_toks in --gen_kwargs."
             )
     warning = (
         f"{count} and will lose their beginning, where the story is. The signature and the report will say so. "
@@ -49,6 +50,7 @@ def _too_long(backend: Backend, window: int, requests: Collection[Request]) -> s
         if request.continuation is not None and not backend.is_seq2seq:
             text += request.continuation
             room += 0 if backend.reads_last_token else 1
+            room -= backend.reserved_tokens
         elif not backend.is_seq2seq:
             room -= budget_in(request.generation)
         may_be_long = len(text.encode()) + SPECIAL_TOKENS_AT_MOST > room  # no token is shorter than a byte
