@@ -3,6 +3,8 @@
 from functools import cached_property
 from typing import Any
 
+from tom_tasks.metrics.generation import Generation
+from tom_tasks.models import bos, thinking
 from tom_tasks.models.backend import Backend
 
 DEFAULT_WINDOWS = (2047, 2048)  # of lm-eval's API backends, and of its local ones
@@ -27,3 +29,11 @@ class Tokenizing(Backend):
             return False
         own = (self.configured_window, getattr(self.tokenizer, "model_max_length", None))
         return getattr(self.model, "max_length", None) in DEFAULT_WINDOWS and DEFAULT_WINDOWS[1] not in own
+
+    def require_fit(self, task: str, generation: Generation | None) -> None:
+        super().require_fit(task, generation)
+        thinking.require_heeded(self, task)
+        bos.require_heeded(self, task)
+
+    def signed(self, generation: Generation, prompt: Any) -> dict[str, Any]:
+        return thinking.signed(self, prompt) | bos.signed(self, prompt)
