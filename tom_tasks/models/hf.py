@@ -9,6 +9,7 @@ from tom_tasks.errors import TomTasksError
 from tom_tasks.metrics.generation import Generation
 from tom_tasks.metrics.helper_models import Role
 from tom_tasks.metrics.options import Options
+from tom_tasks.models.decoding import as_transformers_applies
 from tom_tasks.models.tokenizing import Tokenizing
 from tom_tasks.utils.hashes import digest
 from tom_tasks.utils.patching import replaced
@@ -45,6 +46,10 @@ class Transformers(Tokenizing):
                 "tom_tasks.evaluate; or set `model.tie_weights = lambda: None` before `HFLM(pretrained=model)`."
             )
         super().require_fit(task, generation)
+
+    def signed(self, generation: Generation, prompt: Any) -> dict[str, Any]:
+        applied = as_transformers_applies(generation, getattr(self.model.model, "generation_config", None))
+        return super().signed(generation, prompt) | {"sampling": applied}
 
     @property
     def _has_overwritten_head(self) -> bool:
