@@ -15,6 +15,7 @@ from tom_tasks.metrics.metric import TOM_SCORE
 from tom_tasks.metrics.roles import roles_in
 from tom_tasks.metrics.statistics import Judgement, estimates
 from tom_tasks.metrics.tom_score import SHARE_KNOWN
+from tom_tasks.runs.departures import as_sent
 from tom_tasks.runs.run import Run
 from tom_tasks.runs.setup import Setup
 
@@ -128,8 +129,9 @@ def _setup(sitting: Sitting, judgements: list[Judgement], groups: Mapping[str, l
     cut_prompts = sum("prompt_cut" in judgement for judgement in judgements) / len(judgements)
     window = sitting.prompter.backend.window(sitting.task.is_generative) if cut_prompts else None
     cut_off, replies = cut_off_count(judgements)
+    sent = sitting.prompter.backend.signed(sitting.prompter.generation, sitting.instances[0].args[0])
     found = {
-        **sitting.prompter.settings(),
+        **as_sent(sitting.prompter.settings(), sent, sitting.task.protocol),
         **(sitting.helper.signed if sitting.helper else {}),
         "limit": sitting.limit,
         "window": str(window or ""),
