@@ -57,6 +57,12 @@ def wrap_evaluator(evaluator: Any) -> None:
             # lm-eval writes its flags into the task objects that it is given.
             copies = [evaluation.with_our_tasks_copied(task) for task in call.arguments["tasks"]]
             args, kwargs = (), {**call.arguments, "tasks": copies}
+        given = call.arguments.get("model_args")
+        if isinstance(given, dict) and isinstance(own := given.get("chat_template_args"), dict):
+            # `vllm` takes enable_thinking out of this dict, which the tasks have yet to read.
+            metadata = {"chat_template_args": own, **(call.arguments.get("metadata") or {})}
+            apart = {"model_args": given | {"chat_template_args": dict(own)}, "metadata": metadata}
+            args, kwargs = (), {**call.arguments, **kwargs, **apart}
         call.apply_defaults()
         token = _outer_call.set(call.arguments)
         try:

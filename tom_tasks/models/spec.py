@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -83,7 +84,8 @@ class ModelSpec:
 
         shared = {"batch_size": self.batch_size, "max_batch_size": self.max_batch_size, "device": self.device}
         with self.explained(f"--model {self.backend} cannot be loaded", "Check --model and --model_args."):
-            model = get_model(self.backend).create_from_arg_obj(self.arguments, shared)
+            # `vllm` takes enable_thinking out of chat_template_args.
+            model = get_model(self.backend).create_from_arg_obj(deepcopy(self.arguments), shared)
         if model.world_size > 1:
             raise TomTasksError(
                 "This command runs in one process. Start it without accelerate or torchrun, and scale "
