@@ -127,7 +127,7 @@ def test_a_budget_under_any_name_is_the_budget(server, model_args, gen_kwargs, c
 )
 def test_temperature_zero_is_sent_whatever_digits_the_name_holds(server, name):
     run(server, "openai-chat-completions", "mmtom_qa", {"model": name}, limit=1)
-    assert (server.bodies[0]["temperature"], server.bodies[0]["stop"]) == (0, ["<|no-stop|>"])
+    assert (server.bodies[0]["temperature"], server.bodies[0].get("stop")) == (0, None)
 
 
 @pytest.mark.parametrize("name", ["o3", "o4-mini", "gpt-5", "openai/gpt-5.1"])

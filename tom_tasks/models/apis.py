@@ -1,51 +1,156 @@
 """The quirks of each API that lm-eval can call."""
 
-import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from functools import cached_property
 from typing import Any
 
 from tom_tasks.errors import TomTasksError
 from tom_tasks.metrics.generation import Generation
+from tom_tasks.models import hosted, served
 from tom_tasks.models.backend import Backend
+from tom_tasks.models.marks import as_content
+from tom_tasks.models.providers import reply_of
 from tom_tasks.models.server import Server
 from tom_tasks.utils.patching import replaced
 
-FIXED_TEMPERATURE = re.compile(r"(?:^|[/:])(?:o[134]|gpt-5)(?!\w|.*chat)")  # OpenAI's reasoning models
+MOST_STOPS = 4  # lm-eval sends a chat API no more
+# The arguments that move a reply, and that litellm drops for a model that does not take them.
+DROPPABLE = (
+    "temperature", "top_p", "top_k", "frequency_penalty", "presence_penalty", "logit_bias", "reasoning_effort",
+    "thinking", "verbosity", "response_format",
+)  # fmt: skip
+
+Payload = dict[str, Any]
 
 
-class ChatServer(Server):
+class CompletionsServer(Server):
+    """It speaks OpenAI's protocol, or one that lm-eval derives from it."""
+
+    @contextmanager
+    def unaltered(self) -> Iterator[None]:
+        stock_payload = self.model._create_payload
+
+        def payload(*args: Any, gen_kwargs: dict[str, Any], **kwargs: Any) -> Payload:
+            asked = dict(gen_kwargs, until=hosted.stops_asked(gen_kwargs))  # lm-eval changes its argument
+            return self._mended(stock_payload(*args, gen_kwargs=gen_kwargs, **kwargs), asked)
+
+        with super().unaltered(), replaced(self.model, "_create_payload", payload):
+            yield
+
+    def _mended(self, payload: Payload, asked: Generation) -> Payload:
+        """What is sent in place of lm-eval's payload."""
+        return served.NEUTRAL_ARGUMENTS | payload if self._applies_checkpoints_defaults else payload
+
+    @cached_property
+    def _applies_checkpoints_defaults(self) -> bool:
+        return served.applies_checkpoints_defaults(self.model)
+
+
+class ChatServer(CompletionsServer):
     @property
     def takes_messages(self) -> bool:
         return True
 
+    def require_fit(self, task: str, generation: Generation | None) -> None:
+        super().require_fit(task, generation)
+        self._require_stops_sent(task, hosted.stops_asked(generation or {}))
+
+    def _require_stops_sent(self, task: str, stops: list[str]) -> None:
+        if len(stops) > MOST_STOPS:
+            raise TomTasksError(
+                f"{task}: lm-eval sends a chat API only {MOST_STOPS} of these {len(stops)} stop strings. "
+                "Shorten `until` in --gen_kwargs."
+            )
+
 
 class OpenAIChat(ChatServer):
-    @property
-    def _has_fixed_temperature(self) -> bool:
-        return bool(FIXED_TEMPERATURE.search(self.model.model))
+    def require_fit(self, task: str, generation: Generation | None) -> None:
+        super().require_fit(task, generation)
+        hosted.require_accepted(task, self.model.model, generation or {})
+
+    def _mended(self, payload: Payload, asked: Generation) -> Payload:
+        """lm-eval takes any name with a 5 in it, such as gpt-3.5-turbo, for a reasoning model's."""
+        if "temperature" in payload:
+            payload["temperature"] = asked.get("temperature", 0)
+        if stops := asked.get("stop") or asked["until"]:
+            payload.setdefault("stop", stops)
+        elif not self.model._eos_string:
+            # Some models reject any `stop`, and a deployment's name need not show which model it is.
+            payload.pop("stop", None)
+        return super()._mended(payload, asked)
+
+
+class LiteLLM(OpenAIChat):
+    """lm-eval has litellm drop, without a word, each argument that the model does not take."""
 
     def require_fit(self, task: str, generation: Generation | None) -> None:
         super().require_fit(task, generation)
-        asked = (generation or {}).get("temperature", 0)
-        if self._has_fixed_temperature and asked != 1:
+        if self.model.base_url:
             raise TomTasksError(
-                f"{task}: lm-eval sends {self.model.model} temperature 1 in place of {asked}, as such models "
-                "require. Pass --gen_kwargs temperature=1 to accept that its scores will vary from run to run."
+                f"{task}: the litellm backend ignores base_url, and would call the provider itself. Give the "
+                "address as --gen_kwargs api_base=ADDRESS, or use --model local-chat-completions."
             )
+        generation = {"temperature": 0, **(generation or {})}
+        dropped = self._dropped_from(generation)
+        if "temperature" in dropped:
+            raise TomTasksError(
+                f"{task}: litellm sends {self.model.model} no temperature in place of "
+                f"{generation['temperature']}, so it would sample. {hosted.ACCEPT_SAMPLING}"
+            )
+        if dropped:
+            raise TomTasksError(
+                f"{task}: litellm does not send {self.model.model} {' or '.join(dropped)}. "
+                "Drop that from --gen_kwargs."
+            )
+
+    def _dropped_from(self, generation: Generation) -> list[str]:
+        """Providers have their own names, so an argument counts as dropped if the request is the same without it."""
+        litellm = self.model._litellm
+        route = {key: generation.get(key) for key in ("custom_llm_provider", "api_base")}
+        name, provider, *_ = litellm.get_llm_provider(self.model.model, **route)
+        asked = {key: generation[key] for key in (*DROPPABLE, "stop") if key in generation}
+        if stops := hosted.stops_asked(generation):
+            asked.setdefault("stop", stops)
+
+        def sent(left_out: str = "") -> Payload:
+            arguments = {key: value for key, value in asked.items() if key != left_out}
+            return litellm.utils.get_optional_params(model=name, custom_llm_provider=provider, **arguments)
+
+        # A model that takes no temperature samples at 1.
+        return [key for key in asked if sent(key) == sent() and (key, asked[key]) != ("temperature", 1)]
+
+
+class AnthropicChat(ChatServer):
+    def require_fit(self, task: str, generation: Generation | None) -> None:
+        super().require_fit(task, generation)
+        hosted.require_accepted(task, self.model.model, generation or {})
+
+    def _require_stops_sent(self, task: str, stops: list[str]) -> None:
+        if any(not stop.strip() for stop in stops):
+            raise TomTasksError(
+                f"{task}: lm-eval sends Anthropic no stop string that is all white space. "
+                "Drop it from `until` in --gen_kwargs."
+            )
+
+
+class SglangServer(Server):
+    """SGLang's own endpoint, /generate."""
 
     @contextmanager
     def unaltered(self) -> Iterator[None]:
-        """lm-eval takes any name with a 5 in it, such as gpt-3.5-turbo, for a reasoning model's."""
-        stock_payload = self.model._create_payload
-
-        def payload(*args: Any, gen_kwargs: dict[str, Any], **kwargs: Any) -> dict[str, Any]:
-            asked = {"temperature": gen_kwargs.get("temperature", 0), "stop": gen_kwargs.get("until")}
-            made = stock_payload(*args, gen_kwargs=gen_kwargs, **kwargs)
-            return made if "stop" in made or self._has_fixed_temperature else made | asked
-
-        with super().unaltered(), replaced(self.model, "_create_payload", payload):
+        """lm-eval's parser drops the finish reason. Anybody else's is left alone."""
+        with super().unaltered(), ExitStack() as stack:
+            if self.model.parse_generations.__module__ == "lm_eval.models.sglang_generate_API":
+                stack.enter_context(replaced(self.model, "parse_generations", self._parse))
             yield
+
+    def _parse(self, outputs: Any, **_: Any) -> list[str]:
+        contents = []
+        for output in outputs if isinstance(outputs, list) else [outputs]:
+            ending = output.get("meta_info", {}).get("finish_reason") or {}
+            contents.append(as_content(reply_of(output.get("text"), ending.get("type"))))
+        return contents
 
 
 class Gguf(Backend):

@@ -13,10 +13,14 @@ FAMILIES: dict[str, type[Backend]] = {
     "TemplateLM": Tokenizing,
     "HFLM": hf.Transformers,
     "VLLM": engines.Vllm,
+    "SGLangLM": engines.Sglang,
     "TemplateAPI": Server,
+    "LocalCompletionsAPI": apis.CompletionsServer,
+    "SGLANGGENERATEAPI": apis.SglangServer,
     "LocalChatCompletion": apis.ChatServer,
-    "AnthropicChat": apis.ChatServer,
+    "AnthropicChat": apis.AnthropicChat,
     "OpenAIChatCompletion": apis.OpenAIChat,
+    "LiteLLMChatCompletion": apis.LiteLLM,
     "GGUFLM": apis.Gguf,
 }
 

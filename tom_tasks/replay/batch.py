@@ -6,6 +6,7 @@ from typing import Any
 
 from tom_tasks.metrics.question import short_hash
 from tom_tasks.metrics.replies import Reply
+from tom_tasks.models.hosted import require_accepted
 from tom_tasks.models.providers import failed, replies_in_body
 from tom_tasks.replay.prompt_rows import PromptRow
 from tom_tasks.utils.secrets import without_secrets
@@ -28,7 +29,7 @@ def stem(request_id: str) -> str:
 
 def openai_line(request: PromptRow, model: str, budget_name: str) -> dict[str, Any]:
     """`budget_name` is the provider's name for the most tokens that a reply may have."""
-    generation = _generation_arguments(request, {"max_gen_toks": budget_name, "until": "stop"})
+    generation = _generation_arguments(request, model, {"max_gen_toks": budget_name, "until": "stop"})
     return {
         "custom_id": _custom_id(request),
         "method": "POST",
@@ -39,7 +40,7 @@ def openai_line(request: PromptRow, model: str, budget_name: str) -> dict[str, A
 
 def anthropic_line(request: PromptRow, model: str) -> dict[str, Any]:
     """Anthropic takes the system message apart from the other messages."""
-    params = _generation_arguments(request, {"max_gen_toks": "max_tokens", "until": "stop_sequences"})
+    params = _generation_arguments(request, model, {"max_gen_toks": "max_tokens", "until": "stop_sequences"})
     params["model"] = model
     params["messages"] = [turn for turn in request.messages if turn["role"] != "system"]
     if request.messages[0]["role"] == "system":
@@ -51,8 +52,9 @@ def _custom_id(request: PromptRow) -> str:
     return f"{stem(request.id)}-{request.fingerprint}"
 
 
-def _generation_arguments(request: PromptRow, provider_names: dict[str, str]) -> dict[str, Any]:
+def _generation_arguments(request: PromptRow, model: str, provider_names: dict[str, str]) -> dict[str, Any]:
     """The request's arguments under the provider's names. Providers sample unless the temperature is 0."""
+    require_accepted("--model", model, request.chat)
     given = without_secrets(request.chat)
     given.pop("do_sample", None)
     return {"temperature": 0} | {provider_names.get(key, key): value for key, value in given.items()}
