@@ -99,6 +99,13 @@ def test_a_switch_that_the_backend_ignores_is_refused(server, switched, backend,
     assert server.bodies == []
 
 
+def test_a_completions_endpoint_takes_no_arguments_for_a_template(server, switched):
+    generation = SHORT | {"chat_template_kwargs": {"enable_thinking": False}}
+    with pytest.raises(TomTasksError, match="ignores chat_template_kwargs"):
+        run("local-completions", served(server, switched), gen_kwargs=generation)
+    assert server.bodies == []
+
+
 def test_a_switch_that_the_template_lacks_is_refused(tmp_path):
     always_thinks = {"pretrained": checkpoint(tmp_path, TURNS + "<think>")}
     with pytest.raises(TomTasksError, match="changes nothing in this model's chat template"):

@@ -27,6 +27,14 @@ Payload = dict[str, Any]
 class CompletionsServer(Server):
     """It speaks OpenAI's protocol, or one that lm-eval derives from it."""
 
+    def require_fit(self, task: str, generation: Generation | None) -> None:
+        super().require_fit(task, generation)
+        if "chat_template_kwargs" in (generation or {}) and not self.takes_messages:
+            raise TomTasksError(
+                f"{task}: a completions endpoint ignores chat_template_kwargs, since it renders no template. "
+                "Use --model local-chat-completions, or drop that from --gen_kwargs."
+            )
+
     @contextmanager
     def unaltered(self) -> Iterator[None]:
         stock_payload = self.model._create_payload
