@@ -16,6 +16,7 @@ from tom_tasks.metrics.roles import roles_in
 from tom_tasks.metrics.statistics import Judgement, estimates
 from tom_tasks.metrics.tom_score import SHARE_KNOWN
 from tom_tasks.models.soundness import commonest_failure
+from tom_tasks.runs.departures import as_sent
 from tom_tasks.runs.run import Run
 from tom_tasks.runs.setup import Setup
 
@@ -170,8 +171,9 @@ def _setup(
             f"{sitting.prompter.name}: leaving out {left_out} questions that the provider will never answer."
         )
     cut_off, replies = cut_off_count(judgements)
+    sent = sitting.prompter.backend.signed(sitting.prompter.generation, sitting.instances[0].args[0])
     found = {
-        **sitting.prompter.settings(),
+        **as_sent(sitting.prompter.settings(), sent, sitting.task.protocol),
         **(sitting.helper.signed if sitting.helper else {}),
         "limit": sitting.limit,
         "window": str(window or ""),

@@ -77,7 +77,13 @@ class Options:
     same_model: str = ""  # the code by which the user confirms that a --use_cache file is this model's
     add_bos_token: bool | None = None
     backend_strips_reasoning: bool = False
-    thinking: bool | None = None
+    thinking: bool | None = None  # enable_thinking
+    template_arguments: Mapping[str, Any] = field(default_factory=dict, hash=False)  # chat_template_args
+
+    @property
+    def asked_thinking(self) -> bool | None:
+        """In either place. As on `hf`, the argument of its own comes first."""
+        return self.template_arguments.get("enable_thinking") if self.thinking is None else self.thinking
 
 
 def read_options(metadata: Mapping[str, Any]) -> Options:
@@ -112,6 +118,7 @@ def read_options(metadata: Mapping[str, Any]) -> Options:
         add_bos_token=metadata.get("add_bos_token"),
         backend_strips_reasoning=metadata.get("think_end_token") is not None,
         thinking=metadata.get("enable_thinking"),
+        template_arguments=_template_arguments(metadata),
     )
 
 
@@ -146,6 +153,11 @@ def _checked(key: str, value: Any) -> Any:
 
 def _first_number(metadata: Mapping[str, Any], *keys: str) -> int | None:
     return next((int(metadata[key]) for key in keys if str(metadata.get(key)).isdecimal()), None)
+
+
+def _template_arguments(metadata: Mapping[str, Any]) -> dict[str, Any]:
+    given = metadata.get("chat_template_args")
+    return without_secrets(given) if isinstance(given, Mapping) else {}
 
 
 def _trusts_remote_code(metadata: Mapping[str, Any]) -> bool:

@@ -11,6 +11,7 @@ from tom_tasks.metrics.helper_models import Role
 from tom_tasks.metrics.options import Options
 from tom_tasks.metrics.reasoning import closes_block
 from tom_tasks.models import appended_tokens
+from tom_tasks.models.decoding import as_transformers_applies
 from tom_tasks.models.special_markers import MarkerDecoder
 from tom_tasks.models.tokenizing import Tokenizing
 from tom_tasks.utils.hashes import digest
@@ -48,6 +49,10 @@ class Transformers(Tokenizing):
                 "tom_tasks.evaluate; or set `model.tie_weights = lambda: None` before `HFLM(pretrained=model)`."
             )
         super().require_fit(task, generation)
+
+    def signed(self, generation: Generation, prompt: Any) -> dict[str, Any]:
+        applied = as_transformers_applies(generation, getattr(self.model.model, "generation_config", None))
+        return super().signed(generation, prompt) | {"sampling": applied}
 
     @property
     def _has_overwritten_head(self) -> bool:

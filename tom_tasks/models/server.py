@@ -14,7 +14,6 @@ from tom_tasks.models.soundness import LIKELIHOODS_ELSEWHERE
 from tom_tasks.models.tokenizing import Tokenizing
 from tom_tasks.utils.patching import replaced
 
-KNOWN_PARSERS = ("lm_eval.models.openai_completions", "lm_eval.models.anthropic_llms")
 UNREADABLE = (KeyError, IndexError, TypeError, ValueError)  # what lm-eval raises on another form of response
 
 
@@ -33,6 +32,9 @@ def read_likelihoods(model: Any, instances: list[Any]) -> list[Any]:
 
 
 class Server(Tokenizing):
+    is_server = True
+    # The modules of lm-eval's parsers for which `_parse` can stand.
+    known_parsers: tuple[str, ...] = ("lm_eval.models.openai_completions", "lm_eval.models.anthropic_llms")
     reads_last_token = True
 
     @property
@@ -55,7 +57,7 @@ class Server(Tokenizing):
     def unaltered(self) -> Iterator[None]:
         """lm-eval's parsers drop the finish reason. Anybody else's is left alone."""
         with super().unaltered(), ExitStack() as stack:
-            if self.model.parse_generations.__module__ in KNOWN_PARSERS:
+            if self.model.parse_generations.__module__ in self.known_parsers:
                 stack.enter_context(self._guarded("parse_generations", self._parse))
             yield
 

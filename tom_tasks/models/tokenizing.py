@@ -5,7 +5,9 @@ from functools import cached_property
 from typing import Any
 
 from tom_tasks.errors import TomTasksError
+from tom_tasks.metrics.generation import Generation
 from tom_tasks.metrics.request import Request
+from tom_tasks.models import bos, thinking
 from tom_tasks.models.appended_tokens import appended_by
 from tom_tasks.models.backend import Backend
 
@@ -75,3 +77,11 @@ class Tokenizing(Backend):
 
     def _has_no_tokens(self, prompt: str, option: str | None) -> bool:
         return bool(prompt) and not self.model._encode_pair(prompt, option)[1]
+
+    def require_fit(self, task: str, generation: Generation | None) -> None:
+        super().require_fit(task, generation)
+        thinking.require_heeded(self, task)
+        bos.require_heeded(self, task)
+
+    def signed(self, generation: Generation, prompt: Any) -> dict[str, Any]:
+        return thinking.signed(self, prompt) | bos.signed(self, prompt)
