@@ -1,11 +1,18 @@
 """Every task's requests, results, signature and reports at version 0.5.0. make_082674f.py made the archive."""
 
 import json
+import re
 
 import pytest
 
 from tests.released.snapshot import make_reports, make_runs
-from tests.released.support import unpacked
+from tests.released.support import results_in, unpacked
+from tom_tasks.registry import OURS
+
+# What has been added since, and the groups' versions.
+NEWER = re.compile(
+    r'\|damage:[\w=%,-]+|(?<=\|)(?: +\d+)(?=\|none +\| +0?\|tom_score)|"theory_of_mind\w*": "[\d.]+"'
+)
 
 
 @pytest.fixture(scope="module")
@@ -13,11 +20,21 @@ def stored(tmp_path_factory):
     return unpacked("082674f", tmp_path_factory.mktemp("released"))
 
 
+@pytest.fixture(autouse=True)
+def versions_and_budgets_of_that_release(stored, monkeypatch):
+    """It gave a chat model the task's standard budget."""
+    monkeypatch.setattr("tom_tasks.models.backend.REASONING_BUDGET", 0)
+    versions = results_in(stored / "every")["versions"]
+    for scorer in (scorer for benchmark in OURS for scorer in benchmark.scorers):
+        if scorer.task.stem in versions:
+            monkeypatch.setitem(scorer.definition["metadata"], "version", versions[scorer.task.stem])
+
+
 def assert_as_seen(now, stored, part):
     then = json.loads((stored / "seen.json").read_text())[part]
     assert list(now) == list(then)
     for name, seen in then.items():
-        assert now[name] == seen, name
+        assert NEWER.sub("", json.dumps(now[name])) == NEWER.sub("", json.dumps(seen)), name
 
 
 def test_its_runs_give_the_same_reports(stored):

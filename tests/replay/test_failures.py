@@ -194,3 +194,83 @@ def test_a_blocked_subfolder_is_found_before_inference(server, tmp_path, monkeyp
     assert main(f"run --method cot --tasks mmtom_qa --output_path {tmp_path} {model}".split()) == 1
     assert "org__m" in capsys.readouterr().err
     assert server.bodies == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Error code: 429 - {'error': {'message': 'Slow down.'}}",
+        "ERROR",
+        "[error]",
+        "$ERROR$",
+        "Error: connection reset",
+        "openai.APITimeoutError: Request timed out.",
+        "503 Server Error: Service Unavailable",
+    ],
+)
+def test_an_error_that_was_saved_as_a_reply_is_a_failed_request(tool, text):
+    questions = load_task("tomi").questions
+    rows = [
+        {"question_id": q["question_id"], "reply": text if at < 4 else q["target"]}
+        for at, q in enumerate(questions)
+    ]
+    assert "4 failed" in tool.score("tomi", rows, *SAMPLE, status=1)
+    assert scores(tool.score("tomi", rows, *SAMPLE, "--partial"), "tomi")["acc"] == 1
+
+
+@pytest.mark.parametrize("text", ["Errors aside, it is unclear.", "The error is hers.", "No error"])
+def test_a_reply_that_speaks_of_an_error_is_the_models_own(tool, text):
+    rows = [
+        {"question_id": question["question_id"], "reply": text} for question in load_task("tomi").questions
+    ]
+    assert scores(tool.score("tomi", rows, *SAMPLE), "tomi")["acc"] == 0
+
+
+@pytest.mark.parametrize("flags", [[], ["--partial"]])
+def test_a_refusal_is_wrong_as_in_a_live_run(tool, lines, flags):
+    refusals = [answered(line, message(None, refusal="Not this.")) for line in lines[:5]]
+    rows = refusals + [result(line, line["right"]) for line in lines[5:]]
+    assert scores(tool.score("tomi", rows, *SAMPLE, *flags), "tomi")["acc"] == 0.8
+
+
+@pytest.mark.parametrize(
+    "block",
+    [
+        lambda line: result(line, None, "content_filter"),
+        lambda line: answered(
+            line, {"error": {"code": "context_length_exceeded", "message": "Shorten it."}}, 400
+        ),
+    ],
+)
+def test_one_blocked_request_in_a_hundred_is_left_out_as_in_a_live_run(tool, block):
+    each = list(zip(tool.batch("opentom", *SAMPLE), load_task("opentom").questions, strict=True))
+
+    def rows(blocked):
+        return [
+            block(line) if at < blocked else result(line, q["target"]) for at, (line, q) in enumerate(each)
+        ]
+
+    assert scores(tool.score("opentom", rows(1), *SAMPLE), "opentom")["macro_f1"] == 1
+    assert "|left-out:1|replies:outside" in tool.printed.out
+    assert "2 failed" in tool.score("opentom", rows(2), *SAMPLE, status=1)
+
+
+def test_replies_to_a_probe_cannot_pass_for_those_to_the_plain_task(tool):
+    probe = "--metadata=" + json.dumps({"tom_data": "sample", "tom_probe": "reordered"})
+    each = zip(tool.prompts("hitom", probe), load_task("hitom", tom_probe="reordered").questions, strict=True)
+    rows = [{"question_id": row["question_id"], "reply": question["target"]} for row, question in each]
+    assert "not among the questions of hitom" in tool.score("hitom", rows, *SAMPLE, status=1)
+    as_stored_earlier = [row | {"question_id": row["question_id"].removesuffix("~reordered")} for row in rows]
+    for given in (rows, as_stored_earlier):
+        assert scores(tool.score("hitom", given, probe), "hitom")["acc"] == 1
+
+
+def test_rows_that_had_the_tasks_standard_budget_still_score_and_are_signed_with_it(tool):
+    each = zip(
+        tool.prompts("tomi", *SAMPLE, "--gen_kwargs=max_gen_toks=32"),
+        load_task("tomi").questions,
+        strict=True,
+    )
+    rows = [row | {"reply": question["target"]} for row, question in each]
+    assert scores(tool.score("tomi", rows, *SAMPLE), "tomi")["acc"] == 1
+    assert "budget" not in tool.printed.out

@@ -13,6 +13,7 @@ import datasets
 
 from tom_tasks.errors import TomTasksError
 from tom_tasks.metrics.model_arguments import arguments_among, identity_of
+from tom_tasks.utils.secrets import without_secrets
 
 DATA_VARIABLE = "TOM_TASKS_DATA"
 PUBLISHED_EMBEDDER = "sentence-transformers/all-roberta-large-v1"

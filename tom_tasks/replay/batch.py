@@ -7,7 +7,7 @@ from typing import Any
 from tom_tasks.metrics.question import short_hash
 from tom_tasks.metrics.replies import Reply
 from tom_tasks.models.hosted import require_accepted
-from tom_tasks.models.providers import failed, replies_in_body
+from tom_tasks.models.providers import failed, refused_request, replies_in_body
 from tom_tasks.replay.prompt_rows import PromptRow
 from tom_tasks.utils.secrets import without_secrets
 
@@ -88,6 +88,5 @@ def results_in(line: dict[str, Any]) -> tuple[list[Reply], dict[str, Any]]:
         body = response.get("body") or {}
         status = response.get("status_code", 200)
         if status != 200:
-            message = failed(body or "no message").failure
-            return [failed(f"status {status}: {message}")], {}
+            return [refused_request(status, body)], {}
     return replies_in_body(body), body

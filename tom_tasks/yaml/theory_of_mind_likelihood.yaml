@@ -3,4 +3,4 @@ task: [tinytom, fantom_short_mc, opentom_mc, mmtom_qa_mc]
 aggregate_metric_list:
   - {metric: tom_score, aggregation: mean, weight_by_size: false}
 metadata:
-  version: 2.0
+  version: 3.0

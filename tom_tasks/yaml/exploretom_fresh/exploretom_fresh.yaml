@@ -9,4 +9,4 @@ generation_kwargs:
   do_sample: false
   temperature: 0.0
 metadata:
-  version: 4.0
+  version: 5.0

@@ -7,4 +7,4 @@ output_type: multiple_choice
 doc_to_choice: choices
 doc_to_target: gold
 metadata:
-  version: 3.0
+  version: 4.0

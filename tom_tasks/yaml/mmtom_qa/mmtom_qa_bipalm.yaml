@@ -9,4 +9,4 @@ output_type: loglikelihood
 doc_to_text: prompt
 doc_to_target: target
 metadata:
-  version: 4.0
+  version: 5.0

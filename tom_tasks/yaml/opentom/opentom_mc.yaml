@@ -10,4 +10,4 @@ doc_to_text: prompt
 doc_to_choice: choices
 doc_to_target: gold
 metadata:
-  version: 2.0
+  version: 3.0

@@ -9,4 +9,4 @@ doc_to_text: prompt
 doc_to_choice: choices
 doc_to_target: gold
 metadata:
-  version: 3.0
+  version: 4.0
