@@ -46,7 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--first_max_gen_toks",
         type=int,
         metavar="N",
-        help="the reply budget of a method's own prompts; default: that of --gen_kwargs, else 512, or 256 for cot",
+        help="the reply budget of a method's own prompts; default: that of --gen_kwargs, else fitted as the task's is",
     )
     parser.add_argument("--vote", type=int, default=1, metavar="N", help="take the commonest of N answers")
     seeding = parser.add_mutually_exclusive_group()
