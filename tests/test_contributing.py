@@ -44,7 +44,7 @@ def test_a_benchmark_from_outside_gets_error_bars_and_a_report(tmp_path):
     _, evaluation, report = re.search(r"```bash\n(pip install.*?)```", GUIDE, re.S)[1].splitlines()
     table = shell(evaluation.replace("--tasks toy", "--tasks toy,toy_mc,mmtom_qa_mc"))
     assert re.search(r"\|unanswered\|↓\|1(\.0+)?\|±\|0(\.0+)?\|", table)  # the dummy model answers nothing
-    assert re.search(r"\|mmtom_qa_mc\|2\|none\|0\|acc\|↑\|0\.\d+\|±\|0\.\d+\|", table)
+    assert re.search(r"\|mmtom_qa_mc\|3\|none\|0\|acc\|↑\|0\.\d+\|±\|0\.\d+\|", table)
     assert re.search(r"\|toy_mc\|1\|none\|0\|acc\|↑\|[01]", table)
     toy = shell(report).partition("###toy")[2]
     assert "|0.0†[0.0," in toy

@@ -145,7 +145,7 @@ def test_an_unknown_argument_is_named_without_its_text():
 
 
 def test_a_users_version_leaves_lm_evals_table_too():
-    assert evaluate("mmtom_qa", metadata={"version": 77})["versions"]["mmtom_qa"] == 4
+    assert evaluate("mmtom_qa", metadata={"version": 77})["versions"]["mmtom_qa"] == 5
 
 
 def test_a_run_that_stored_no_settings_shows_what_its_results_file_tells(tmp_path):

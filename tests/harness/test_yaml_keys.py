@@ -129,7 +129,7 @@ def test_a_new_task_name_leaves_our_tags_as_they_are(mine, tmp_path):
 
 
 def test_metadata_needs_no_version(mine):
-    assert "|version:4.0|" in mine("metadata: {note: mine}")["configs"]["mine"]["metadata"]["signature"]
+    assert "|version:5.0|" in mine("metadata: {note: mine}")["configs"]["mine"]["metadata"]["signature"]
 
 
 @pytest.mark.parametrize("benchmark", benchmarks().values(), ids=benchmarks())

@@ -138,7 +138,7 @@ def test_actions_are_scored_per_token_or_else_per_word_with_a_warning(tmp_path, 
     assert f"|tokenizer:{REAL_MODEL}|" in signature and "per-word" not in signature + caplog.text
     judgement, signature = run()
     assert (judgement["read"], judgement["measured"]) == ("a", None)
-    assert "|version:4.0|" in signature and signature.endswith("|scoring:per-word")
+    assert "|version:5.0|" in signature and signature.endswith("|scoring:per-word")
     assert "scoring per-word, unlike its authors" in caplog.text and "tom_tokenizer" in caplog.text
 
 

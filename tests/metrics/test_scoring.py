@@ -39,12 +39,14 @@ def test_a_live_run_score_report_and_load_agree_on_unfinished_reasoning(style, t
     flags = ['--metadata={"tom_data": "sample"}', f"--output_path={tmp_path / 'outside'}"]
     assert main(["score", TASK, str(tmp_path / "replies.json"), *flags]) == 0
 
-    # A log that holds the replies as the model gave them, as an export's does.
+    # A log that holds the replies as the model gave them, as an export's or an older one may.
     log_run(tmp_path / "raw", TASK, model)
     (samples,) = (tmp_path / "raw").rglob("samples_*")
     logged = [json.loads(line) for line in samples.read_text().splitlines()]
     unmarked = [sample | {"filtered_resps": [replies[sample["doc"]["question_id"]]]} for sample in logged]
     samples.write_text("".join(json.dumps(sample) + "\n" for sample in unmarked))
+    (results,) = (tmp_path / "raw").rglob("results_*")
+    results.write_text(results.read_text().replace('"format": 6', '"format": 5'))
 
     for folder in ("live", "outside", "raw"):
         (run,) = load_runs([tmp_path / folder])

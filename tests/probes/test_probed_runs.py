@@ -90,7 +90,8 @@ def test_prompts_and_score_take_the_probe_and_do_not_mix_it_with_the_plain_task(
     prompts, replies = tmp_path / "prompts.jsonl", tmp_path / "replies.jsonl"
     probe = f"--metadata={json.dumps({'tom_data': 'sample', 'tom_probe': 'reordered'})}"
     assert main(["prompts", "hitom", probe, f"--output={prompts}"]) == 0
-    targets = {q["question_id"]: q["target"] for q in load_task("hitom", tom_probe="reordered").questions}
+    questions = load_task("hitom", tom_probe="reordered").questions
+    targets = {f"{q['question_id']}~reordered": q["target"] for q in questions}
     rows = [json.loads(line) for line in prompts.read_text().splitlines()]
     replies.write_text(
         "".join(json.dumps(row | {"reply": targets[row["question_id"]]}) + "\n" for row in rows)

@@ -54,7 +54,7 @@ def test_a_stored_run_gets_todays_tom_score_and_says_that_it_was_scored_again(st
     live = scored(load_task("tomi"), run.responses, run.questions)["tom_score"]
     assert run.scores()["tom_score"] == live
     assert live.value != scores(results_in(stored / "runs"), "tomi")["tom_score"]
-    assert "run at version 1.0, scored again by the rules of 3.0" in flags_of(run)
+    assert "run at version 1.0, scored again by the rules of 4.0" in flags_of(run)
 
 
 def test_a_stored_limited_run_pairs_with_todays(stored, tmp_path, capsys):

@@ -66,7 +66,7 @@ def test_the_report_says_where_a_corrected_rule_applies(stored, capsys):
     assert scores(results_in(stored / "reasoning"), "mmtom_qa")["acc"] == 0
     assert load_runs([stored / "reasoning"])[0].scores()["acc"].value == 1
     main(["report", str(stored / "reasoning")])
-    assert "run at version 1.0, scored again by the rules of 4.0" in capsys.readouterr().out
+    assert "run at version 1.0, scored again by the rules of 5.0" in capsys.readouterr().out
 
 
 @pytest.fixture
@@ -82,7 +82,7 @@ def test_todays_tasks_give_the_same_scores_documents_and_judgements(stored, its_
     released = results_in(stored / "runs")
     results = evaluate(list(released["results"]), guesser(0.8), its_sample, metadata=METADATA | AUTHORS)
     del released["results"][CORRECTED], released["configs"][CORRECTED]
-    assert "|version:4.0|" in results["configs"][CORRECTED]["metadata"]["signature"]
+    assert "|version:5.0|" in results["configs"][CORRECTED]["metadata"]["signature"]
     assert_same_scores(results, released)
     for task, config in released["configs"].items():
         now, then = results["configs"][task]["metadata"], config["metadata"]

@@ -267,7 +267,7 @@ def test_replies_to_a_probe_cannot_pass_for_those_to_the_plain_task(tool):
 
 def test_rows_that_had_the_tasks_standard_budget_still_score_and_are_signed_with_it(tool):
     each = zip(
-        tool.prompts("tomi", *SAMPLE, "--gen_kwargs=max_gen_toks=32"),
+        tool.prompts("tomi", *SAMPLE, "--gen_kwargs=max_gen_toks=128"),
         load_task("tomi").questions,
         strict=True,
     )

@@ -116,7 +116,7 @@ def test_the_prompts_scores_and_signature_are_those_of_a_live_run(tool, tmp_path
     replies = [row | {"reply": coin(row["question_id"])} for row in asked]
     scored = tool.score("mmtom_qa", replies, *flags, "--apply_chat_template", "--model", "my/agent")
     assert scored["results"] == live["results"]
-    assert re.search(r"\|mmtom_qa\|\s*4\|none\s*\|\s*2\|acc\s", tool.printed.out)
+    assert re.search(r"\|mmtom_qa\|\s*5\|none\s*\|\s*2\|acc\s", tool.printed.out)
     signature = live["configs"]["mmtom_qa"]["metadata"]["signature"]
     assert scored["configs"]["mmtom_qa"]["metadata"]["signature"] == f"{signature}|replies:outside"
     (run,) = load_runs([tmp_path / "runs"])

@@ -47,10 +47,10 @@ def test_other_data_versions_and_embedders_are_refused_by_name(tmp_path, compare
     other = {"tom_embedder": str(tmp_path / "no/such")}
     log_run(tmp_path / "b", "fantom_short", data=tmp_path / "data", metadata=other)
     results = next((tmp_path / "b").rglob("results_*"))
-    results.write_text(results.read_text().replace('"version": "4.0"', '"version": "7.0"'))
+    results.write_text(results.read_text().replace('"version": "5.0"', '"version": "7.0"'))
     message = compare(status=1)
     assert all(
-        part in message for part in ("in data (", "version (4.0 against 7.0)", "MiniLM-L6-v2 against None")
+        part in message for part in ("in data (", "version (5.0 against 7.0)", "MiniLM-L6-v2 against None")
     )
 
 

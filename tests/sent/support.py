@@ -40,7 +40,8 @@ def run(backend, model_args, task="mmtom_qa", **arguments):
 
 def signed(results):
     (config,) = results["configs"].values()
-    return dict(part.split(":", 1) for part in config["metadata"]["signature"].split("|"))
+    parts = config["metadata"]["signature"].partition("|damage:")[0]  # that tells of the replies
+    return dict(part.split(":", 1) for part in parts.split("|"))
 
 
 def prompts(results):
