@@ -101,7 +101,7 @@ def test_prompts_and_score_take_the_probe_and_do_not_mix_it_with_the_plain_task(
     (logged,) = load_runs([tmp_path / "runs"])
     assert (logged.setup.probe, logged.scores()["acc"].value) == ("reordered", 1)
     assert main(["score", "hitom", str(replies), f"--metadata={METADATA}"]) == 1
-    assert "the flags that `prompts` got" in capsys.readouterr().err
+    assert "not among the questions of hitom" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("method", [[], ["--method=cot"]])

@@ -36,11 +36,11 @@ def test_likelihoods_know_no_penalty(penalized):
     assert "sampling" not in signed(run("hf", penalized, "mmtom_qa_mc"))
 
 
-def served_by(owner, server, monkeypatch):
+def served_by(owner, server, monkeypatch, **listed):
     def list_models(handler):
         handler.send_response(200 if handler.path == "/v1/models" else 404)
         handler.end_headers()
-        handler.wfile.write(json.dumps({"data": [{"id": "mock", "owned_by": owner}]}).encode())
+        handler.wfile.write(json.dumps({"data": [{"id": "mock", "owned_by": owner, **listed}]}).encode())
 
     if owner:
         monkeypatch.setattr(Handler, "do_GET", list_models, raising=False)
@@ -54,6 +54,16 @@ def test_an_engines_server_gets_neutral_values(server, monkeypatch, owner, backe
     results = run(backend, served_by(owner, server, monkeypatch) | {"num_concurrent": concurrent})
     assert [{key: body[key] for key in NEUTRAL} for body in server.bodies] == [NEUTRAL] * 2
     assert "sampling" not in signed(results)
+
+
+@pytest.mark.parametrize(("window", "budget"), [(4096, 1024), (131072, 4096), (None, 4096)])
+def test_the_default_budget_fits_the_window_that_an_engines_server_names(server, monkeypatch, window, budget):
+    run(
+        "local-chat-completions",
+        served_by("vllm", server, monkeypatch, max_model_len=window),
+        gen_kwargs=None,
+    )
+    assert {body["max_tokens"] for body in server.bodies} == {budget}
 
 
 def test_the_users_penalty_comes_first(server, monkeypatch):

@@ -48,11 +48,18 @@ class CompletionsServer(Server):
 
     def _mended(self, payload: Payload, asked: Generation) -> Payload:
         """What is sent in place of lm-eval's payload."""
-        return served.NEUTRAL_ARGUMENTS | payload if self._applies_checkpoints_defaults else payload
+        return served.NEUTRAL_ARGUMENTS | payload if self._engines_entry else payload
 
     @cached_property
-    def _applies_checkpoints_defaults(self) -> bool:
-        return served.applies_checkpoints_defaults(self.model)
+    def _engines_entry(self) -> dict[str, Any]:
+        return served.engines_entry(self.model)
+
+    @property
+    def served_window(self) -> int | None:
+        try:
+            return self._engines_entry.get("max_model_len")
+        except OSError:  # the first request will say what is wrong
+            return None
 
 
 class ChatServer(CompletionsServer):

@@ -140,6 +140,11 @@ class Backend:
         return False
 
     @property
+    def served_window(self) -> int | None:
+        """That which a server names as its own. It refuses a budget that does not fit."""
+        return None
+
+    @property
     def configured_window(self) -> int | None:
         if not self.config:
             return None
@@ -161,11 +166,13 @@ class Backend:
 
     def budget_for(self, standard: int) -> int:
         """That of a user who gave none. A chat model gets room to explain itself, and the prompt most of the window."""
-        window = self.window(generating=True)
+        window = self.window(generating=True) or (self.served_window if self.chat_template else None)
         wanted = max(standard, REASONING_BUDGET) if self.chat_template and not self.is_seq2seq else standard
         if window is None or self.is_seq2seq:
             return wanted
-        if self.has_default_window:  # the model may hold far more, and a stop will ask for its real window
+        if self.has_default_window and self.window(
+            generating=True
+        ):  # the model may hold far more, and a stop will ask for its real window
             return wanted if self.reasons else max(standard, modest(wanted, window))
         return min(wanted, window // 2) if self.reasons else modest(wanted, window)
 

@@ -16,11 +16,14 @@ OPENAI = "https://api.openai.com/"
 BUSY = (429, 502, 503, 504)
 
 
-def applies_checkpoints_defaults(model: Any) -> bool:
-    """`model` is one of lm-eval's API backends. If the server is down, this fails as any request would."""
+def engines_entry(model: Any) -> dict[str, Any]:
+    """What vLLM or SGLang lists of its model, or nothing for another server.
+
+    `model` is one of lm-eval's API backends. If the server is down, this fails as any request would.
+    """
     address = str(model.base_url)
     if not ENDPOINT.search(address) or address.startswith(OPENAI):
-        return False
+        return {}
     response = requests.get(
         ENDPOINT.sub("/models", address),
         headers=model.header,
@@ -31,6 +34,6 @@ def applies_checkpoints_defaults(model: Any) -> bool:
     if response.status_code in BUSY:
         response.raise_for_status()
     try:
-        return any(entry["owned_by"] in ENGINES for entry in response.json()["data"])
+        return next((entry for entry in response.json()["data"] if entry["owned_by"] in ENGINES), {})
     except (ValueError, KeyError, TypeError):  # it has no such list
-        return False
+        return {}

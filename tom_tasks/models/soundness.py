@@ -27,7 +27,9 @@ def fault_in_transfer(replies: Sequence[Reply]) -> str | None:
     if lost:
         cause = commonest_failure(lost)
         advice = (
-            " If the server's window is too small, lower max_gen_toks in --gen_kwargs." if blocked else ""
+            " If the server's window is too small, lower max_gen_toks in --gen_kwargs."
+            if "token" in cause
+            else ""
         )
         return (
             f"{len(lost)} of {len(replies)} requests failed: {cause}. A failed request is not a wrong answer, so "
