@@ -14,6 +14,7 @@ from transformers import (
     LlamaForCausalLM,
     Trainer,
     TrainingArguments,
+    default_data_collator,
 )
 
 import tom_tasks
@@ -99,7 +100,7 @@ def test_a_second_call_loads_nothing_sees_new_weights_and_keeps_no_model(tokeniz
     assert alive() is None
 
 
-def train(tokenizer, folder, callbacks, **arguments):
+def train(tokenizer, folder, callbacks, model=None, **arguments):
     rows = [
         {"input_ids": ids, "labels": ids}
         for ids in np.random.default_rng(0).integers(999, size=(16, 8)).tolist()
@@ -109,7 +110,7 @@ def train(tokenizer, folder, callbacks, **arguments):
         use_cpu=True, report_to=[], disable_tqdm=True, **{"save_strategy": "no", "eval_strategy": "steps", **arguments},
     )  # fmt: skip
     trainer = Trainer(
-        tiny_model(), settings, data_collator=lambda rows: {key: torch.tensor([r[key] for r in rows]) for key in rows[0]},
+        model or tiny_model(), settings, data_collator=default_data_collator,
         train_dataset=rows, eval_dataset={"one": rows[:2], "two": rows[2:4]}, callbacks=callbacks,
         processing_class=tokenizer,
     )  # fmt: skip
@@ -165,6 +166,17 @@ def test_early_stopping_sees_our_scores_wherever_it_is_listed(tokenizer, tmp_pat
     trainer = train(tokenizer, tmp_path, callbacks, metric_for_best_model="tinytom/acc", save_strategy="best")
     assert callbacks[0].early_stopping_patience_counter > 0
     assert trainer.control.should_training_stop
+
+
+def test_training_goes_on_from_an_output_layer_of_zeros(tokenizer, tmp_path):
+    model = tiny_model()
+    torch.nn.init.zeros_(model.lm_head.weight)
+    callback = tom_tasks.TomCallback("mmtom_qa_mc", data="sample")
+    trainer = train(tokenizer, tmp_path, [callback], model, eval_on_start=True)
+    logged = {e["step"]: e for e in trainer.state.log_history if "mmtom_qa_mc/tom_score" in e}
+    assert list(logged) == [0, 2, 4]
+    assert logged[0]["mmtom_qa_mc/tom_score"] == pytest.approx(0, abs=0.05)
+    assert logged[0]["mmtom_qa_mc/damage/tied"] == 1
 
 
 def test_a_checkpoint_that_cannot_be_scored_does_not_end_training(tokenizer, tmp_path, caplog):

@@ -8,6 +8,7 @@ from lm_eval.models.sglang_generate_API import SGLANGGENERATEAPI
 from tests.sent.support import checkpoint, replies, run, signed
 from tests.support import ScriptedLM, evaluate
 from tom_tasks.errors import TomTasksError
+from tom_tasks.models import engines
 
 
 @pytest.fixture(scope="module")
@@ -38,6 +39,27 @@ def test_vllm_says_which_replies_were_cut_off(engine, folder, reason, share):
 def test_a_stop_string_leaves_no_part_of_our_mark(engine, folder):
     engine.finish_reason = "length"
     assert replies(run("vllm", {"pretrained": folder}, gen_kwargs={"until": [":"]})) == ["a", "a"]
+
+
+def test_vllm_with_no_batch_size_keeps_the_replies_of_the_calls_that_ended(
+    engine, folder, monkeypatch, tmp_path
+):
+    def ask():
+        return run("vllm", {"pretrained": folder}, limit=6, batch_size="auto", use_cache=str(tmp_path / "c"))
+
+    def interrupted(prompts, **_):
+        if len(engine.prompts) + len(prompts) > 4:
+            raise KeyboardInterrupt
+        return generate(prompts)
+
+    monkeypatch.setattr(engines, "REQUESTS_AT_ONCE", 2)
+    generate, engine.generate = engine.generate, interrupted
+    with pytest.raises(KeyboardInterrupt):
+        ask()
+    assert len(engine.prompts) > 2
+    engine.generate = generate
+    assert replies(ask()) == ["a"] * 6
+    assert len(engine.prompts) == 6
 
 
 def test_sglang_is_advised_its_own_argument():
