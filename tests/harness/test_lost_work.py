@@ -10,6 +10,7 @@ import sys
 from collections import Counter
 from pathlib import Path
 from random import Random
+from types import SimpleNamespace
 
 import pytest
 from lm_eval.utils import make_table
@@ -19,7 +20,10 @@ from tests.harness.test_seam import write_other_task
 from tests.harness.test_spoiled_runs import CHAT, kept_in, knowing
 from tests.server import Fault
 from tests.support import ScriptedLM, chance, evaluate, guesser, load_task, log_run, real_data, scores
-from tom_tasks.errors import SpoiledRunError
+from tom_tasks.cli import main
+from tom_tasks.errors import SpoiledRunError, TomTasksError
+from tom_tasks.harness.results import fault_of
+from tom_tasks.harness.sitting import Outcome
 from tom_tasks.report.marks import flags_of
 from tom_tasks.runs.loading import load_runs
 from tom_tasks.utils.download import cache_folder
@@ -45,7 +49,7 @@ def flag_in(text):
 @pytest.mark.parametrize("concurrent", [1, 3])
 @pytest.mark.parametrize("kind", [400, 429, 500, "cut", "slow"])
 def test_one_request_that_keeps_failing_loses_no_other(server, kind, concurrent):
-    right, doomed = knowing("tomi"), load_task("tomi").questions[20]["prompt"]
+    right, doomed = knowing("tomi"), load_task("tomi").questions[12]["prompt"]
     server.content = lambda body: Fault(kind) if prompt_in(body) == doomed else right(body)
     model_args = ONE_TRY | {"num_concurrent": concurrent}
     cause = f"status {kind}: Something broke" if isinstance(kind, int) else "no whole response came"
@@ -70,7 +74,107 @@ def test_an_outage_gives_no_score_and_is_not_hammered(server, concurrent):
     server.content = lambda body: right(body) if len(server.bodies) <= 30 else Fault(503)
     with pytest.raises(SpoiledRunError, match="108 of 138 requests failed: status 503"):
         run(server, CHAT, "opentom", ONE_TRY | {"num_concurrent": concurrent})
-    assert len(server.bodies) <= 30 + 8 + concurrent
+    assert len(server.bodies) <= 30 + 8 + concurrent + 2  # each later round tries one
+
+
+@pytest.mark.parametrize("tasks", ["hitom,tomi", "tomi,hitom"])
+@pytest.mark.parametrize(("status", "after"), [(400, 0), (500, 0), (500, 18)])
+def test_one_tasks_errors_are_not_taken_for_an_outage(server, tasks, status, after):
+    replies = {question["prompt"]: question["target"] for question in load_task("tomi").questions}
+    server.content = lambda body: replies.get(
+        prompt_in(body), Fault(status) if len(server.bodies) > after else "A"
+    )
+    results = run(server, CHAT, tasks, ONE_TRY)
+    assert (scores(results, "hitom"), scores(results, "tomi")["acc"]) == ({}, 1)
+
+
+def test_errors_that_pass_cost_nothing_however_many_they_are(server):
+    right, asked = knowing("opentom"), Counter()
+
+    def reply(body):
+        asked[prompt_in(body)] += 1
+        return Fault(429) if asked[prompt_in(body)] == 1 and len(asked) % 4 else right(body)
+
+    server.content = reply
+    assert scores(run(server, CHAT, "opentom", ONE_TRY), "opentom")["macro_f1"] == 1
+
+
+@pytest.mark.parametrize("concurrent", [1, 2])
+@pytest.mark.parametrize("wrong", [{"choices": [], "error": "Busy"}, {}], ids=["error", "too few"])
+def test_a_batch_with_another_number_of_replies_is_asked_again(server, concurrent, wrong):
+    targets = {question["prompt"]: question["target"] for question in load_task("tomi").questions}
+
+    def choices(body):
+        prompts = [body["prompt"]] if isinstance(body["prompt"], str) else body["prompt"]
+        right = {"choices": [{"index": at, "text": targets[prompt]} for at, prompt in enumerate(prompts)]}
+        return wrong if [body] == server.bodies[:1] and server.bodies.count(body) == 1 else right
+
+    server.more = choices
+    model_args = {"tokenizer_backend": None, "num_concurrent": concurrent}
+    assert scores(run(server, "local-completions", "tomi", model_args, batch_size=4), "tomi")["acc"] == 1
+    assert len(server.bodies) == 4 + 1 + 3
+
+
+@pytest.mark.parametrize("argument", ["n", "num_return_sequences"])
+def test_several_replies_to_one_request_are_refused(argument):
+    with pytest.raises(TomTasksError, match=f"drop {argument} from"):
+        evaluate("tomi", gen_kwargs={argument: 2})
+
+
+def test_the_reason_for_no_score_repeats_no_secret(server, monkeypatch):
+    monkeypatch.setenv("OTHER_API_KEY", "hush-1")
+    quoting = Fault(403, "Denied: hush-1, hush-2 and hush-3 at /hush-4/completions?sig=hush-5")
+    replies = {question["prompt"]: question["target"] for question in load_task("tomi").questions}
+    server.content = lambda body: replies.get(prompt_in(body), quoting)
+    address = f"{server.url}/hush-4/completions?sig=hush-5"
+    model_args = ONE_TRY | {"base_url": address, "header": {"Authorization": "Bearer hush-2"}}
+    results = run(server, CHAT, "hitom,tomi", model_args, gen_kwargs={"api_key": "hush-3"})
+    reason = results["configs"]["hitom"]["metadata"]["no_score"]
+    assert "status 403: Denied: ***, *** and *** at /***/completions?sig=***" in reason
+
+
+def test_one_story_that_the_model_cannot_finish_does_not_fail_the_trial():
+    model = ScriptedLM(lambda r: "<think>Well" if r.doc_id < 6 else r.doc["target"])
+    results = evaluate(["hitom", "tomi", "bigtom"], model, gen_kwargs={"max_gen_toks": 500})
+    assert scores(results, "tomi")["acc"] == 19 / 25
+
+
+def test_no_rank_removes_its_replies_while_a_task_has_no_score(caplog, monkeypatch):
+    monkeypatch.setattr("tom_tasks.models.sender.RETRY_SECONDS", ())
+    with pytest.raises(SpoiledRunError):
+        evaluate("tomi", ScriptedLM(lambda r: None if r.doc_id == 0 else "box"), ranks=2, **NAMED)
+    assert sorted(path.name[-8:] for path in stores() if path.suffix == ".db") == ["rank0.db", "rank1.db"]
+
+
+def test_a_probe_with_no_score_does_not_end_the_others(server, printed, tmp_path, caplog):
+    probed = {question["prompt"] for question in load_task("hitom", tom_probe="no_story").questions}
+    server.content = lambda body: Fault(400) if prompt_in(body) in probed else "A"
+    model = [
+        f"--model={CHAT}",
+        f"--model_args=model=m,base_url={server.url},max_retries=1",
+        "--apply_chat_template",
+    ]
+    saving = ["--log_samples", f"--output_path={tmp_path / 'runs'}", '--metadata={"tom_data": "sample"}']
+    printed("run", "--tasks=hitom,tomi", "--probes=no_story", *model, *saving)
+    assert sorted(logged.task for logged in load_runs([tmp_path / "runs"])) == ["hitom", "tomi", "tomi"]
+    assert "No score under the probe no_story for hitom" in caplog.text
+
+
+def test_a_methods_calls_must_all_come_from_one_model(server, capsys):
+    server.more = lambda _: {"model": "big" if len(server.bodies) <= 3 else "small"}
+    model = [f"--model={CHAT}", f"--model_args=model=m,base_url={server.url}", "--apply_chat_template"]
+    assert (
+        main(
+            ["run", "--method=cot", "--tasks=tomi", "--limit=3", *model, '--metadata={"tom_data": "sample"}']
+        )
+        == 1
+    )
+    assert "several models: big, small" in capsys.readouterr().err
+
+
+def test_all_ranks_must_be_served_by_one_model():
+    outcomes = [Outcome("", [], {name}, None) for name in ("big", "small")]
+    assert "several models: big, small" in fault_of(outcomes, SimpleNamespace(asked=2))
 
 
 def test_a_wrong_key_is_not_quoted(server):
@@ -213,7 +317,7 @@ def test_other_tasks_replies_are_kept_too(tmp_path, caplog):
     write_other_task(tmp_path)
 
     def dying(request):
-        if request.doc_id == 20:
+        if request.doc_id == 12:
             raise KeyboardInterrupt
         return "Hm."
 

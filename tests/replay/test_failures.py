@@ -206,6 +206,8 @@ def test_a_blocked_subfolder_is_found_before_inference(server, tmp_path, monkeyp
         "Error: connection reset",
         "openai.APITimeoutError: Request timed out.",
         "503 Server Error: Service Unavailable",
+        "Request timed out.",
+        "Connection error.",
     ],
 )
 def test_an_error_that_was_saved_as_a_reply_is_a_failed_request(tool, text):
@@ -253,6 +255,15 @@ def test_one_blocked_request_in_a_hundred_is_left_out_as_in_a_live_run(tool, blo
     assert scores(tool.score("opentom", rows(1), *SAMPLE), "opentom")["macro_f1"] == 1
     assert "|left-out:1|replies:outside" in tool.printed.out
     assert "2 failed" in tool.score("opentom", rows(2), *SAMPLE, status=1)
+
+
+def test_a_partial_score_never_stops_for_blocked_requests(tool):
+    questions = load_task("opentom").questions[:100]
+    rows = [{"question_id": q["question_id"], "reply": q["target"]} for q in questions[:99]]
+    rows[0] |= {"reply": "", "error": "content_filter"}
+    assert (
+        scores(tool.score("opentom", rows, *SAMPLE, "--limit=100", "--partial"), "opentom")["macro_f1"] == 1
+    )
 
 
 def test_replies_to_a_probe_cannot_pass_for_those_to_the_plain_task(tool):

@@ -6,6 +6,7 @@ import pytest
 
 from tests.support import EMBEDDER, ScriptedLM, evaluate, guesser, log_run, scores
 from tom_tasks.metrics.model_arguments import identity_of
+from tom_tasks.models.spec import ModelSpec
 from tom_tasks.runs.loading import load_runs
 from tom_tasks.runs.seeds import group_seeds
 
@@ -83,6 +84,19 @@ def test_no_secret_is_stored_and_unknown_text_counts_by_its_digest():
     assert list(stored) == ["base_url", "quantization_config", "session"]
     assert identity_of({"base_url": "https://example.org/hush/v1"})["base_url"] == stored["base_url"]
     assert identity_of({"eos_token": "</s>"}) != identity_of({"eos_token": "<end>"})
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        lambda name, key: {"base_url": f"https://example.org/v1?deployment={name}&api-key={key}"},
+        lambda name, key: {"header": {"x-deployment": name, "Authorization": key}},
+    ],
+    ids=["query", "header"],
+)
+def test_what_a_gateway_may_choose_the_model_by_counts_but_its_key_does_not(arguments):
+    for known in (identity_of, lambda given: ModelSpec("local-completions", given).record()):
+        assert known(arguments("A", "old")) == known(arguments("A", "new")) != known(arguments("B", "old"))
 
 
 def test_model_args_count_where_the_task_manager_was_not_given_them():

@@ -12,7 +12,7 @@ from typing import Any
 from tom_tasks.commands.model_flags import add_evaluation_arguments, key_values, model_spec
 from tom_tasks.commands.report import name_list
 from tom_tasks.commands.series import Batch, Seeds, Series
-from tom_tasks.errors import TomTasksError, unknown_name
+from tom_tasks.errors import SpoiledRunError, TomTasksError, unknown_name
 from tom_tasks.harness import internals
 from tom_tasks.harness.catalog import load_tasks
 from tom_tasks.harness.saving import require_place_for_results
@@ -82,7 +82,12 @@ def run(args: argparse.Namespace) -> None:
         if method:  # any task's stop comes before every task's requests
             series.use_method(method, [task for batch in batches for task in batch.tasks])
         for seeds, batch in product(seeds_of_runs, batches):
-            series.run(batch, seeds)
+            try:
+                series.run(batch, seeds)
+            except SpoiledRunError as error:
+                if batch is plain:
+                    raise
+                logger.error(f"No score under the probe {batch.tasks[0].options.probe} for {error}")
     if len(seeds_of_runs) > 1 and not (args.num_fewshot or series.client.has_sampled):
         logger.warning(NOT_SAMPLED)
     if args.probes:

@@ -79,12 +79,17 @@ def evaluate_live(
 def _store_of(lm: LM) -> ReplyStore | None:
     if isinstance(lm, CachingLM):
         return ReplyStore(lm.cache_db)
-    number = secrets.randbits(48)
-    if lm.world_size > 1:  # one flag must resume every rank
-        import torch
-
-        number = int(lm.all_gather(torch.tensor(number, device=lm.device))[0])
+    number = _of_first_rank(lm, secrets.randbits(48))  # one flag must resume every rank
     return temporary_store(f"{number:012x}", "", lm.rank)
+
+
+def _of_first_rank(lm: LM, number: int) -> int:
+    """Every rank must call this."""
+    if lm.world_size == 1:
+        return number
+    import torch
+
+    return int(lm.all_gather(torch.tensor(number, device=lm.device))[0])
 
 
 def live_sitting(prompter: Prompter, client: Client, seed: str = "", **signed: Any) -> Sitting:
@@ -119,6 +124,12 @@ def evaluate_sittings(
     results = lm_eval.evaluator.evaluate.stock(lm=lm, task_dict=stand_ins, **arguments)
     own_outcomes = {sitting.prompter.name: sitting.outcome for sitting in sittings}
     by_rank = lm.gather_object(own_outcomes, dst=0) if lm.world_size > 1 else [own_outcomes]
+    faults = {
+        sitting: fault_of([rank[sitting.prompter.name] for rank in by_rank], sitting)
+        for sitting in (sittings if results else ())
+    }
+    if _of_first_rank(lm, sum(map(bool, faults.values()))) and (client := sittings[0].client):
+        client.will_be_resumed = True
     if results is None:
         return None
 
@@ -126,7 +137,7 @@ def evaluate_sittings(
     for sitting in sittings:
         task, name, client = sitting.task, sitting.prompter.name, sitting.client
         outcomes, own_groups = [rank[name] for rank in by_rank], groups.averaging(name, all_groups, results)
-        if fault := fault_of(outcomes, sitting):
+        if fault := faults[sitting]:
             stops.append(client.stop(name, fault) if client else SpoiledRunError(f"{name}: {fault}"))
             leave_blank(results, sitting, fault, own_groups)
             told = fault + (client.way_to_resume() if client else "")

@@ -15,7 +15,7 @@ from tom_tasks.metrics.metric import TOM_SCORE
 from tom_tasks.metrics.roles import roles_in
 from tom_tasks.metrics.statistics import Judgement, estimates
 from tom_tasks.metrics.tom_score import SHARE_KNOWN
-from tom_tasks.models.soundness import commonest_failure
+from tom_tasks.models.soundness import commonest_failure, fault_in_models
 from tom_tasks.runs.departures import as_sent
 from tom_tasks.runs.run import Run
 from tom_tasks.runs.setup import Setup
@@ -43,7 +43,7 @@ def fault_of(outcomes: Sequence[Outcome], sitting: Sitting) -> str:
             f"{commonest_failure(blocked)}. At most {MOST_LEFT_OUT:.0%} may be left out. Use another provider, or "
             "score the rest with `tom-tasks prompts` and `tom-tasks score --partial`."
         )
-    return ""
+    return fault_in_models({name for outcome in outcomes for name in outcome.served_by}) or ""
 
 
 def leave_blank(results: Results, sitting: Sitting, fault: str, groups: Mapping[str, list[str]]) -> None:

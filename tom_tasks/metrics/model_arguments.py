@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Mapping
 from typing import Any
+from urllib.parse import parse_qsl
 
 from tom_tasks.utils.hashes import digest, fingerprint
 from tom_tasks.utils.secrets import CREDENTIAL, without_secrets
@@ -54,7 +55,7 @@ def public_arguments(arguments: Mapping[str, Any]) -> dict[str, Any]:
 
 def identity_of(arguments: Mapping[str, Any]) -> dict[str, str]:
     """Every argument that is neither harmless nor a secret, as text. Of unknown text it keeps only a digest."""
-    identity = {}
+    identity = route_of(arguments)
     for key, value in arguments.items():
         if key in HARMLESS_KEYS or value is None:
             continue
@@ -68,6 +69,17 @@ def identity_of(arguments: Mapping[str, Any]) -> dict[str, str]:
             is_number = isinstance(value, int | float)
             identity[str(key)] = str(value) if is_number else f"digest {fingerprint(_as_text(value))}"
     return dict(sorted(identity.items()))
+
+
+def route_of(arguments: Mapping[str, Any]) -> dict[str, str]:
+    """Digests of an address's query and of headers, less their credentials. A gateway may choose the model by them."""
+    query = dict(parse_qsl(str(arguments.get("base_url")).partition("?")[2]))
+    headers = {key: value for key, value in arguments.items() if "header" in str(key)}
+    return {
+        name: f"digest {fingerprint(_as_text(kept))}"
+        for name, entries in {"query of base_url": query, **headers}.items()
+        if isinstance(entries, Mapping) and (kept := without_secrets(entries))
+    }
 
 
 def address_digest(url: str) -> str:

@@ -7,9 +7,9 @@ from typing import Any
 
 from tom_tasks.errors import TomTasksError
 from tom_tasks.metrics.generation import Generation
+from tom_tasks.metrics.replies import Reply
 from tom_tasks.models import hosted, served
 from tom_tasks.models.backend import Backend
-from tom_tasks.models.marks import as_content
 from tom_tasks.models.providers import reply_of
 from tom_tasks.models.server import Server, read_likelihoods
 from tom_tasks.utils.patching import replaced
@@ -154,12 +154,9 @@ class SglangServer(Server):
 
     known_parsers = ("lm_eval.models.sglang_generate_API",)
 
-    def _parse(self, outputs: Any, **_: Any) -> list[str]:
-        contents = []
-        for output in outputs if isinstance(outputs, list) else [outputs]:
-            ending = output.get("meta_info", {}).get("finish_reason") or {}
-            contents.append(as_content(reply_of(output.get("text"), ending.get("type"))))
-        return contents
+    def _replies_in(self, body: dict[str, Any]) -> list[Reply]:
+        ending = body.get("meta_info", {}).get("finish_reason") or {}
+        return [reply_of(body.get("text"), ending.get("type"))]
 
 
 class Gguf(Backend):

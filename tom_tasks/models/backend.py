@@ -27,6 +27,7 @@ logger = logging.getLogger(__name__)
 WINDOW_FIELDS = ("n_positions", "max_position_embeddings", "n_ctx")  # as lm-eval's `hf` tries them
 # Variables of a chat template.
 REASONING_SWITCHES = ("enable_thinking", "reasoning_effort", "reasoning_strength")
+REPLY_COUNTS = ("n", "num_return_sequences")
 REAL_WINDOW = "Give the model's real window, as in --model_args {}=32768"
 NO_SYSTEM_ROLE = (
     "The chat template takes no system message. This benchmark's holds the answer format, so it opens the "
@@ -185,6 +186,11 @@ class Backend:
                     "--tasks tom_generate, or use a completions endpoint through local-completions."
                 )
             return
+        if several := [name for name in REPLY_COUNTS if generation.get(name, 1) != 1]:
+            raise TomTasksError(
+                f"{task}: lm-eval takes one reply for each request, so drop {several[0]} from --gen_kwargs. "
+                "To sample several, use `tom-tasks run --vote`."
+            )
         window, budget = self.window(generating=True), budget_in(generation)
         if window and budget >= window and not self.is_seq2seq:
             raise TomTasksError(
@@ -224,6 +230,11 @@ class Backend:
     def sending_likelihoods(self) -> AbstractContextManager[None]:
         """It holds while likelihood requests are sent."""
         return nullcontext()
+
+    @cached_property
+    def private_texts(self) -> list[Any]:
+        """What its errors may quote, and we must not repeat."""
+        return []
 
     @property
     def seed(self) -> int | None:

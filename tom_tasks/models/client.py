@@ -54,8 +54,9 @@ class Client:
         self.backend = backend
         self.sender = Sender(lm, backend, store, is_quiet)
         self.has_sampled = False
+        self.will_be_resumed = False  # since a task has no score
         self._store = store
-        self._is_claimed = self._has_given_up = False
+        self._is_claimed = False
         self._explained = explained
         self._is_training = is_training  # an early checkpoint may never get past its reasoning, and scores 0
         self._is_cut: WeakKeyDictionary[Request, bool] = WeakKeyDictionary()  # for each prepared request
@@ -68,7 +69,7 @@ class Client:
         if error and not isinstance(error, SpoiledRunError) and (way := self.way_to_resume()):
             logger.warning(way.strip())
         if self._store:
-            self._store.close(is_needed=error is not None or self._has_given_up)
+            self._store.close(is_needed=error is not None or self.will_be_resumed)
 
     def release_model(self) -> None:
         """Lets its memory go, while its store stays until the block ends."""
@@ -88,13 +89,14 @@ class Client:
         # These hold the names of tasks.
         self.faults: dict[str, str] = {}  # why it was given up
         self.windows: dict[str, int] = {}  # a server's, if that cut its prompts or replies
+        self._served_by: dict[str, set[str]] = defaultdict(set)
         self._prepared: set[str] = set()
         self._answered: set[str] = set()
         self._opened_by_server: set[str] = set()  # its replies begin inside a reasoning block
 
     def give_up(self, task: str, fault: str) -> None:
         self.faults.setdefault(task, fault)
-        self._has_given_up = True
+        self.will_be_resumed = True
 
     def stop(self, task: str, fault: str) -> SpoiledRunError:
         self.give_up(task, fault)
@@ -162,7 +164,7 @@ class Client:
         """It goes on to the next tasks for as long as one is given up."""
         for start in range(0, len(tasks), at_once):
             chosen = tasks[start : start + at_once]
-            trials = [_first_questions(own, min(TRIAL, TRIED_REQUESTS // len(chosen))) for own in chosen]
+            trials = [_trial_of(own, min(TRIAL, TRIED_REQUESTS // len(chosen))) for own in chosen]
             requests = [request for trial in trials for request in trial]
             self._tried |= zip(requests, self._send(requests), strict=True)
             for trial in trials:
@@ -182,7 +184,8 @@ class Client:
         task = requests[0].terms.name
         if task in self.faults:
             return replies
-        if fault := soundness.fault_in_transfer(replies):
+        self._served_by[task] |= {reply.served_by for reply in replies}
+        if fault := soundness.fault_in_transfer(replies) or soundness.fault_in_models(self._served_by[task]):
             self.give_up(task, fault)
             return replies
 
@@ -234,10 +237,11 @@ def _grouped(items: Iterable[Item], key: Callable[[Item], Hashable]) -> list[lis
     return list(groups.values())
 
 
-def _first_questions(requests: Sequence[Request], most: int) -> Sequence[Request]:
-    """The requests of as many whole questions as fit, and of one at least."""
+def _trial_of(requests: Sequence[Request], most: int) -> Sequence[Request]:
+    """Whole questions from both ends of a task, so that one bad story is not taken for all."""
     if len(requests) <= most:
         return requests
-    next_question = requests[most].number
-    whole = [request for request in requests[:most] if request.number != next_question]
-    return whole or [request for request in requests if request.number == next_question]
+    questions = _grouped(requests, lambda request: request.number)
+    at_each_end = max(1, most // 2 // max(map(len, questions)))
+    chosen = questions[:at_each_end] + questions[at_each_end:][-at_each_end:]
+    return [request for question in chosen for request in question]

@@ -3,6 +3,7 @@
 import asyncio
 from collections import Counter
 from collections.abc import Callable
+from contextvars import ContextVar
 from functools import partial
 from types import SimpleNamespace
 from typing import Any, NamedTuple
@@ -13,6 +14,8 @@ from tom_tasks.models.providers import failed, refused_request
 
 OUTAGE = 8  # so many failures in a row mean that the server is down, and the rest are not sent
 BROKEN_TRANSFER = (OSError, asyncio.TimeoutError)  # all errors of `requests` are among these
+
+_prompts_sent: ContextVar[int] = ContextVar("prompts_sent")  # in the request whose response is parsed next
 
 
 class Failures(NamedTuple):
@@ -38,6 +41,7 @@ class Guard:
     def call(self, messages: Any, **arguments: Any) -> Any:
         if len(self._in_a_row) >= OUTAGE:
             return Failures([as_content(self._in_a_row[-1])] * len(messages))
+        _prompts_sent.set(len(messages))
         try:
             body = self._call(messages=messages, **arguments)
         except Exception as error:
@@ -50,6 +54,7 @@ class Guard:
         async with sem:  # lm-eval starts every request at once, and each waits here for its turn
             if len(self._in_a_row) >= OUTAGE:
                 return [as_content(self._in_a_row[-1])] * len(messages)
+            _prompts_sent.set(len(messages))
             try:
                 contents = await self._async_call(telling, asyncio.Semaphore(), messages, **arguments)
             except Exception as error:
@@ -82,6 +87,16 @@ def parsing(parse: Callable[..., list[Any]]) -> Callable[..., list[Any]]:
         return outputs.contents if isinstance(outputs, Failures) else parse(outputs=outputs, **arguments)
 
     return parse_or_fail
+
+
+def one_for_each_prompt(replies: list[Reply]) -> list[Reply]:
+    """lm-eval pairs replies with prompts by their order, so any other number would shift them."""
+    prompts = _prompts_sent.get()
+    if len(replies) == prompts:
+        return replies
+    causes = [reply.failure for reply in replies if reply.failure]
+    cause = causes[0] if causes else f"the server gave {len(replies)} replies to {prompts} prompts"
+    return [Reply(end="failed", failure=cause)] * prompts
 
 
 async def _raise_with_body(response: Any) -> None:

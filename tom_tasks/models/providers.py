@@ -5,6 +5,7 @@ It reads OpenAI's completions, chat completions and Responses, and Anthropic's m
 
 import json
 import re
+import textwrap
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -59,7 +60,8 @@ def _message_in(cause: Any) -> str:
         if not inner:
             break
         cause = inner
-    return " ".join(str(cause or "").split())[:MAX_MESSAGE]
+    # A cut inside a word could leave part of a key, which we would not know.
+    return textwrap.shorten(str(cause or ""), MAX_MESSAGE, break_on_hyphens=False)
 
 
 def reply_of(content: Any, finish_reason: Any = None) -> Reply:

@@ -5,6 +5,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 from types import SimpleNamespace
 from typing import Any
@@ -22,9 +23,10 @@ from tom_tasks.models.marks import as_read, as_received
 from tom_tasks.models.sampling import Draws
 from tom_tasks.models.store import ReplyStore
 from tom_tasks.utils.patching import replaced
+from tom_tasks.utils.secrets import redacted, secrets_in
 
 RETRY_SECONDS = (1, 4)
-ALWAYS_RETRIED = 8  # of more failures than this, and than half of a batch, a retry would only cost more
+ALWAYS_RETRIED = 8  # of more failures than this, one is asked first, to see whether the cause has passed
 
 Pending = dict[int, tuple[str, Request]]  # by place: the key for the store, and the request as it is sent
 
@@ -50,15 +52,16 @@ class Sender:
             else:
                 pending[at] = key, as_sent
 
-        most_retried = max(len(pending) // 2, ALWAYS_RETRIED)
-        for pause in (0, *RETRY_SECONDS):
-            time.sleep(pause)
-            for batch in _batches(pending, self._backend.requests_at_once):
-                replies |= self._send_once(batch)
-            pending = {at: pending[at] for at in pending if replies[at].end == "failed"}
-            if not 0 < len(pending) <= most_retried:
-                break
-        return [as_read(self._backend, request, replies[at]) for at, request in enumerate(requests)]
+        replies |= self._send_in_batches(pending)
+        for pause in RETRY_SECONDS:
+            failed: dict[str, Pending] = defaultdict(dict)
+            for at, (key, request) in pending.items():
+                if replies[at].end == "failed":
+                    failed[request.terms.name][at] = key, request
+            time.sleep(pause if failed else 0)
+            for own in failed.values():  # apart, so that one task's errors are not taken for an outage
+                replies |= self._send_again(own)
+        return [self._as_given(request, replies[at]) for at, request in enumerate(requests)]
 
     def discard(self, requests: Iterable[Request]) -> None:
         """So that these are asked again."""
@@ -79,6 +82,26 @@ class Sender:
             contents = send(instances)
         entries.update({cache_key(i): c for i, c in zip(instances, contents, strict=True) if c is not None})
         return contents
+
+    def _as_given(self, request: Request, reply: Reply) -> Reply:
+        if reply.failure:
+            private = [*self._backend.private_texts, *secrets_in(request.generation)]
+            reply = replace(reply, failure=redacted(reply.failure, private))
+        return as_read(self._backend, request, reply)
+
+    def _send_again(self, failed: Pending) -> dict[int, Reply]:
+        if len(failed) <= ALWAYS_RETRIED:
+            return self._send_in_batches(failed)
+        rest = dict(failed)
+        at, last = rest.popitem()
+        replies = self._send_once({at: last})
+        return replies if replies[at].end == "failed" else replies | self._send_in_batches(rest)
+
+    def _send_in_batches(self, pending: Pending) -> dict[int, Reply]:
+        replies: dict[int, Reply] = {}
+        for batch in _batches(pending, self._backend.requests_at_once):
+            replies |= self._send_once(batch)
+        return replies
 
     def _send_once(self, pending: Pending) -> dict[int, Reply]:
         requests = [request for _, request in pending.values()]

@@ -1,19 +1,23 @@
 """What holds for every backend that calls a server over HTTP."""
 
+import os
+import re
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 from tom_tasks.metrics.replies import Reply
-from tom_tasks.models.http_errors import Guard, parsing
+from tom_tasks.models.http_errors import Guard, one_for_each_prompt, parsing
 from tom_tasks.models.marks import as_content
 from tom_tasks.models.providers import replies_in_body
 from tom_tasks.models.sampling import seed_for
 from tom_tasks.models.soundness import LIKELIHOODS_ELSEWHERE
 from tom_tasks.models.tokenizing import Tokenizing
 from tom_tasks.utils.patching import replaced
+from tom_tasks.utils.secrets import secrets_in
 
+ENDPOINTS = {"completions", "messages", "generate"}
 UNREADABLE = (KeyError, IndexError, TypeError, ValueError)  # what lm-eval raises on another form of response
 
 
@@ -44,6 +48,14 @@ class Server(Tokenizing):
     @property
     def own_arguments(self) -> dict[str, Any]:
         return {name: getattr(self.model, name, None) for name in ("model", "base_url")}
+
+    @cached_property
+    def private_texts(self) -> list[Any]:
+        """A key may stand anywhere in the address. A library may have taken one from the environment."""
+        address = re.split("[/:@?&=#]", str(self.model.base_url))
+        sent = vars(self.model).get("header", {})  # lm-eval keeps it once it has been used
+        headers = " ".join(map(str, sent.values())).split()
+        return [*(set(address) - ENDPOINTS), *headers, *secrets_in(os.environ)]
 
     def count_tokens(self, text: str) -> int | None:
         """A server may apply a template of its own, and keep the model's reasoning to itself."""
@@ -80,12 +92,13 @@ class Server(Tokenizing):
         return partial(read_likelihoods, self.model)
 
     def _parse(self, outputs: Any, **_: Any) -> list[str]:
+        bodies = outputs if isinstance(outputs, list) else [outputs]
+        replies = [reply for body in bodies for reply in self._replies_in(body)]
+        return list(map(as_content, one_for_each_prompt(replies)))
+
+    def _replies_in(self, body: dict[str, Any]) -> list[Reply]:
         """A chat request has one reply. The choices of a completions request are those of a batch of prompts."""
-        contents: list[str] = []
-        for body in outputs if isinstance(outputs, list) else [outputs]:
-            replies = replies_in_body(body)
-            contents += map(as_content, replies[:1] if self.takes_messages else replies)
-        return contents
+        return replies_in_body(body)[: 1 if self.takes_messages else None]
 
     def seed_arguments(self, seed: int, prompt: Any) -> dict[str, Any]:
         """lm-eval sends only requests with equal arguments together, so `seeding` mixes the prompt in later."""

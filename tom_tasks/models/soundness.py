@@ -35,7 +35,11 @@ def fault_in_transfer(replies: Sequence[Reply]) -> str | None:
             f"{len(lost)} of {len(replies)} requests failed: {cause}. A failed request is not a wrong answer, so "
             f"mend that and repeat the run.{advice}"
         )
-    if len(models := sorted({reply.served_by for reply in replies} - {""})) > 1:
+    return None
+
+
+def fault_in_models(served_by: set[str]) -> str | None:
+    if len(models := sorted(served_by - {""})) > 1:
         return (
             f"the server says that its replies came from several models: {', '.join(models)}. Ask for one of "
             "them by that name, and give --use_cache a new file."

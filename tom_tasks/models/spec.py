@@ -13,13 +13,19 @@ from typing import Any
 from lm_eval.api.model import LM
 
 from tom_tasks.errors import TomTasksError
-from tom_tasks.metrics.model_arguments import IDENTIFYING_KEYS, SETTING_KEYS, WEIGHTS_KEYS, address_digest
+from tom_tasks.metrics.model_arguments import (
+    IDENTIFYING_KEYS,
+    SETTING_KEYS,
+    WEIGHTS_KEYS,
+    address_digest,
+    route_of,
+)
 from tom_tasks.metrics.options import read_options
 from tom_tasks.models.client import Client
 from tom_tasks.models.families import backend_of
 from tom_tasks.models.sampling import DEFAULT_SEED
 from tom_tasks.models.store import ReplyStore, cache_file, temporary_store
-from tom_tasks.utils.secrets import CREDENTIAL, without_secrets
+from tom_tasks.utils.secrets import redacted, secrets_in, without_secrets
 from tom_tasks.utils.writing import require_writable
 
 logger = logging.getLogger(__name__)
@@ -58,8 +64,10 @@ class ModelSpec:
 
     def record(self) -> dict[str, Any]:
         """All that decides its replies, as far as it may be written down."""
+        route = route_of(self.arguments)
         return {
             **self.identity(),
+            **({"model_route": route} if route else {}),
             "model_settings": self.settings(),
             "apply_chat_template": self.chat_template,
             "gen_kwargs": without_secrets(self.gen_kwargs),
@@ -115,11 +123,4 @@ class ModelSpec:
 
     def _redacted(self, text: str) -> str:
         private = [value for key, value in self.arguments.items() if key not in IDENTIFYING_KEYS]
-        private += [value for key, value in self.gen_kwargs.items() if CREDENTIAL.search(key)]
-        while private:
-            value = private.pop()
-            if isinstance(value, dict):
-                private += value.values()
-            elif not isinstance(value, bool) and len(str(value)) > 4:
-                text = text.replace(str(value), "***")
-        return text
+        return redacted(text, [*private, *secrets_in(self.gen_kwargs)])

@@ -52,7 +52,13 @@ def match(
         for request in requests
         if request.id in found.blocked and request.id not in found.usable
     }
-    if len(lost) <= MOST_LEFT_OUT * (requests[-1].question + 1):  # as in a live run, which leaves these out
+    absent = {
+        request.question
+        for request in requests
+        if request.id not in found.usable and request.id not in found.blocked
+    }
+    # As in a live run, which leaves these out.
+    if len(lost - absent) <= MOST_LEFT_OUT * (requests[-1].question + 1 - len(absent)):
         found.usable = found.blocked | found.usable
     missing = [request.id for request in requests if request.id not in found.usable]
     causes = _describe_causes(missing, found.failures)

@@ -18,7 +18,9 @@ COLUMNS = ["question_id", "reply"]
 # What a script saves in a reply's place when its client raises, or when it gives up.
 ERROR_TEXT = re.compile(
     r"(?:Error code: \d{3}\b|(?:\w+\.)*[A-Z]\w*(?:Error|Exception)[:(]|\[?(?:API[ _])?(?:ERROR|Error)\]?: "
-    r"|\d{3} (?:Client|Server) Error\b).*|[\[<$]?(?i:(?:api[ _])?error)[\]>$]?",
+    r"|\d{3} (?:Client|Server) Error\b).*|[\[<$]?(?i:(?:api[ _])?error)[\]>$]?"
+    r"|(?i:request timed out|connection error|internal server error|service unavailable|bad gateway"
+    r"|gateway time-?out|too many requests|rate limit exceeded|overloaded)\.?",
     re.DOTALL,
 )
 EMPTY_CELL = (

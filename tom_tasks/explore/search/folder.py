@@ -123,8 +123,8 @@ class Folder:
                 )
 
     def _check_same_plan(self, stored: Mapping[str, Any]) -> None:
-        # Older versions recorded neither the model's settings nor the search method.
-        earlier = {SETTINGS: self.plan.get(SETTINGS), **stored}
+        # Older versions did not record the model's settings, its route or the search method.
+        earlier = {key: self.plan.get(key) for key in (SETTINGS, "model_route")} | dict(stored)
         if METHOD in self.plan and "budget" in stored:
             earlier[METHOD] = method_of(stored)
         changes = [
