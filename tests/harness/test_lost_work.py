@@ -49,7 +49,7 @@ def flag_in(text):
 @pytest.mark.parametrize("concurrent", [1, 3])
 @pytest.mark.parametrize("kind", [400, 429, 500, "cut", "slow"])
 def test_one_request_that_keeps_failing_loses_no_other(server, kind, concurrent):
-    right, doomed = knowing("tomi"), load_task("tomi").questions[12]["prompt"]
+    right, doomed = knowing("tomi"), load_task("tomi").questions[20]["prompt"]
     server.content = lambda body: Fault(kind) if prompt_in(body) == doomed else right(body)
     model_args = ONE_TRY | {"num_concurrent": concurrent}
     cause = f"status {kind}: Something broke" if isinstance(kind, int) else "no whole response came"
@@ -137,6 +137,14 @@ def test_one_story_that_the_model_cannot_finish_does_not_fail_the_trial():
     model = ScriptedLM(lambda r: "<think>Well" if r.doc_id < 6 else r.doc["target"])
     results = evaluate(["hitom", "tomi", "bigtom"], model, gen_kwargs={"max_gen_toks": 500})
     assert scores(results, "tomi")["acc"] == 19 / 25
+
+
+def test_one_story_that_is_blocked_does_not_fail_the_trial(server):
+    data = real_data("mmtom_qa")
+    doomed = {question["prompt"] for question in load_task("mmtom_qa", data=data).questions[:4]}
+    server.content = lambda body: FILTERS[0] if prompt_in(body) in doomed else "a"
+    results = run(server, CHAT, "mmtom_qa,mmtom_qa_cot,hitom", {"tom_data": data})
+    assert "|left-out:4" in results["configs"]["mmtom_qa"]["metadata"]["signature"]
 
 
 def test_no_rank_removes_its_replies_while_a_task_has_no_score(caplog, monkeypatch):
@@ -317,7 +325,7 @@ def test_other_tasks_replies_are_kept_too(tmp_path, caplog):
     write_other_task(tmp_path)
 
     def dying(request):
-        if request.doc_id == 12:
+        if request.doc_id == 20:
             raise KeyboardInterrupt
         return "Hm."
 

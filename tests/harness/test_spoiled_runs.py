@@ -115,7 +115,7 @@ def test_failed_requests_stop_the_run_and_only_they_are_asked_again(
     server, tmp_path, failure, concurrent, has_cache
 ):
     right, questions = knowing("tomi"), load_task("tomi").questions
-    failing = {question["prompt"] for question in questions[10:15]}
+    failing = {question["prompt"] for question in questions[20:]}
     server.content = lambda body: failure if body["messages"][-1]["content"] in failing else right(body)
     cache, model_args = str(tmp_path / "replies") if has_cache else None, {"num_concurrent": concurrent}
     with pytest.raises(TomTasksError, match=r"5 of 25 (requests failed|questions)") as error:
@@ -208,12 +208,12 @@ def test_a_late_nan_stops_the_run_and_the_other_responses_are_kept():
     with pytest.raises(TomTasksError, match="2 of 42 log-likelihoods are NaN") as error:
         evaluate(
             "mmtom_qa_mc",
-            ScriptedLM(likelihood=lambda r: math.nan if r.doc_id == 10 else -1 - r.idx),
+            ScriptedLM(likelihood=lambda r: math.nan if r.doc_id == 20 else -1 - r.idx),
             **flags,
         )
     model = ScriptedLM()
     evaluate("mmtom_qa_mc", model, use_cache=kept_in(error), **flags)
-    assert {request.doc_id for request in model.requests} == {10}
+    assert {request.doc_id for request in model.requests} == {20}
 
 
 def test_a_spoiled_task_costs_only_its_trial_and_leaves_the_model_as_it_was(tmp_path):

@@ -132,7 +132,10 @@ class Client:
 
         for places in _grouped(range(len(requests)), lambda at: requests[at].terms.name):
             own = [requests[at] for at in places]
-            replies |= zip(places, self._reviewed(own, [replies[at] for at in places]), strict=True)
+            reviewed, fault = self._reviewed(own, [replies[at] for at in places])
+            replies |= zip(places, reviewed, strict=True)
+            if fault:
+                self.give_up(own[0].terms.name, fault)
             self._answered.add(own[0].terms.name)
         return [replies[at] for at in range(len(everything))]
 
@@ -164,13 +167,27 @@ class Client:
         """It goes on to the next tasks for as long as one is given up."""
         for start in range(0, len(tasks), at_once):
             chosen = tasks[start : start + at_once]
-            trials = [_trial_of(own, min(TRIAL, TRIED_REQUESTS // len(chosen))) for own in chosen]
+            trials = [_first_questions(own, min(TRIAL, TRIED_REQUESTS // len(chosen))) for own in chosen]
             requests = [request for trial in trials for request in trial]
             self._tried |= zip(requests, self._send(requests), strict=True)
-            for trial in trials:
-                self._reviewed(trial, [self._tried[request] for request in trial], is_trial=True)
+            for own, trial in zip(chosen, trials, strict=True):
+                if fault := self._fault_in_trial(trial, own[len(trial) :]):
+                    self.give_up(own[0].terms.name, fault)
             if not any(trial[0].terms.name in self.faults for trial in trials):
                 return
+
+    def _fault_in_trial(self, trial: Sequence[Request], rest: Sequence[Request]) -> str | None:
+        """One story may be to blame. So where no flag is left to mend the fault, the task's end is tried too."""
+        replies, fault = self._reviewed(trial, [self._tried[request] for request in trial], is_trial=True)
+        has_budget = trial[0].terms.given_budget is not None
+        is_final = any(
+            reply.end == "blocked" or (has_budget and reply.state == "unfinished") for reply in replies
+        )
+        if not (fault and rest and is_final):
+            return fault
+        last = _first_questions(rest[::-1], len(trial))[::-1]
+        self._tried |= zip(last, self._send(last), strict=True)
+        return self._fault_in_trial([*trial, *last], ())
 
     def _send(self, requests: Sequence[Request]) -> list[Reply]:
         self.has_sampled |= any(is_sampled(request.generation) for request in requests)
@@ -179,15 +196,14 @@ class Client:
 
     def _reviewed(
         self, requests: Sequence[Request], replies: list[Reply], is_trial: bool = False
-    ) -> list[Reply]:
-        """One task's replies, with what they show together. It gives the task up if they cannot be scored."""
+    ) -> tuple[list[Reply], str | None]:
+        """One task's replies, with what they show together, and any reason why they cannot be scored."""
         task = requests[0].terms.name
         if task in self.faults:
-            return replies
+            return replies, None
         self._served_by[task] |= {reply.served_by for reply in replies}
         if fault := soundness.fault_in_transfer(replies) or soundness.fault_in_models(self._served_by[task]):
-            self.give_up(task, fault)
-            return replies
+            return replies, fault
 
         server_window = soundness.window_that_cut_prompts(requests, replies)
         if window := server_window or soundness.window_that_cut_replies(requests, replies):
@@ -209,9 +225,7 @@ class Client:
                 self.sender.discard(soundness.spoiled(asked, answers))
         elif not self._is_training and is_telling:
             fault = soundness.fault_in_replies(asked, answers)
-        if fault:
-            self.give_up(task, fault)
-        return replies
+        return replies, fault
 
     def _with_blocks_shown(
         self, requests: Sequence[Request], replies: list[Reply], is_trial: bool
@@ -237,11 +251,10 @@ def _grouped(items: Iterable[Item], key: Callable[[Item], Hashable]) -> list[lis
     return list(groups.values())
 
 
-def _trial_of(requests: Sequence[Request], most: int) -> Sequence[Request]:
-    """Whole questions from both ends of a task, so that one bad story is not taken for all."""
+def _first_questions(requests: Sequence[Request], most: int) -> Sequence[Request]:
+    """The requests of as many whole questions as fit, and of one at least."""
     if len(requests) <= most:
         return requests
-    questions = _grouped(requests, lambda request: request.number)
-    at_each_end = max(1, most // 2 // max(map(len, questions)))
-    chosen = questions[:at_each_end] + questions[at_each_end:][-at_each_end:]
-    return [request for question in chosen for request in question]
+    next_question = requests[most].number
+    whole = [request for request in requests[:most] if request.number != next_question]
+    return whole or [request for request in requests if request.number == next_question]
