@@ -29,10 +29,10 @@ from lm_eval.models.huggingface import HFLM
 from lm_eval.models.utils import postprocess_generated_text
 from lm_eval.utils import simple_parse_args_string
 
+from tom_tasks.backends.hf_prefix.model import PrefixHFLM
+from tom_tasks.backends.hf_prefix.tree import depth_first
 from tom_tasks.harness.catalog import task_manager
 from tom_tasks.harness.prompts import Prompter
-from tom_tasks.hf_prefix.model import PrefixHFLM
-from tom_tasks.hf_prefix.tree import depth_first
 from tom_tasks.models.backend import Backend
 
 STOCK, PREFIX, CONTINUOUS, LLAMA = "hf", "hf-prefix", "generate_batch", "llama.cpp"

@@ -11,12 +11,12 @@ PACKAGE = Path(tom_tasks.__file__).parent
 SCORING = {"errors", "utils", "metrics"}
 RUNS = SCORING | {"yaml", "registry", "probes", "runs"}
 HARNESS = RUNS | {"models", "harness"}
-TOOLS = HARNESS | {"hf_prefix", "replay", "methods", "report", "explore"}
+TOOLS = HARNESS | {"backends", "replay", "methods", "report", "explore"}
 # What each room may import, besides itself.
 ROOMS = {
     "errors": set(),
     "utils": {"errors"},
-    "hf_prefix": {"errors"},
+    "backends": {"errors"},
     "metrics": SCORING,
     "yaml": SCORING,
     "probes": SCORING,
@@ -91,7 +91,7 @@ def test_imports_run_one_way():
             assert not of_lm_eval, module
         elif room == "models":
             assert all(name.startswith(("lm_eval.api.", "lm_eval.models")) for name in of_lm_eval), module
-        elif room != "hf_prefix" and module != "tom_tasks.harness.internals":
+        elif room != "backends" and module != "tom_tasks.harness.internals":
             assert of_lm_eval <= DOCUMENTED, module
 
 

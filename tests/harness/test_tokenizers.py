@@ -9,8 +9,8 @@ from transformers import AutoTokenizer, LlamaConfig, LlamaForCausalLM, T5Config,
 
 import tom_tasks
 from tests.support import REAL_MODEL, evaluate
+from tom_tasks.backends.hf_prefix.model import PrefixHFLM
 from tom_tasks.errors import TomTasksError
-from tom_tasks.hf_prefix.model import PrefixHFLM
 
 BOS, EOS = "<|im_start|>", "<|endoftext|>"
 TASKS = ["tomi", "tomi_mc", "tinytom"]

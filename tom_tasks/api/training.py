@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
+from tom_tasks.backends.hf_prefix.in_memory import in_memory
 from tom_tasks.harness.catalog import load_tasks
 from tom_tasks.harness.evaluation import evaluate_live
-from tom_tasks.hf_prefix.in_memory import in_memory
 from tom_tasks.metrics.options import DATA_VARIABLE, as_metadata
 from tom_tasks.replay.prompt_rows import checked_limit
 from tom_tasks.runs.setup import Setup

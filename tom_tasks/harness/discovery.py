@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 OFF_SWITCH = "TOM_TASKS_DISCOVERY"
-BACKEND_NAME, BACKEND_CLASS = "hf-prefix", "tom_tasks.hf_prefix.model:PrefixHFLM"
+BACKEND_NAME, BACKEND_CLASS = "hf-prefix", "tom_tasks.backends.hf_prefix.model:PrefixHFLM"
 
 
 def add_tasks(manager: "ModuleType") -> None:

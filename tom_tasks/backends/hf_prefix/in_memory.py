@@ -13,8 +13,8 @@ import torch
 from transformers import PreTrainedTokenizerBase
 from transformers.modeling_utils import unwrap_model
 
+from tom_tasks.backends.hf_prefix.model import PrefixHFLM
 from tom_tasks.errors import TomTasksError
-from tom_tasks.hf_prefix.model import PrefixHFLM
 
 eval_logger = logging.getLogger("lm_eval.models.huggingface")
 _copies: WeakKeyDictionary[Any, tuple[Any, Any]] = WeakKeyDictionary()

@@ -11,7 +11,7 @@ from lm_eval.models.huggingface import HFLM
 from tokenizers import Tokenizer, decoders, models, processors
 from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM, PreTrainedTokenizerFast
 
-from tom_tasks.hf_prefix.model import PrefixHFLM
+from tom_tasks.backends.hf_prefix.model import PrefixHFLM
 
 LETTERS = "abcdefghijklmnopqrst .\n"
 VOCABULARY = ["<eos>", "<bos>", *LETTERS]

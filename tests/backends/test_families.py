@@ -8,7 +8,7 @@ from lm_eval.api.instance import Instance
 from transformers import AttentionInterface, AutoModelForCausalLM, Gemma3Config
 from transformers.integrations.sdpa_attention import sdpa_attention_forward
 
-from tom_tasks.hf_prefix import scheduler
+from tom_tasks.backends.hf_prefix import scheduler
 
 pytestmark = pytest.mark.usefixtures("nothing_falls_back")
 

@@ -8,8 +8,8 @@ import torch
 from lm_eval.models.huggingface import HFLM
 from transformers import PretrainedConfig, PreTrainedModel
 
-from tom_tasks.hf_prefix.attention import PackedModel, UnsupportedAttentionError
-from tom_tasks.hf_prefix.blocks import Span
+from tom_tasks.backends.hf_prefix.attention import PackedModel, UnsupportedAttentionError
+from tom_tasks.backends.hf_prefix.blocks import Span
 
 # Generation settings that `model` applies itself, or that greedy decoding never reads.
 SETTINGS_WITH_ANY_VALUE = frozenset(

@@ -6,11 +6,11 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tom_tasks.hf_prefix.attention import PackedModel
-from tom_tasks.hf_prefix.blocks import Span, plan_blocks
-from tom_tasks.hf_prefix.decoding import Prompt, decode
-from tom_tasks.hf_prefix.scheduler import STEP_TOKENS, Scheduler
-from tom_tasks.hf_prefix.tree import depth_first
+from tom_tasks.backends.hf_prefix.attention import PackedModel
+from tom_tasks.backends.hf_prefix.blocks import Span, plan_blocks
+from tom_tasks.backends.hf_prefix.decoding import Prompt, decode
+from tom_tasks.backends.hf_prefix.scheduler import STEP_TOKENS, Scheduler
+from tom_tasks.backends.hf_prefix.tree import depth_first
 
 MODULUS = 7
 

@@ -13,9 +13,9 @@ import torch
 from torch import Tensor
 from transformers import AttentionInterface, PretrainedConfig, PreTrainedModel
 
-from tom_tasks.hf_prefix.blocks import Span, plan_blocks
-from tom_tasks.hf_prefix.kernel import Kernel
-from tom_tasks.hf_prefix.tree import Integers
+from tom_tasks.backends.hf_prefix.blocks import Span, plan_blocks
+from tom_tasks.backends.hf_prefix.kernel import Kernel
+from tom_tasks.backends.hf_prefix.tree import Integers
 
 IMPLEMENTATION = "tom_tasks_prefix_tree"
 # What models hand to their attention function without changing its result.

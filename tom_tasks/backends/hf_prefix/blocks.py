@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from tom_tasks.hf_prefix.tree import Integers, common_prefix_length
+from tom_tasks.backends.hf_prefix.tree import Integers, common_prefix_length
 
 # Costs in query-key pairs. They steer speed only: every split gives the same attention.
 COST_OF_FETCHING_A_KEY = 8

@@ -6,7 +6,7 @@ from lm_eval.api.instance import Instance
 from peft import PromptTuningConfig, get_peft_model
 from transformers import AttentionInterface, AttentionMaskInterface
 
-from tom_tasks.hf_prefix.support import model_obstacle
+from tom_tasks.backends.hf_prefix.support import model_obstacle
 
 LONGROPE = {"short_factor": [1.0] * 4, "long_factor": [2.0] * 4, "original_max_position_embeddings": 64}
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 from torch import Tensor
 
-from tom_tasks.hf_prefix.attention import PackedModel
-from tom_tasks.hf_prefix.blocks import Span
-from tom_tasks.hf_prefix.tree import Branch, Integers
+from tom_tasks.backends.hf_prefix.attention import PackedModel
+from tom_tasks.backends.hf_prefix.blocks import Span
+from tom_tasks.backends.hf_prefix.tree import Branch, Integers
 
 # Bounds the activations, masks and logits of one forward pass.
 STEP_TOKENS = 512

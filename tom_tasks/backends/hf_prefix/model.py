@@ -15,11 +15,11 @@ from lm_eval.models.utils_hf import stop_sequences_criteria
 from tqdm import tqdm
 from transformers import LogitsProcessorList, PreTrainedModel, StoppingCriteriaList
 
-from tom_tasks.hf_prefix.attention import PackedModel
-from tom_tasks.hf_prefix.decoding import Prompt, decode
-from tom_tasks.hf_prefix.scoring import Continuation, score
-from tom_tasks.hf_prefix.support import active_settings, generation_obstacle, model_obstacle
-from tom_tasks.hf_prefix.tree import Branch, Integers
+from tom_tasks.backends.hf_prefix.attention import PackedModel
+from tom_tasks.backends.hf_prefix.decoding import Prompt, decode
+from tom_tasks.backends.hf_prefix.scoring import Continuation, score
+from tom_tasks.backends.hf_prefix.support import active_settings, generation_obstacle, model_obstacle
+from tom_tasks.backends.hf_prefix.tree import Branch, Integers
 
 logger = logging.getLogger(__name__)
 

@@ -7,8 +7,8 @@ from lm_eval.api.model import CachingLM
 from lm_eval.api.registry import get_model
 from peft import LoraConfig, get_peft_model
 
-from tom_tasks.hf_prefix import attention, scheduler
-from tom_tasks.hf_prefix.model import HF_MAY_RUN_ON, PrefixHFLM
+from tom_tasks.backends.hf_prefix import attention, scheduler
+from tom_tasks.backends.hf_prefix.model import HF_MAY_RUN_ON, PrefixHFLM
 
 pytestmark = pytest.mark.usefixtures("nothing_falls_back")
 

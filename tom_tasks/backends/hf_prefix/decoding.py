@@ -8,9 +8,9 @@ import numpy as np
 import torch
 from transformers import LogitsProcessorList
 
-from tom_tasks.hf_prefix.attention import PackedModel
-from tom_tasks.hf_prefix.scheduler import Scheduler
-from tom_tasks.hf_prefix.tree import Branch, Integers, depth_first
+from tom_tasks.backends.hf_prefix.attention import PackedModel
+from tom_tasks.backends.hf_prefix.scheduler import Scheduler
+from tom_tasks.backends.hf_prefix.tree import Branch, Integers, depth_first
 
 
 @dataclass(frozen=True)
