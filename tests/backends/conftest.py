@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any
 
 import pytest
@@ -11,6 +12,7 @@ from lm_eval.models.huggingface import HFLM
 from tokenizers import Tokenizer, decoders, models, processors
 from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM, PreTrainedTokenizerFast
 
+from tom_tasks.backends.hf_prefix import pace
 from tom_tasks.backends.hf_prefix.model import PrefixHFLM
 
 LETTERS = "abcdefghijklmnopqrst .\n"
@@ -37,6 +39,14 @@ def one_thread() -> Iterator[None]:
     torch.set_num_threads(1)
     yield
     torch.set_num_threads(threads)
+
+
+@pytest.fixture
+def set_pace(monkeypatch):
+    """The CPU can keep an accelerator's pace too."""
+    return lambda name="CPU", **changes: monkeypatch.setattr(
+        pace, "CPU", replace(getattr(pace, name), **changes)
+    )
 
 
 @pytest.fixture

@@ -8,8 +8,6 @@ from lm_eval.api.instance import Instance
 from transformers import AttentionInterface, AutoModelForCausalLM, Gemma3Config
 from transformers.integrations.sdpa_attention import sdpa_attention_forward
 
-from tom_tasks.backends.hf_prefix import scheduler
-
 pytestmark = pytest.mark.usefixtures("nothing_falls_back")
 
 MIXED = {"sliding_window": 16, "layer_types": ["sliding_attention", "full_attention"]}
@@ -65,9 +63,11 @@ def test_the_same_answers_from_a_third_of_the_tokens(family, tiny_model, backend
 
 
 @pytest.mark.parametrize("family", ["gemma2", "gpt_oss", "mistral"])
-@pytest.mark.parametrize(("window", "step_tokens"), [(2, 512), (70, 13)])
-def test_any_window_on_any_schedule(family, window, step_tokens, request, monkeypatch, to_generate, to_score):
-    monkeypatch.setattr(scheduler, "STEP_TOKENS", step_tokens)
+@pytest.mark.parametrize(("window", "pace", "step_tokens"), [(2, "ACCELERATOR", 512), (70, "CPU", 13)])
+def test_any_window_on_any_schedule(
+    family, window, pace, step_tokens, request, set_pace, to_generate, to_score
+):
+    set_pace(pace, step_tokens=step_tokens)
     model = request.getfixturevalue("tiny_model")(family, **FAMILIES[family] | {"sliding_window": window})
     stock, ours = request.getfixturevalue("backends")(model, 160)
     assert ours.generate_until(to_generate()) == stock.generate_until(to_generate())

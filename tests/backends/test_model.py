@@ -7,8 +7,10 @@ from lm_eval.api.model import CachingLM
 from lm_eval.api.registry import get_model
 from peft import LoraConfig, get_peft_model
 
-from tom_tasks.backends.hf_prefix import attention, scheduler
-from tom_tasks.backends.hf_prefix.model import HF_MAY_RUN_ON, PrefixHFLM
+from tom_tasks.backends.hf_prefix import model as backend
+from tom_tasks.backends.hf_prefix import packed
+from tom_tasks.backends.hf_prefix.model import PrefixHFLM
+from tom_tasks.backends.hf_prefix.prompts import HF_MAY_RUN_ON
 
 pytestmark = pytest.mark.usefixtures("nothing_falls_back")
 
@@ -17,13 +19,13 @@ pytestmark = pytest.mark.usefixtures("nothing_falls_back")
 def steps(monkeypatch):
     """The tokens in each packed forward pass, and the size of its pool."""
     seen = []
-    logits = attention.PackedModel.logits
+    logits = packed.PackedModel.logits
 
     def watch(self, tokens, spans, outputs):
         seen.append((len(tokens), self.capacity))
         return logits(self, tokens, spans, outputs)
 
-    monkeypatch.setattr(attention.PackedModel, "logits", watch)
+    monkeypatch.setattr(packed.PackedModel, "logits", watch)
     return seen
 
 
@@ -52,9 +54,9 @@ def test_same_answers_as_stock(
 @pytest.mark.parametrize("architecture", ["llama", "gpt2"])
 @pytest.mark.parametrize(("token_budget", "step_tokens"), [(122, 512), (4096, 5), (200, 64)])
 def test_answers_do_not_depend_on_the_schedule(
-    architecture, token_budget, step_tokens, request, monkeypatch, to_generate, to_score, steps
+    architecture, token_budget, step_tokens, request, set_pace, to_generate, to_score, steps
 ):
-    monkeypatch.setattr(scheduler, "STEP_TOKENS", step_tokens)
+    set_pace(step_tokens=step_tokens)
     model = request.getfixturevalue("tiny_model")(architecture)
     stock, ours = request.getfixturevalue("backends")(model, token_budget)
     assert ours.generate_until(to_generate()) == stock.generate_until(to_generate())
@@ -68,7 +70,7 @@ def test_a_story_is_read_once_however_many_questions_it_has(tiny_model, backends
     letters = "abcdef"
     requests = to_generate(["t" * 199 + first + second for first in letters for second in letters])
     expected = stock.generate_until(requests)
-    assert ours._model_obstacle is None
+    assert ours._verdict.obstacle is None
     steps.clear()
     assert ours.generate_until(requests) == expected
     story, questions, most_fed_back = 200, 6 + 36, 36 * 9
@@ -79,7 +81,7 @@ def test_a_story_is_read_once_however_many_questions_it_has(tiny_model, backends
 def test_scoring_computes_each_distinct_token_once(tiny_model, backends, to_score, steps):
     _, ours = backends(tiny_model(), token_budget=120)
     requests = to_score[:-3]
-    assert ours._model_obstacle is None
+    assert ours._verdict.obstacle is None
     steps.clear()
     ours.loglikelihood(requests)
     inputs = [ours.tok_encode("".join(request.args))[:-1] for request in requests]
@@ -253,11 +255,23 @@ def test_auto_batch_size(tiny_model, backends, to_generate, to_score, assert_sam
     assert ours.batch_size == "auto"
 
 
-def test_the_default_budget_follows_the_batch_size(tiny_model, backends, steps):
+def test_the_default_budget_fills_the_spare_memory_and_holds_a_batch(
+    tiny_model, backends, steps, monkeypatch
+):
+    bytes_of_a_token = 2 * 2 * 16 * 4  # layers, keys and values, their width, float32
+    monkeypatch.setattr(backend, "spare_bytes", lambda _device, is_fixed: 3000 * bytes_of_a_token)
     requests = [Instance("loglikelihood", {}, (letter * 999, "a"), 0) for letter in "abcdefg"]
-    for batch_size, budget in [(1, 4096), (5, 5000)]:
+    for batch_size, budget in [(1, 3000), (5, 5000)]:
         backends(tiny_model(), batch_size=batch_size)[1].loglikelihood(requests)
         assert steps[-1][1] == budget
+
+
+def test_a_large_reply_budget_keeps_no_request_waiting(tiny_model, backends, to_generate, steps):
+    stock, ours = backends(tiny_model(), token_budget=1000)
+    requests = to_generate(until=list("acdfgh"), max_gen_toks=800)
+    assert ours.generate_until(requests) == stock.generate_until(requests)
+    longest_reply = max(map(len, stock.generate_until(requests)))
+    assert len(steps) <= 2 + longest_reply + 4  # the trial, and a few special tokens
 
 
 def test_no_requests(tiny_model, backends):

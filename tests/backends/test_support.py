@@ -6,7 +6,8 @@ from lm_eval.api.instance import Instance
 from peft import PromptTuningConfig, get_peft_model
 from transformers import AttentionInterface, AttentionMaskInterface
 
-from tom_tasks.backends.hf_prefix.support import model_obstacle
+from tom_tasks.backends.hf_prefix.prompts import prompts_for
+from tom_tasks.backends.hf_prefix.support import examine
 
 LONGROPE = {"short_factor": [1.0] * 4, "long_factor": [2.0] * 4, "original_max_position_embeddings": 64}
 
@@ -32,9 +33,9 @@ def assert_falls_back(backends, prompts, to_generate, to_score, fallback_lines):
             {"d_ff": 32, "d_kv": 8, "num_decoder_layers": 2, "decoder_start_token_id": 0},
             "encoder-decoder",
         ),
-        ("mamba", {}, "linear_attention layers"),
+        ("mamba", {}, "does not use transformers' AttentionInterface"),
         ("rwkv", {}, "does not use transformers' AttentionInterface"),
-        ("lfm2", {"layer_types": ["conv", "full_attention"]}, "conv layers"),
+        ("minimax", {"layer_types": ["linear_attention", "full_attention"]}, "linear_attention layers"),
         ("llama", {"attention_chunk_size": 16}, "attention_chunk_size"),
         ("llama", {"sliding_window": 16}, "do not hand their attention the sliding_window"),
         ("llama", {"rope_parameters": {"rope_type": "dynamic", "factor": 2.0}}, "dynamic position"),
@@ -87,7 +88,7 @@ def test_a_model_that_mixes_tokens_outside_attention(tiny_model, assert_falls_ba
 
 def test_a_model_that_rejects_packed_tokens(tiny_model, assert_falls_back):
     def reject(_module, _args, kwargs):
-        if isinstance(kwargs.get("logits_to_keep"), torch.Tensor):
+        if not isinstance(kwargs.get("logits_to_keep", 0), int):
             raise TypeError("logits_to_keep must\nbe a number")
 
     model = tiny_model()
@@ -97,14 +98,13 @@ def test_a_model_that_rejects_packed_tokens(tiny_model, assert_falls_back):
 
 def test_prompt_tuning(tiny_model, backends):
     model = get_peft_model(tiny_model(), PromptTuningConfig(task_type="CAUSAL_LM", num_virtual_tokens=3))
-    assert "adapter adds to the prompt" in model_obstacle(backends(model)[1])
+    assert "adapter adds to the prompt" in examine(backends(model)[1]).obstacle
 
 
 @pytest.mark.parametrize(
     ("settings", "reason"),
     [
-        ({"do_sample": True, "temperature": 0.8}, "do_sample=True"),
-        ({"temperature": 0.8}, "do_sample=True"),
+        ({"temperature": 0.8, "min_length": 50}, "min_length=50"),
         ({"num_beams": 2}, "num_beams=2"),
         ({"encoder_repetition_penalty": 1.5}, "encoder_repetition_penalty=1.5"),
         ({"min_length": 50, "repetition_penalty": 1.5}, "apply min_length=50."),
@@ -127,7 +127,7 @@ def test_only_the_requests_that_need_it(
 
 def test_an_empty_prompt(tiny_model, backends, fallback_lines):
     _, ours = backends(tiny_model(), add_bos_token=False)
-    assert ours._prepare_generation("", {}) is None
+    assert list(prompts_for(ours, [("", {}), ("a", {})])) == [1]
     [line] = fallback_lines()
     assert "a prompt is empty" in line
 
@@ -143,6 +143,7 @@ def test_a_rank_detects_its_batch_size_once_whichever_path_its_requests_take(
 ):
     """Detection gathers from all ranks, so a rank that did it twice, or never, would hang the rest."""
     _, ours = backends(tiny_model(), batch_size="auto")
+    ours._world_size = 2
     detections = []
     monkeypatch.setattr(ours, "_detect_batch_size", lambda *_: detections.append(None) or 2)
     greedy, beams = to_generate(prompts[:1]), to_generate(prompts[:1], num_beams=2)

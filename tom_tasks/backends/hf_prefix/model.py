@@ -3,43 +3,35 @@
 import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
 from typing import Any, TypeVar
 
 import numpy as np
 import torch
 from lm_eval.api.instance import Instance
 from lm_eval.models.huggingface import HFLM
-from lm_eval.models.utils import handle_stop_sequences, normalize_gen_kwargs, postprocess_generated_text
-from lm_eval.models.utils_hf import stop_sequences_criteria
+from lm_eval.models.utils import postprocess_generated_text
 from tqdm import tqdm
-from transformers import LogitsProcessorList, PreTrainedModel, StoppingCriteriaList
 
-from tom_tasks.backends.hf_prefix.attention import PackedModel
-from tom_tasks.backends.hf_prefix.decoding import Prompt, decode
+from tom_tasks.backends.encoding import EncodedPair, EncodesInThreads
+from tom_tasks.backends.hf_prefix.decoding import decode
+from tom_tasks.backends.hf_prefix.pace import pace_of, spare_bytes
+from tom_tasks.backends.hf_prefix.packed import PackedModel
+from tom_tasks.backends.hf_prefix.prompts import prompts_for
 from tom_tasks.backends.hf_prefix.scoring import Continuation, score
-from tom_tasks.backends.hf_prefix.support import active_settings, generation_obstacle, model_obstacle
-from tom_tasks.backends.hf_prefix.tree import Branch, Integers
+from tom_tasks.backends.hf_prefix.support import Verdict, examine
+from tom_tasks.backends.hf_prefix.tree import Branch
 
 logger = logging.getLogger(__name__)
 
-# lm-eval's default batch size is 1, which would leave no room to decode a story's questions together.
-SMALLEST_DEFAULT_BUDGET = 4096
-HF_MAY_RUN_ON = (
-    "hf-prefix ended a reply at a stop string that is a special token or comes before think_end_token, as hf "
-    "does at batch size 1. In a larger batch hf may run past it and answer differently. If replies are cut "
-    "short, set other stop strings with --gen_kwargs until=..."
-)
-
-EncodedPair = tuple[tuple[str, str] | None, list[int], list[int]]
 Result = TypeVar("Result")
 
 
-class PrefixHFLM(HFLM):
+class PrefixHFLM(EncodesInThreads, HFLM):
     """`HFLM`, computing each prefix that requests share once.
 
     It takes `HFLM`'s arguments, and `token_budget`: the most tokens whose keys and values are held at a
-    time. The default is what `hf` holds, `batch_size` times the longest request, and at least 4,096.
+    time. The default is what fits into spare memory, and at least `batch_size` times the longest request.
     """
 
     batch_size_per_gpu: int | str
@@ -48,20 +40,16 @@ class PrefixHFLM(HFLM):
         if token_budget is not None and (type(token_budget) is not int or token_budget < 1):
             raise ValueError(
                 f"token_budget must be a positive whole number of tokens, not {token_budget!r}. "
-                "Leave it out to have it follow --batch_size."
+                "Leave it out to have it follow the free memory."
             )
         super().__init__(*args, **kwargs)
         self.token_budget = token_budget
         self._warnings_given: set[str] = set()
 
     def generate_until(self, requests: list[Instance], disable_tqdm: bool = False) -> list[str]:
-        if not requests or self._takes_stock_path(self._model_obstacle):
+        if not requests or self._takes_stock_path():
             return super().generate_until(requests, disable_tqdm)
-        prompts: dict[int, Prompt] = {}
-        stops: dict[int, list[str]] = {}
-        for index, request in enumerate(requests):
-            if prepared := self._prepare_generation(*request.args):
-                prompts[index], stops[index] = prepared
+        prompts = prompts_for(self, [request.args for request in requests])
         ours = list(prompts)
         others = [index for index in range(len(requests)) if index not in prompts]
         replies: dict[int, str] = {}
@@ -70,18 +58,24 @@ class PrefixHFLM(HFLM):
                 decoded = decode(self._open_model, list(prompts.values()))
                 for place, tokens in self._progress(decoded, len(ours), "generate_until", disable_tqdm):
                     index = ours[place]
-                    replies[index] = self._reply_text(tokens, stops[index])
+                    replies[index] = self._reply_text(tokens, prompts[index].stops)
                     self.cache_hook.add_partial("generate_until", requests[index].args, replies[index])
             if others:
                 stock_replies = super().generate_until([requests[index] for index in others], disable_tqdm)
                 replies.update(zip(others, stock_replies, strict=True))
         return [replies[index] for index in range(len(requests))]
 
+    def _model_generate(self, *args: Any, **settings: Any) -> Any:
+        """A request may have a seed, and still need the stock path for one of its settings."""
+        if self.takes_seeds and (seed := settings.pop("seed", None)) is not None:
+            torch.manual_seed(seed)
+        return super()._model_generate(*args, **settings)
+
     def _loglikelihood_tokens(
         self, requests: list[EncodedPair], disable_tqdm: bool = False, override_bs: int | None = None
     ) -> list[tuple[float, bool]]:
         # Only `loglikelihood_rolling` passes `override_bs`, and its windows share nothing.
-        if not requests or override_bs or self._takes_stock_path(self._model_obstacle):
+        if not requests or override_bs or self._takes_stock_path():
             return super()._loglikelihood_tokens(requests, disable_tqdm, override_bs)
         continuations = self._prepare_scoring(requests)
         answers = {}
@@ -95,103 +89,28 @@ class PrefixHFLM(HFLM):
         return [answers[index] for index in range(len(requests))]
 
     @cached_property
-    def _model_obstacle(self) -> str | None:
-        return model_obstacle(self)
+    def _verdict(self) -> Verdict:
+        return examine(self)
 
-    def _takes_stock_path(self, obstacle: str | None) -> bool:
-        if obstacle:
-            self._warn_of_stock_path(obstacle)
+    @property
+    def takes_seeds(self) -> bool:
+        """Whether a request may give the `seed` of its own sample."""
+        return self._verdict.obstacle is None
+
+    def _takes_stock_path(self) -> bool:
+        if obstacle := self._verdict.obstacle:
+            self.warn_of_stock_path(obstacle)
         return obstacle is not None
 
-    def _warn_of_stock_path(self, obstacle: str) -> None:
-        self._warn_once(f"hf-prefix takes the stock hf path, sharing no prefixes: {obstacle}.")
+    def warn_of_stock_path(self, obstacle: str) -> None:
+        self.warn_once(f"hf-prefix takes the stock hf path, sharing no prefixes: {obstacle}.")
 
-    def _warn_once(self, warning: str) -> None:
+    def warn_once(self, warning: str) -> None:
         if warning not in self._warnings_given:
             self._warnings_given.add(warning)
             logger.warning(warning)
 
-    def _prepare_generation(
-        self, context: str, gen_kwargs: dict[str, Any]
-    ) -> tuple[Prompt, list[str]] | None:
-        """The prompt and its stop strings, or None for the stock path."""
-        asked = normalize_gen_kwargs(gen_kwargs, self.max_gen_toks)
-        eos = self.tok_decode(self.eot_token_id, skip_special_tokens=False)
-        stops = handle_stop_sequences(asked.pop("until"), eos=eos)
-        max_gen_toks = asked.pop("max_gen_toks")
-        if not 0 < max_gen_toks < self.max_length:
-            raise ValueError(
-                f"max_gen_toks={max_gen_toks} must be above 0 and below the model's window of "
-                f"{self.max_length} tokens. Set it with --gen_kwargs max_gen_toks=N."
-            )
-        # `hf` always passes a `max_length`, so the model's own is never read.
-        settings = {**self.model.generation_config.to_dict(), "max_length": None, **asked}
-        if self._takes_stock_path(generation_obstacle(settings)):
-            return None
-        encoded, _ = self.tok_batch_encode(
-            [context], left_truncate_len=self.max_length - max_gen_toks, truncation=self.truncation
-        )
-        if not encoded.numel():
-            self._warn_of_stock_path("a prompt is empty")
-            return None
-        end_tokens = np.ravel(settings["eos_token_id"]).tolist()
-
-        @cache
-        def criteria() -> StoppingCriteriaList:
-            return stop_sequences_criteria(self.tokenizer, stops, 0, 1)
-
-        def ends(reply: list[int]) -> bool:
-            if reply[-1] in end_tokens:
-                return True
-            batch = torch.tensor([reply])
-            stopped = any(criterion(batch, None) for criterion in criteria())
-            if stopped and self.batch_size != 1 and not self._batched_hf_cuts_here_too(reply, stops):
-                self._warn_once(HF_MAY_RUN_ON)
-            return stopped
-
-        # In `generate`, a `max_new_tokens` in the model's own settings overrides the limit that `hf` passes.
-        max_new_tokens = settings.get("max_new_tokens") or max_gen_toks
-        tokens = encoded[0].numpy().astype(np.int32)
-        processors = None
-        if active_settings(settings):
-            processors = partial(self._processors, tokens, max_gen_toks, asked)
-        return Prompt(tokens, max_new_tokens, ends, processors), stops
-
-    def _processors(self, tokens: Integers, max_gen_toks: int, asked: dict[str, Any]) -> LogitsProcessorList:
-        """Returns the logits processors that `generate` would use for this request alone.
-
-        `generate` builds them and passes them to its decoding loop, which we replace with `hand_over`.
-        """
-
-        def hand_over(
-            _model: PreTrainedModel,
-            _input_ids: torch.Tensor,
-            logits_processor: LogitsProcessorList,
-            **_: object,
-        ) -> LogitsProcessorList:
-            return logits_processor
-
-        prompt = torch.as_tensor(tokens, dtype=torch.long, device=self.device)[None]
-        settings = asked | {"attention_mask": torch.ones_like(prompt), "cache_implementation": None}
-        return self._model_generate(
-            prompt, len(tokens) + max_gen_toks, [], custom_generate=hand_over, **settings
-        )
-
-    def _batched_hf_cuts_here_too(self, reply: list[int], stops: list[str]) -> bool:
-        """Whether `hf` would end the reply at the same stop string in a batch of several requests.
-
-        There it generates until every row has stopped. It then drops special tokens and reasoning, and
-        only then looks for the stop strings.
-        """
-        marker = self.think_end_token
-        text = self.tok_decode(reply)
-        if isinstance(marker, int) and marker not in reply:
-            return False  # it is still reasoning
-        if isinstance(marker, str) and marker not in text:
-            return False
-        return any(stop and stop in text for stop in stops)
-
-    def _reply_text(self, tokens: list[int], stops: list[str]) -> str:
+    def _reply_text(self, tokens: list[int], stops: Sequence[str]) -> str:
         marker = self.think_end_token
         if not isinstance(marker, int):
             return postprocess_generated_text(self.tok_decode(tokens), stops, marker)
@@ -226,9 +145,9 @@ class PrefixHFLM(HFLM):
 
     @contextmanager
     def _settled_batch_size(self, longest: list[EncodedPair] | None = None) -> Iterator[None]:
-        """Detect an `auto` batch size exactly once a call, because all ranks must take part."""
+        """Only the stock path needs an `auto` batch size. Ranks detect it together, so each does so once a call."""
         given = self.batch_size_per_gpu
-        if given == "auto":
+        if given == "auto" and self.world_size > 1:
             self.batch_size_per_gpu = self._detect_batch_size(longest)
         try:
             yield
@@ -237,14 +156,22 @@ class PrefixHFLM(HFLM):
 
     def _open_model(self, branches: Sequence[Branch]) -> PackedModel:
         longest = max(branch.size for branch in branches)
-        budget = self.token_budget or max(self.batch_size * longest, SMALLEST_DEFAULT_BUDGET)
-        if budget < longest:
+        if self.token_budget and self.token_budget < longest:
             raise ValueError(
-                f"token_budget={budget} cannot hold the longest request, which takes {longest} tokens. "
+                f"token_budget={self.token_budget} cannot hold the longest request, which takes {longest} tokens. "
                 f"Raise it to {longest} or more, or leave it out."
             )
+        batch_size = 1 if self.batch_size == "auto" else self.batch_size
+        # Processes that shard one model must take the same steps, whatever memory each has free.
+        in_step = (
+            torch.distributed.is_available() and torch.distributed.is_initialized() and self.world_size == 1
+        )
+        tokens, rows = self._verdict.footprint.fitting(partial(spare_bytes, is_fixed=in_step))
+        budget = self.token_budget or max(tokens, batch_size * longest)
         whole_tree = sum(branch.size - branch.shared for branch in branches)
-        return PackedModel(self.model, self.device, self.mixed_precision_dtype, min(budget, whole_tree))
+        longest_prompt = max(len(branch.tokens) for branch in branches)
+        pace = pace_of(self.device).within(budget, max(rows, batch_size), longest_prompt)
+        return PackedModel(self.model, self.device, self.mixed_precision_dtype, min(budget, whole_tree), pace)
 
     def _progress(self, results: Iterator[Result], total: int, kind: str, disable: bool) -> Iterator[Result]:
         return tqdm(results, total=total, disable=disable or self.rank != 0, desc=f"Running {kind} requests")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from tom_tasks.backends.hf_prefix.attention import PackedModel
+from tom_tasks.backends.hf_prefix.packed import PackedModel
 from tom_tasks.backends.hf_prefix.scheduler import Scheduler
 from tom_tasks.backends.hf_prefix.tree import Branch, Integers, depth_first
 

@@ -1,19 +1,24 @@
 """Says why a model or a request must take the stock path. Anything not known to be exact takes it."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from lm_eval.models.huggingface import HFLM
 from transformers import PretrainedConfig, PreTrainedModel
 
-from tom_tasks.backends.hf_prefix.attention import PackedModel, UnsupportedAttentionError
-from tom_tasks.backends.hf_prefix.blocks import Span
+from tom_tasks.backends.hf_prefix.attention import UnsupportedAttentionError
+from tom_tasks.backends.hf_prefix.pace import pace_of
+from tom_tasks.backends.hf_prefix.packed import Footprint, PackedModel
+from tom_tasks.backends.hf_prefix.recurrence import mixers_of
+from tom_tasks.backends.hf_prefix.tree import Span
 
-# Generation settings that `model` applies itself, or that greedy decoding never reads.
+PLAIN_LAYERS = ("full_attention", "sliding_attention", "mlp", "moe")
+# Generation settings that `model` applies itself, or that only beam search reads.
 SETTINGS_WITH_ANY_VALUE = frozenset(
     {"eos_token_id", "max_new_tokens", "bos_token_id", "pad_token_id", "decoder_start_token_id"}
+    | {"do_sample"}
     | {"temperature", "top_k", "top_p", "top_h", "min_p", "typical_p", "epsilon_cutoff", "eta_cutoff"}
     | {"length_penalty", "early_stopping", "use_cache", "transformers_version", "_from_model_config"}
 )
@@ -51,7 +56,7 @@ NEUTRAL_SETTINGS = {
 
 
 def active_settings(settings: Mapping[str, Any]) -> set[str]:
-    """Returns the names of the settings that would change plain greedy decoding.
+    """Returns the names of the settings that would change plain greedy decoding or sampling.
 
     `settings` are what `generate` would use: the model's own, overridden by the request's.
     """
@@ -71,20 +76,37 @@ def generation_obstacle(settings: Mapping[str, Any]) -> str | None:
     return f"it does not apply {', '.join(others)}" if others else None
 
 
-def model_obstacle(lm: HFLM) -> str | None:
+class Verdict(NamedTuple):
+    obstacle: str | None
+    footprint: Footprint
+
+
+def examine(lm: HFLM) -> Verdict:
     if lm.backend != "causal":
-        return "the model is an encoder-decoder"
-    return _architecture_obstacle(lm.model) or _trial_obstacle(lm)
+        return Verdict("the model is an encoder-decoder", Footprint())
+    if obstacle := _architecture_obstacle(lm.model):
+        return Verdict(obstacle, Footprint())
+    try:
+        return _trial(lm)
+    except UnsupportedAttentionError as error:
+        return Verdict(str(error), Footprint())
+    except Exception as error:  # foreign model code can fail in any way; the stock path may still work
+        failure = f"{type(error).__name__}: {' '.join(str(error).split())}"
+        return Verdict(f"the model failed on packed tokens ({failure})", Footprint())
 
 
 def _architecture_obstacle(model: PreTrainedModel) -> str | None:
     """Finds what a short trial could miss, because it shows only in long prompts or after certain tokens."""
     config = model.config.get_text_config()
-    layer_types = set(getattr(config, "layer_types", None) or ())
-    if other_layers := layer_types - {"full_attention", "sliding_attention"}:
-        return f"the model has {', '.join(sorted(other_layers))} layers"
-    if getattr(model, "_is_stateful", False):
-        return "the model has recurrent layers"
+    layer_types = getattr(config, "layer_types", None) or ()
+    recurrent = {mixer.layer_idx for mixer in mixers_of(model)}
+    others = {
+        kind for layer, kind in enumerate(layer_types) if kind not in PLAIN_LAYERS and layer not in recurrent
+    }
+    if others:
+        return f"the model has {', '.join(sorted(others))} layers"
+    if getattr(model, "_is_stateful", False) and not recurrent:
+        return "the model has recurrent layers of an unknown kind"
     if not layer_types and getattr(config, "attention_chunk_size", None):
         return "the model's attention has an attention_chunk_size"
     if config._attn_implementation not in ("sdpa", "eager"):
@@ -116,7 +138,7 @@ def _declared_window(config: PretrainedConfig, layer: int | None) -> int | None:
     return getattr(config, "sliding_window", None) or None
 
 
-def _trial_obstacle(lm: HFLM) -> str | None:
+def _trial(lm: HFLM) -> Verdict:
     """Runs two short prompts with a shared start on our path and on the stock path, and compares the logits.
 
     This finds models that mix tokens outside their attention, or count positions on their own.
@@ -126,19 +148,30 @@ def _trial_obstacle(lm: HFLM) -> str | None:
     tokens = np.random.default_rng(0).integers(lm.vocab_size, size=stem + 2 * arm)
     left = np.arange(stem + arm)
     right = np.concatenate([np.arange(stem), np.arange(stem + arm, len(tokens))])
-    packed = PackedModel(lm.model, lm.device, lm.mixed_precision_dtype, capacity=len(tokens))
-    try:
-        packed.logits(tokens[:stem], [Span(left[:stem], stem)], outputs=[])
-        ours = packed.logits(tokens[stem:], [Span(left, arm), Span(right, arm)], outputs=range(2 * arm))
-    except UnsupportedAttentionError as error:
-        return str(error)
-    except Exception as error:  # foreign model code can fail in any way; the stock path may still work
-        return f"the model failed on packed tokens ({type(error).__name__}: {' '.join(str(error).split())})"
-    config = lm.model.config.get_text_config()
-    if any(window != _declared_window(config, layer) for layer, window in packed.windows):
-        return "the model's layers do not hand their attention the sliding_window of its config"
+    arms = [Span(left, arm, [stem]), Span(right, arm, [stem])]
+    packed = PackedModel(lm.model, lm.device, lm.mixed_precision_dtype, len(tokens), pace_of(lm.device))
+    packed.logits(tokens[:stem], [Span(left[:stem], stem, [0, stem])], outputs=[])
+    ours = packed.logits(tokens[stem:], arms, outputs=range(2 * arm))
     prompts = torch.as_tensor(np.stack([tokens[left], tokens[right]]), device=lm.device)
     stock = lm._model_call(prompts)[:, stem:].flatten(0, 1)
+
+    obstacle = _window_obstacle(packed) or _logits_obstacle(lm, ours, stock)
+    if not obstacle and packed.recurrence.spoil_states():
+        # A lost state may change so short a prompt's logits no more than rounding does.
+        spoiled = packed.logits(tokens[stem:], arms, outputs=range(2 * arm))
+        if not spoiled.isnan().all():
+            obstacle = "the model's recurrent layers start anew when they get several tokens"
+    return Verdict(obstacle, packed.footprint())
+
+
+def _window_obstacle(packed: PackedModel) -> str | None:
+    config = packed.model.config.get_text_config()
+    if any(window != _declared_window(config, layer) for layer, window in packed.windows):
+        return "the model's layers do not hand their attention the sliding_window of its config"
+    return None
+
+
+def _logits_obstacle(lm: HFLM, ours: torch.Tensor, stock: torch.Tensor) -> str | None:
     precision = max(
         torch.finfo(dtype).eps
         for dtype in (stock.dtype, lm.mixed_precision_dtype or lm.model.dtype, lm.model.dtype)
