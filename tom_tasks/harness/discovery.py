@@ -15,7 +15,10 @@ if TYPE_CHECKING:
     from typing import Any
 
 OFF_SWITCH = "TOM_TASKS_DISCOVERY"
-BACKEND_NAME, BACKEND_CLASS = "hf-prefix", "tom_tasks.backends.hf_prefix.model:PrefixHFLM"
+BACKENDS = {
+    "hf-prefix": "tom_tasks.backends.hf_prefix.model:PrefixHFLM",
+    "vllm-prefix": "tom_tasks.backends.vllm_prefix:PrefixVLLM",
+}
 
 
 def add_tasks(manager: "ModuleType") -> None:
@@ -25,12 +28,13 @@ def add_tasks(manager: "ModuleType") -> None:
     add_task_folder(manager, include_path())
 
 
-def add_backend(_models: "ModuleType") -> None:
+def add_backends(_models: "ModuleType") -> None:
     """Runs after `lm_eval.models`: an earlier registration would hide every built-in model."""
     from lm_eval.api.registry import model_registry
 
-    if BACKEND_NAME not in model_registry:
-        model_registry.register(BACKEND_NAME, target=BACKEND_CLASS)
+    for name, target in BACKENDS.items():
+        if name not in model_registry:
+            model_registry.register(name, target=target)
 
 
 def add_evaluation(evaluator: "ModuleType") -> None:
@@ -48,7 +52,7 @@ def add_summary(utils: "ModuleType") -> None:
 
 PATCHES: "dict[str, Callable[[ModuleType], None]]" = {
     "lm_eval.tasks.manager": add_tasks,
-    "lm_eval.models": add_backend,
+    "lm_eval.models": add_backends,
     "lm_eval.evaluator": add_evaluation,
     "lm_eval.utils": add_summary,
 }

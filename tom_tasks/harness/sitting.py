@@ -4,11 +4,12 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import groupby, islice
+from itertools import groupby
 from typing import Any, NamedTuple
 
 from lm_eval.api.instance import Instance
 
+from tom_tasks.harness.dealing import ranks_of
 from tom_tasks.harness.helper_runner import HelperRunner
 from tom_tasks.harness.internals import BYPASS
 from tom_tasks.harness.prompts import Prompter
@@ -105,13 +106,14 @@ class Sitting:
     ) -> Iterator[tuple[int, Question]]:
         """lm-eval would decode row by row, and again for each filter, which costs more than scoring."""
         if samples:
-            numbered = self.task.doc_iterator(samples=samples, rank=rank, world_size=world_size)
+            numbered = list(self.task.doc_iterator(samples=samples))
         else:
-            numbered = islice(enumerate(self.task.questions[: limit or None]), rank, None, world_size)
+            numbered = list(enumerate(self.task.questions[: limit or None]))
+        ranks = ranks_of([question["story_id"] for _, question in numbered], world_size)
         # lm-eval needs a question from each rank, so one that has no other keeps those that were blocked.
         has_others = len(self._blocked) < len({instance.doc_id for instance in self.instances})
-        for number, question in numbered:
-            if not (has_others and question["question_id"] in self._blocked):
+        for (number, question), own_rank in zip(numbered, ranks, strict=True):
+            if own_rank == rank and not (has_others and question["question_id"] in self._blocked):
                 yield number, question | self.fields_for(question)
 
     def fields_for(self, question: Question) -> dict[str, Any]:

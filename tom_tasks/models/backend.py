@@ -242,7 +242,7 @@ class Backend:
         return None
 
     def seed_arguments(self, seed: int, prompt: Any) -> dict[str, Any]:
-        """The generation arguments that give one sample its seed. A local model draws from torch's generator."""
+        """The generation arguments that give one sample its seed. Without any, it draws from torch's generator."""
         return {}
 
     def seeding(self) -> AbstractContextManager[None]:

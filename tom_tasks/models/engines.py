@@ -1,7 +1,7 @@
 """The backends that start an inference engine."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from functools import partial
 from typing import Any
 
@@ -18,6 +18,10 @@ from tom_tasks.models.tokenizing import Tokenizing
 from tom_tasks.utils.patching import replaced
 
 REQUESTS_AT_ONCE = 1024  # enough to keep a GPU busy, and the most that a kill can lose
+READS_STORIES_AGAIN = (
+    "For likelihoods, this backend reads each story again for every option. --model vllm-prefix takes the same "
+    "arguments, gives the same results, and is several times faster."
+)
 
 
 class Engine(Tokenizing):
@@ -79,6 +83,16 @@ class Vllm(Engine):
 
     def seed_arguments(self, seed: int, prompt: Any) -> dict[str, Any]:
         return {"seed": seed_for(seed, prompt)}
+
+    def sending_likelihoods(self) -> AbstractContextManager[None]:
+        if not self._restarts_for_each_call:
+            self.warn_once("vllm", "prefix", READS_STORIES_AGAIN)
+        return nullcontext()
+
+
+class PrefixVllm(Vllm):
+    def sending_likelihoods(self) -> AbstractContextManager[None]:
+        return nullcontext()
 
 
 def _with_cuts_marked(stock: Any, *, sampling_params: list[Any], **arguments: Any) -> list[Any]:

@@ -12,7 +12,9 @@ from tom_tasks.models.tokenizing import Tokenizing
 FAMILIES: dict[str, type[Backend]] = {
     "TemplateLM": Tokenizing,
     "HFLM": hf.Transformers,
+    "PrefixHFLM": hf.PrefixTransformers,
     "VLLM": engines.Vllm,
+    "PrefixVLLM": engines.PrefixVllm,
     "SGLangLM": engines.Sglang,
     "TemplateAPI": Server,
     "LocalCompletionsAPI": apis.CompletionsServer,

@@ -21,8 +21,6 @@ SAMPLED_WEIGHTS = 256  # of each tensor
 
 
 class Transformers(Tokenizing):
-    """`hf`, and `hf-prefix`."""
-
     @cached_property
     def config(self) -> Any:
         return self.model.config
@@ -89,6 +87,12 @@ class Transformers(Tokenizing):
             if defaults := getattr(self.model.model, "generation_config", None):
                 stack.enter_context(replaced(defaults, "max_new_tokens", None))
             yield
+
+
+class PrefixTransformers(Transformers):
+    def seed_arguments(self, seed: int, prompt: Any) -> dict[str, Any]:
+        """It mixes the prompt in by itself."""
+        return {"seed": seed} if self.model.takes_seeds else {}
 
 
 def _decode_with_markers(

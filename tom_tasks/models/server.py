@@ -35,6 +35,11 @@ def read_likelihoods(model: Any, instances: list[Any]) -> list[Any]:
     return contents
 
 
+def _in_story_order(collator: Any, requests: list[Any], sort_fn: Any, **options: Any) -> Any:
+    """lm-eval sends the longest prompts first, so a story has left the server's cache by its next question."""
+    return collator(requests, sort_fn=lambda request: request[0] or (), **options)
+
+
 class Server(Tokenizing):
     is_server = True
     # The modules of lm-eval's parsers for which `_parse` can stand.
@@ -78,9 +83,12 @@ class Server(Tokenizing):
 
     @contextmanager
     def _guarded(self, parser: str, parse: Callable[..., list[Any]]) -> Iterator[None]:
-        """Meanwhile, a request that fails costs only its own reply."""
+        """Meanwhile, a request that fails costs only its own reply, and those of a story go out together."""
+        from lm_eval.models import api_models  # it needs the packages of lm_eval[api]
+
         guard = Guard(self.model)
         with (
+            replaced(api_models, "Collator", partial(_in_story_order, api_models.Collator)),
             replaced(self.model, "model_call", guard.call),
             replaced(self.model, "amodel_call", guard.async_call),
             replaced(self.model, parser, parsing(parse)),

@@ -32,7 +32,8 @@ def prompts_for(lm: Any, requests: Sequence[tuple[str, dict[str, Any]]]) -> dict
     for index, (context, gen_kwargs) in enumerate(requests):
         # `hf` lets a batch's first prompt decide whether all get a BOS token.
         has_bos = has_bos_prefix(context, getattr(lm.tokenizer, "bos_token", None))
-        alike[repr([has_bos, gen_kwargs | {"seed": None}])].append(index)
+        unseeded = {name: value for name, value in gen_kwargs.items() if name != "seed"}
+        alike[repr([has_bos, unseeded])].append(index)
 
     seeds = _Seeds()
     prompts = {}
