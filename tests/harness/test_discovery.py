@@ -30,7 +30,7 @@ print("hellaswag" in index, "fantom_short" in index, index["tinytom"].yaml_path.
 print(len(TaskManager(include_defaults=False).all_tasks))
 import lm_eval.models
 from lm_eval.api.registry import model_registry
-print("hf-prefix" in model_registry, "hf" in model_registry)
+print(all(name in model_registry for name in ("hf-prefix", "vllm-prefix")), "hf" in model_registry)
 """
     assert python(code, tmp_path) == ["True", "True", "mine.yaml", "0", "True", "True"]
 

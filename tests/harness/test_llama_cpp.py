@@ -2,12 +2,11 @@
 
 import os
 import shutil
-from pathlib import Path
 
 import pytest
 
-from benchmarks.llama_server import serving
 from tests.harness.test_backends import run
+from tests.llama_server import serving
 from tests.support import scores
 from tom_tasks.errors import TomTasksError
 
@@ -22,7 +21,7 @@ pytestmark = [
 
 @pytest.fixture(scope="module")
 def address():
-    with serving(Path(GGUF), threads=1, slots=1) as (found, _):
+    with serving(GGUF) as found:
         yield found
 
 

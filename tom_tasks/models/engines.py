@@ -1,7 +1,7 @@
 """The backends that start an inference engine."""
 
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Any
 
@@ -51,6 +51,7 @@ class Sglang(Engine):
 
 class Vllm(Engine):
     reserved_tokens = 1  # it has to generate one
+    has_faster_twin = True
 
     def __init__(self, model: LM | None, options: Options, chat_template: Template | None = None) -> None:
         super().__init__(model, options, chat_template and partial(self._render_as_hf_does, chat_template))
@@ -84,15 +85,15 @@ class Vllm(Engine):
     def seed_arguments(self, seed: int, prompt: Any) -> dict[str, Any]:
         return {"seed": seed_for(seed, prompt)}
 
-    def sending_likelihoods(self) -> AbstractContextManager[None]:
-        if not self._restarts_for_each_call:
+    @property
+    def likelihoods(self) -> Callable[..., list[Any]]:
+        if self.has_faster_twin and not self._restarts_for_each_call:
             self.warn_once("vllm", "prefix", READS_STORIES_AGAIN)
-        return nullcontext()
+        return super().likelihoods
 
 
 class PrefixVllm(Vllm):
-    def sending_likelihoods(self) -> AbstractContextManager[None]:
-        return nullcontext()
+    has_faster_twin = False
 
 
 def _with_cuts_marked(stock: Any, *, sampling_params: list[Any], **arguments: Any) -> list[Any]:

@@ -37,7 +37,7 @@ def read_likelihoods(model: Any, instances: list[Any]) -> list[Any]:
 
 def _in_story_order(collator: Any, requests: list[Any], sort_fn: Any, **options: Any) -> Any:
     """lm-eval sends the longest prompts first, so a story has left the server's cache by its next question."""
-    return collator(requests, sort_fn=lambda request: request[0] or (), **options)
+    return collator(requests, sort_fn=lambda request: request[0], **options)
 
 
 class Server(Tokenizing):
