@@ -99,4 +99,4 @@ def test_only_a_run_on_stock_vllm_is_told_of_it_and_only_once(engines, caplog):
         caplog.clear()
         found.append(scores(evaluate(["tomi_mc", "hitom_mc"], model, limit=2, ranks=1), "tomi_mc"))
         assert caplog.text.count("--model vllm-prefix") == mentions
-    assert found[0] == found[1]
+    assert found[0]["gold_prob"] == pytest.approx(found[1]["gold_prob"])

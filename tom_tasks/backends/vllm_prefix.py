@@ -29,21 +29,47 @@ CPU_BLOCK_SIZE = 32
 
 @dataclass
 class _Ending:
-    """A request in progress. The tokens from `start` up to `end` have yet to be scored."""
+    """A request in progress. At first, its continuation is the last `unscored` of its tokens."""
 
     index: int
     tokens: tuple[int, ...]
-    start: int
-    end: int
+    unscored: int
     log_likelihood: float = 0.0
     is_greedy: bool = True
 
-    def score_last(self, candidates: dict[int, Any]) -> None:
-        """`candidates` holds the log-probability of its last unscored token, and that of the likeliest one."""
+
+@dataclass
+class _Stretch:
+    """The tokens of an ending, from `start` up to `end`, that have yet to be scored."""
+
+    ending: _Ending
+    start: int
+    end: int
+
+    @property
+    def prompt(self) -> tuple[int, ...]:
+        return self.ending.tokens[: self.end - 1]
+
+    @property
+    def last_token(self) -> int:
+        return self.ending.tokens[self.end - 1]
+
+    def take(self, output: Any) -> None:
+        """vLLM leaves out the rows of cached tokens, or fills them with leftovers. So we read from the end."""
+        self._score_last(output.outputs[0].logprobs[0])
+        for candidates in reversed(output.prompt_logprobs or ()):
+            is_computed = self.end - 1 > output.num_cached_tokens and self.last_token in (candidates or ())
+            if self.end == self.start or not is_computed:
+                break
+            self._score_last(candidates)
+
+    def _score_last(self, candidates: dict[int, Any]) -> None:
+        """`candidates` holds the log-probability of the last token, and that of the likeliest one."""
+        own = candidates[self.last_token].logprob
+        self.ending.log_likelihood += own
+        self.ending.is_greedy &= own == max(candidate.logprob for candidate in candidates.values())
+        self.ending.unscored -= 1
         self.end -= 1
-        own = candidates[self.tokens[self.end]].logprob
-        self.log_likelihood += own
-        self.is_greedy &= own == max(candidate.logprob for candidate in candidates.values())
 
 
 class PrefixVLLM(EncodesInThreads, VLLM):
@@ -95,7 +121,7 @@ class PrefixVLLM(EncodesInThreads, VLLM):
                     f"the model's window of {window}. Check the task's choices and max_length."
                 )
             tokens = tuple((context + targets)[-window:])
-            endings.append(_Ending(index, tokens, len(tokens) - len(targets), len(tokens)))
+            endings.append(_Ending(index, tokens, len(targets)))
         if truncated := sum(len(context) + len(targets) > window for _, context, targets in requests):
             logger.warning(
                 f"{truncated} of {len(requests)} requests exceed the model's maximum length ({window}) "
@@ -104,47 +130,40 @@ class PrefixVLLM(EncodesInThreads, VLLM):
         return endings
 
     def _scored(self, endings: list[_Ending]) -> Iterator[_Ending]:
-        """Each round scores the last token of every ending at least, since vLLM always computes a prompt's end."""
-        while endings:
-            by_prompt: dict[tuple[int, ...], list[_Ending]] = defaultdict(list)
-            for ending in endings:
-                by_prompt[ending.tokens[: ending.end - 1]].append(ending)
-            asked = [(prompt, own[:MOST_NEXT_TOKENS]) for prompt, own in by_prompt.items()]
-            outputs = self.model.generate(
-                [TokensPrompt(prompt_token_ids=list(prompt)) for prompt, _ in asked],
-                sampling_params=[_parameters(own) for _, own in asked],
-                use_tqdm=False,
-                lora_request=self.lora_request,
-            )
-            for (_, own), output in zip(asked, outputs, strict=True):
-                for ending in own:
-                    _take(ending, output)
-            yield from (ending for ending in endings if ending.end == ending.start)
-            endings = [ending for ending in endings if ending.end > ending.start]
+        stretches = []
+        for ending in endings:
+            # The first token goes apart, so that a context is cached by a request that needs no logits for it.
+            first = len(ending.tokens) - ending.unscored
+            stretches += [_Stretch(ending, first, first + 1), _Stretch(ending, first + 1, len(ending.tokens))]
+        while stretches := [stretch for stretch in stretches if stretch.end > stretch.start]:
+            self._ask(stretches)
+            yield from (ending for ending in endings if not ending.unscored)
+            endings = [ending for ending in endings if ending.unscored]
+
+    def _ask(self, stretches: Sequence[_Stretch]) -> None:
+        """This scores a stretch's last token at least, since vLLM always computes the end of a prompt."""
+        by_prompt: dict[tuple[int, ...], list[_Stretch]] = defaultdict(list)
+        for stretch in stretches:
+            by_prompt[stretch.prompt].append(stretch)
+        groups = [by_prompt[prompt][:MOST_NEXT_TOKENS] for prompt in sorted(by_prompt)]
+        outputs = self.model.generate(
+            [TokensPrompt(prompt_token_ids=list(group[0].prompt)) for group in groups],
+            sampling_params=[_parameters(group) for group in groups],
+            use_tqdm=False,
+            lora_request=self.lora_request,
+        )
+        for group, output in zip(groups, outputs, strict=True):
+            for stretch in group:
+                stretch.take(output)
 
 
-def _parameters(endings: Sequence[_Ending]) -> SamplingParams:
-    """For endings that have the same prompt."""
+def _parameters(stretches: Sequence[_Stretch]) -> SamplingParams:
+    """For stretches that have the same prompt."""
     return SamplingParams(
         temperature=0,
         max_tokens=1,
         detokenize=False,
-        logprob_token_ids=sorted({ending.tokens[ending.end - 1] for ending in endings}),
-        prompt_logprobs=1 if any(ending.end - ending.start > 1 for ending in endings) else None,
+        logprob_token_ids=sorted({stretch.last_token for stretch in stretches}),
+        prompt_logprobs=1 if any(stretch.end - stretch.start > 1 for stretch in stretches) else None,
         skip_reading_prefix_cache=False,
     )
-
-
-def _take(ending: _Ending, output: Any) -> None:
-    """vLLM leaves out the rows of cached tokens, or fills them with leftovers. So we read from the end."""
-    ending.score_last(output.outputs[0].logprobs[0])
-    first_computed = output.num_cached_tokens + 1
-    for candidates in reversed(output.prompt_logprobs or ()):
-        last = ending.end - 1
-        if (
-            last < max(ending.start, first_computed)
-            or not candidates
-            or ending.tokens[last] not in candidates
-        ):
-            break
-        ending.score_last(candidates)
