@@ -146,7 +146,8 @@ def test_the_model_is_left_as_it_was(tiny_model, backends, to_generate):
             model.config._attn_implementation,
             model.generation_config.to_dict(),
         )
-        return weights, settings, torch.backends.mkldnn.enabled, torch.get_num_threads()
+        attributes = [sorted(vars(module)) for module in model.modules()]
+        return weights, settings, attributes, torch.backends.mkldnn.enabled, torch.get_num_threads()
 
     before = state()
     ours.generate_until(to_generate(repetition_penalty=1.2))

@@ -10,7 +10,7 @@ MIXED = {"num_hidden_layers": 3, "layer_types": ["linear_attention", "full_atten
 DELTA = MIXED | {"head_dim": 16, "linear_key_head_dim": 8, "linear_value_head_dim": 8}
 DELTA |= {"linear_num_key_heads": 2, "linear_num_value_heads": 4}
 EXPERTS = {"num_experts": 3, "num_experts_per_tok": 2, "moe_intermediate_size": 16}
-MAMBA = {"mamba_n_heads": 4, "mamba_d_head": 16, "mamba_d_state": 8, "mamba_chunk_size": 16}
+MAMBA = {"mamba_n_heads": 4, "mamba_d_head": 16, "mamba_d_state": 8, "mamba_chunk_size": 64}
 FAMILIES = {
     "qwen3_5_text": DELTA,
     "qwen3_next": DELTA | EXPERTS | {"shared_expert_intermediate_size": 16},
@@ -21,7 +21,7 @@ FAMILIES = {
     },
     "granitemoehybrid": MIXED | MAMBA | {"num_local_experts": 3, "shared_intermediate_size": 16},
     "nemotron_h": {"num_hidden_layers": 4, "hybrid_override_pattern": "M*-M", "head_dim": 8, "n_groups": 2}
-    | {"mamba_num_heads": 4, "mamba_head_dim": 16, "ssm_state_size": 8, "chunk_size": 16},
+    | {"mamba_num_heads": 4, "mamba_head_dim": 16, "ssm_state_size": 8, "chunk_size": 64},
 }
 
 

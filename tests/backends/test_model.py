@@ -2,6 +2,7 @@
 
 import pytest
 import torch
+from accelerate import dispatch_model
 from lm_eval.api.instance import Instance
 from lm_eval.api.model import CachingLM
 from lm_eval.api.registry import get_model
@@ -182,6 +183,23 @@ def test_chat_templates_and_bos(add_bos_token, tiny_model, backends, prompts, to
     # Stock `hf` lets a batch's first prompt decide on the BOS token for all, so it gets each kind alone.
     expected = stock.generate_until(to_generate(chats)) + stock.generate_until(to_generate(prompts[:4]))
     assert ours.generate_until(to_generate(chats + prompts[:4])) == expected
+
+
+def test_a_model_that_accelerate_has_spread_out(
+    tiny_model, backends, to_generate, to_score, tmp_path, request
+):
+    """Its hooks move every tensor among the arguments to the first device, where no later one can use it."""
+    places = {"model.layers.1": "disk", "lm_head": "disk"}
+    places |= {f"model.{name}": "cpu" for name in ("embed_tokens", "rotary_emb", "layers.0", "norm")}
+    model = dispatch_model(tiny_model(), places, offload_dir=tmp_path)
+    asked = []
+    model.register_forward_pre_hook(
+        lambda _, __, kwargs: asked.append(kwargs.get("logits_to_keep")), with_kwargs=True
+    )
+    stock, ours = backends(model)
+    assert ours.generate_until(to_generate()) == stock.generate_until(to_generate())
+    request.getfixturevalue("assert_same_scores")(stock, ours, to_score)
+    assert asked and not any(map(torch.is_tensor, asked))
 
 
 def test_lora(tiny_model, backends, to_generate, to_score, assert_same_scores):

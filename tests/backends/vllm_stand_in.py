@@ -27,6 +27,7 @@ class SamplingParams:
     prompt_logprobs: int | None = None
     logprob_token_ids: list[int] | None = None
     skip_reading_prefix_cache: bool | None = None
+    num_logprobs = None
 
 
 class LLM:

@@ -81,9 +81,7 @@ class PrefixVLLM(EncodesInThreads, VLLM):
     def _shares_prefixes(self) -> bool:
         if self.data_parallel_size > 1:
             obstacle = "under data_parallel_size, lm-eval starts the engines anew for each call"
-        elif not all(
-            hasattr(SamplingParams(), name) for name in ("logprob_token_ids", "skip_reading_prefix_cache")
-        ):
+        elif not hasattr(SamplingParams, "num_logprobs"):  # before this, `logprob_token_ids` gave nothing
             obstacle = "this release of vLLM is too old, so upgrade it"
         else:
             return True

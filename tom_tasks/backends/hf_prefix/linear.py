@@ -1,19 +1,19 @@
 """Gives a CPU's float32 products to oneDNN. torch gives them to MKL, which is half as fast on AMD's processors."""
 
 import platform
-from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import torch
 from torch import Tensor
 
 
-def faster_products(model: torch.nn.Module) -> dict[torch.nn.Module, Callable[..., Tensor]]:
+def faster_products(model: torch.nn.Module) -> list[tuple[torch.nn.Module, str, Any]]:
     """A `forward` for each plain linear layer that gains by one."""
     is_usable = torch.backends.mkldnn.is_available() and torch.backends.mkldnn.enabled
     if not is_usable or platform.machine().lower() not in ("x86_64", "amd64"):
-        return {}
-    return {module: partial(_product, module) for module in model.modules() if _is_plain(module)}
+        return []
+    return [(module, "forward", partial(_product, module)) for module in model.modules() if _is_plain(module)]
 
 
 def _is_plain(module: torch.nn.Module) -> bool:

@@ -2,9 +2,10 @@
 
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import torch
@@ -60,7 +61,7 @@ class PackedModel:
         self.windows: list[tuple[int | None, int | None]] = []
         """The index of each layer that attended in the last step, and the window that it asked for."""
         self._pools: Pools = []
-        self._products = {} if autocast else faster_products(model)
+        self._products = [] if autocast else faster_products(model)
 
     @torch.no_grad()
     def logits(self, tokens: Integers, spans: Sequence[Span], outputs: Sequence[int]) -> Tensor:
@@ -70,7 +71,7 @@ class PackedModel:
         attention = Attention(spans, self._pools, self.capacity, self.pace)
         with (
             attention.serving(self.model.config.get_text_config()),
-            _running(self._products | self.recurrence.forwards(spans)),
+            _changed(self._products + self.recurrence.changes(spans)),
             torch.autocast(self.device.type, self.autocast) if self.autocast else nullcontext(),
         ):
             logits = self.model(
@@ -99,15 +100,16 @@ class PackedModel:
 
 
 @contextmanager
-def _running(forwards: Mapping[torch.nn.Module, Callable[..., Tensor]]) -> Iterator[None]:
-    """Has each module run this in place of its `forward`, for one step only."""
-    own = {module: vars(module).get("forward") for module in forwards}  # accelerate's hooks stand there
-    for module, forward in forwards.items():
-        vars(module)["forward"] = forward
+def _changed(changes: Sequence[tuple[torch.nn.Module, str, Any]]) -> Iterator[None]:
+    """Sets attributes of modules for one step only. One may have its own `forward`, as under accelerate's hooks."""
+    before = [vars(module).get(name) for module, name, _ in changes]
+    for module, name, value in changes:
+        vars(module)[name] = value
     try:
         yield
     finally:
-        for module, before in own.items():
-            del module.forward
-            if before:
-                module.forward = before
+        for (module, name, _), own in zip(changes, before, strict=True):
+            if own is None:
+                del vars(module)[name]
+            else:
+                vars(module)[name] = own

@@ -23,6 +23,8 @@ from tom_tasks.backends.hf_prefix.tree import Integers, Span
 CACHE_ARGUMENTS = ("cache", "cache_params", "past_key_values")  # as transformers has named it
 CONVOLUTIONAL, RECURRENT = "conv_states", "recurrent_states"  # the kinds of state in its cache
 ROOT = -1  # the place of the state before any token
+# A state-space layer pads each run to whole chunks, often of 256 tokens. Any size gives the same result.
+LARGEST_CHUNK = 32
 
 
 def mixers_of(model: PreTrainedModel) -> list[torch.nn.Module]:
@@ -85,12 +87,17 @@ class Recurrence:
         self._batches: list[list[Run]] = []
         self._placed: dict[torch.device, list[_Batch]] = {}
 
-    def forwards(self, spans: Sequence[Span]) -> dict[torch.nn.Module, Callable[..., Tensor]]:
-        """What each recurrent layer must do in this step."""
+    def changes(self, spans: Sequence[Span]) -> list[tuple[torch.nn.Module, str, Any]]:
+        """The attributes that each recurrent layer must have in this step."""
         if self.mixers:
             self._batches = plan_batches(self._runs(spans), self._pace.cuts_recurrence)
             self._placed = {}
-        return {mixer: partial(self._mix, mixer.layer_idx, mixer.forward) for mixer in self.mixers}
+        changes: list[tuple[torch.nn.Module, str, Any]] = []
+        for mixer in self.mixers:
+            changes.append((mixer, "forward", partial(self._mix, mixer.layer_idx, mixer.forward)))
+            if vars(mixer).get("chunk_size", 0) > LARGEST_CHUNK:
+                changes.append((mixer, "chunk_size", LARGEST_CHUNK))
+        return changes
 
     def forget(self, slots: Integers) -> None:
         if self.mixers:
