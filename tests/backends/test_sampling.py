@@ -8,6 +8,7 @@ from lm_eval.api.instance import Instance
 from scipy.stats import chisquare
 from transformers import TopKLogitsWarper
 
+from tests.support import evaluate
 from tom_tasks.backends.hf_prefix.choosing import sample
 
 DRAWS = 1000
@@ -81,3 +82,14 @@ def test_tokens_that_tie_with_the_kth_stay_in_the_draw():
 def test_broken_logits_are_an_error():
     with pytest.raises(ValueError, match="hold NaN"):
         sample(torch.tensor([[0.0, torch.nan]]), (), [0.5])
+
+
+@pytest.mark.usefixtures("nothing_falls_back")
+def test_a_tasks_samples_are_the_same_under_any_limit(tiny_model, backends):
+    def replies(limit, seed):
+        _, ours = backends(tiny_model(max_position_embeddings=2048))
+        sampled = {"temperature": 1.5, "max_gen_toks": 20}
+        results = evaluate("tomi", ours, limit=limit, torch_random_seed=seed, gen_kwargs=sampled, ranks=1)
+        return [sample["resps"] for sample in results["samples"]["tomi"]]
+
+    assert replies(5, seed=1)[:2] == replies(2, seed=1) != replies(2, seed=2)
