@@ -277,9 +277,9 @@ def test_the_default_budget_fills_the_spare_memory_and_holds_a_batch(
     tiny_model, backends, steps, monkeypatch
 ):
     bytes_of_a_token = 2 * 2 * 16 * 4  # layers, keys and values, their width, float32
-    monkeypatch.setattr(backend, "spare_bytes", lambda _device, is_fixed: 3000 * bytes_of_a_token)
+    monkeypatch.setattr(backend, "spare_bytes", lambda _device, is_fixed: 4500 * bytes_of_a_token)
     requests = [Instance("loglikelihood", {}, (letter * 999, "a"), 0) for letter in "abcdefg"]
-    for batch_size, budget in [(1, 3000), (5, 5000)]:
+    for batch_size, budget in [(1, 4500), (5, 5000)]:
         backends(tiny_model(), batch_size=batch_size)[1].loglikelihood(requests)
         assert steps[-1][1] == budget
 

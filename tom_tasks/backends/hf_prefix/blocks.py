@@ -104,7 +104,7 @@ def _of_like_shape(blocks: Sequence[Block], pace: Pace) -> list[list[Block]]:
         stacked = _Shape(max(shape.queries, alone.queries), max(shape.keys, alone.keys), shape.blocks + 1)
         unpadded_cost += alone.cost(pace)
         is_cheap = stacked.cost(pace) - unpadded_cost <= pace.cost_of_a_call
-        if groups and is_cheap and stacked.blocks * stacked.keys <= pace.most_keys_in_a_call:
+        if groups and is_cheap and stacked.cost(pace) <= pace.largest_call:
             groups[-1].append(block)
             shape = stacked
         else:

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 from transformers import LogitsProcessor, TopKLogitsWarper
 
-ROWS_AT_ONCE = 128  # a warper holds several float32 copies of their logits
+ROWS_AT_ONCE = 64  # a warper holds several float32 copies of their logits
 
 
 def is_warper(processor: LogitsProcessor) -> bool:

@@ -24,6 +24,7 @@ from tom_tasks.backends.hf_prefix.tree import Branch
 
 logger = logging.getLogger(__name__)
 
+SMALLEST_DEFAULT_BUDGET = 4096  # a large model must still be able to decode a story's questions together
 Result = TypeVar("Result")
 
 
@@ -31,7 +32,7 @@ class PrefixHFLM(EncodesInThreads, HFLM):
     """`HFLM`, computing each prefix that requests share once.
 
     It takes `HFLM`'s arguments, and `token_budget`: the most tokens whose keys and values are held at a
-    time. The default is what fits into spare memory, and at least `batch_size` times the longest request.
+    time. The default is what fits into spare memory, and at least what `hf` would hold.
     """
 
     batch_size_per_gpu: int | str
@@ -166,11 +167,14 @@ class PrefixHFLM(EncodesInThreads, HFLM):
         in_step = (
             torch.distributed.is_available() and torch.distributed.is_initialized() and self.world_size == 1
         )
-        tokens, rows = self._verdict.footprint.fitting(partial(spare_bytes, is_fixed=in_step))
-        budget = self.token_budget or max(tokens, batch_size * longest)
+        spare = partial(spare_bytes, is_fixed=in_step)
+        tokens, rows = self._verdict.footprint.fitting(spare)
+        budget = self.token_budget or max(tokens, batch_size * longest, SMALLEST_DEFAULT_BUDGET)
         whole_tree = sum(branch.size - branch.shared for branch in branches)
         longest_prompt = max(len(branch.tokens) for branch in branches)
-        pace = pace_of(self.device).within(budget, max(rows, batch_size), longest_prompt)
+        pace = pace_of(self.device).within(
+            spare(self.device), self.vocab_size, max(rows, batch_size), longest_prompt
+        )
         return PackedModel(self.model, self.device, self.mixed_precision_dtype, min(budget, whole_tree), pace)
 
     def _progress(self, results: Iterator[Result], total: int, kind: str, disable: bool) -> Iterator[Result]:

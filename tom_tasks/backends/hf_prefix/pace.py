@@ -6,6 +6,7 @@ import torch
 
 SMALLEST_STEP = 512
 LARGEST_MASK = 2**25  # query-key pairs in one step
+BYTES_OF_A_LOGIT = 16  # with its copies, and a share for the activations
 
 
 @dataclass(frozen=True)
@@ -20,13 +21,16 @@ class Pace:
     """A longer run of tokens is cut, so that its early tokens need not be scored against its late ones."""
     cost_of_fetching_a_key: int
     cost_of_a_call: int
-    most_keys_in_a_call: int
+    largest_call: int
+    """Its cost, which also bounds its memory."""
     cuts_recurrence: bool
     """Whether to cut runs of tokens to one length, so that a recurrent layer takes them in one call."""
 
-    def within(self, token_budget: int, rows: int, longest_prompt: int) -> "Pace":
-        """A step's own tensors must stay small beside the cache."""
-        affordable = max(SMALLEST_STEP, min(token_budget // 4, LARGEST_MASK // longest_prompt))
+    def within(self, spare: int, vocabulary: int, rows: int, longest_prompt: int) -> "Pace":
+        """A step's own tensors must fit into `spare` bytes, beside the caches."""
+        affordable = max(
+            SMALLEST_STEP, min(spare // (BYTES_OF_A_LOGIT * vocabulary), LARGEST_MASK // longest_prompt)
+        )
         return replace(
             self, step_tokens=min(self.step_tokens, affordable), most_rows=min(self.most_rows, rows)
         )
@@ -38,7 +42,7 @@ CPU = Pace(
     longest_piece=64,
     cost_of_fetching_a_key=8,
     cost_of_a_call=3_000,
-    most_keys_in_a_call=2**11,
+    largest_call=2**16,
     cuts_recurrence=False,
 )
 # Here Python's time for each call outweighs most arithmetic.
@@ -47,8 +51,8 @@ ACCELERATOR = Pace(
     most_rows=1024,
     longest_piece=256,
     cost_of_fetching_a_key=64,
-    cost_of_a_call=2_000_000,
-    most_keys_in_a_call=2**17,
+    cost_of_a_call=1_000_000,
+    largest_call=2**22,
     cuts_recurrence=True,
 )
 
