@@ -66,6 +66,7 @@ def test_every_task_removes_every_form(task):
         ("analysis of her path shows b", "analysis of her path shows b"),
         ("Analysis: b", "Analysis: b"),
         ("analysis\nb", "analysis\nb"),
+        ("b, by analysis(1) of to=self", "b, by analysis(1) of to=self"),
         ("<|channel|>final<|message|>b", "b"),
         ("<think>one</think><thinking>two</thinking>b", "b"),
         ("<think>one</think>Wait.<think>two", None),

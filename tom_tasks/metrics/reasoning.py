@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 THINK, END_THINK = "<think>", "</think>"
 # Closing marker -> opening marker.
@@ -23,7 +24,8 @@ FORMS = {
 }
 CLOSER_OF = {opener: closer for closer, opener in FORMS.items()}
 # Plain words open a block only where they start the reply, and `analysis` must run straight into the reasoning.
-PLAIN_OPENERS = {"analysis": r"""^analysis(?=[\w"“(\[])""", "to=self": "^to=self"}
+# They look behind for the start, since a search is several times faster if every alternative begins literally.
+PLAIN_OPENERS = {"analysis": r"""analysis(?<=^analysis)(?=[\w"“(\[])""", "to=self": "to=self(?<=^to=self)"}
 OPENERS = tuple(opener for opener in CLOSER_OF if opener not in PLAIN_OPENERS)
 MARKER = re.compile("|".join([*map(re.escape, (*FORMS, *OPENERS)), *PLAIN_OPENERS.values()]))
 CLOSER = re.compile("|".join(map(re.escape, FORMS)))
@@ -66,6 +68,7 @@ MAX_LEAD_IN = 200  # characters; more than this before a block is an answer in i
 MIN_BARE_CLOSERS = 0.05  # of a run's replies; fewer may be a model's slips
 
 
+@lru_cache(maxsize=8)  # judging asks several times in a row
 def without_reasoning(reply: str) -> str | None:
     """What follows the last block, without any markers around it. None if a block never closes."""
     text = reply.strip()
