@@ -100,3 +100,18 @@ def test_tinytom_keeps_its_headline_under_predict_only(tmp_path, release):
         samples.write_text("\n".join(map(json.dumps, lines)))
     (run,) = load_runs([tmp_path / "later"])
     assert run.scores()["acc_token_norm"].value == scores(live, "tinytom")["acc_token_norm"]
+
+
+def test_runs_share_their_questions_and_keep_what_differs(original, tmp_path):
+    for name in ("a", "b", "c"):
+        shutil.copytree(original, tmp_path / name)
+    path = next((tmp_path / "b").glob("samples*"))
+    samples = [json.loads(line) for line in path.read_text().splitlines()]
+    own = samples[0]["doc"]
+    own |= {"ask": "Another question?", "note": None}
+    del own["group"]
+    path.write_text("".join(json.dumps(sample) + "\n" for sample in samples))
+
+    a, b, c = (run.questions[0] for run in load_runs([tmp_path]))
+    assert a == load_runs([original])[0].questions[0] != own == b
+    assert a is c and a["prompt"] is b["prompt"]

@@ -6,6 +6,7 @@ first place.
 """
 
 import re
+import sys
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -37,7 +38,7 @@ def among(kind: str, roles: Sequence[str], question: Question, chosen: int | Non
     offered = ", ".join(role if count == 1 else f"{role} x{count}" for role, count in sorted(counts.items()))
     gold = roles[question["gold"]]
     return Roles(
-        kind=f"{kind} ({offered})",
+        kind=sys.intern(f"{kind} ({offered})"),  # one copy for all the judgements of a sweep
         gold=gold,
         read=NO_ROLE if chosen is None else roles[chosen],
         alike=counts[gold],

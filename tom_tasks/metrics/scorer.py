@@ -1,6 +1,7 @@
 """How one task judges a response, and which metrics it has."""
 
 import math
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -188,7 +189,8 @@ def _authors_fields(judgement: Judgement) -> Judgement:
 
 def as_authors(published: Judgement) -> Judgement:
     """The fields of the authors' verdict, under the names that say whose they are."""
-    return {name + BY_AUTHORS: value for name, value in published.items() if name != "gold"}
+    # Interned, or each judgement of a sweep would hold its own copy of every name.
+    return {sys.intern(name + BY_AUTHORS): value for name, value in published.items() if name != "gold"}
 
 
 def as_read(gold: str, read: str | None) -> Judgement:

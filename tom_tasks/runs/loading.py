@@ -9,7 +9,7 @@ from tom_tasks.metrics.options import ROBUST
 from tom_tasks.runs import files
 from tom_tasks.runs.files import BOTH_FLAGS
 from tom_tasks.runs.logged_results import LoggedTask, tasks_in
-from tom_tasks.runs.logged_samples import scored_again
+from tom_tasks.runs.logged_samples import Documents, scored_again
 from tom_tasks.runs.names import labelled
 from tom_tasks.runs.run import Run
 
@@ -38,11 +38,12 @@ def load_runs(
         raise TomTasksError(" ".join([str(no_such_task), *left_out]))
 
     runs: list[Run] = []
+    seen: Documents = {}
     for task in found:
         if tasks and task.names.isdisjoint(tasks):
             continue
         try:
-            runs += scored_again(task, embedder, reading)
+            runs += scored_again(task, embedder, reading, seen)
         except (DataError, OSError) as error:
             left_out.append(str(error))
     if not runs:

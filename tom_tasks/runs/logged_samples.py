@@ -23,6 +23,8 @@ from tom_tasks.runs.run import Run
 logger = logging.getLogger(__name__)
 WAY_OUT = "Restore the file, or repeat the run; with --use_cache that costs no inference."
 
+Documents = dict[tuple[str, str], Document]  # by task and question_id
+
 
 class Sample(NamedTuple):
     document: Document
@@ -33,8 +35,8 @@ class Sample(NamedTuple):
     usage: Usage
 
 
-def scored_again(task: LoggedTask, embedder: str | None, reading: str) -> list[Run]:
-    """A run for each of its filters."""
+def scored_again(task: LoggedTask, embedder: str | None, reading: str, seen: Documents) -> list[Run]:
+    """A run for each of its filters. They share their documents with the runs that were `seen` before."""
     name = task.setup.task
     if task.setup.fault:
         raise DataError(f"{name} in {task.path} has no score: {task.setup.fault}")
@@ -47,7 +49,7 @@ def scored_again(task: LoggedTask, embedder: str | None, reading: str) -> list[R
             f"{task.path} has no {wanted} beside it: it was run without --log_samples. {BOTH_FLAGS}"
         )
 
-    by_filter = _read(task, path) or {"none": []}
+    by_filter = _read(task, path, seen) or {"none": []}
     for samples in by_filter.values():
         distinct = len({sample.document["question_id"] for sample in samples})
         if not distinct == len(samples) == task.asked:
@@ -60,7 +62,7 @@ def scored_again(task: LoggedTask, embedder: str | None, reading: str) -> list[R
     ]
 
 
-def _read(task: LoggedTask, path: Path) -> dict[str, list[Sample]]:
+def _read(task: LoggedTask, path: Path, seen: Documents) -> dict[str, list[Sample]]:
     by_filter = defaultdict(list)
     usage_readers: dict[str, UsageReader] = defaultdict(UsageReader)  # Each filter logs every call again.
     lines_read = 0
@@ -69,12 +71,21 @@ def _read(task: LoggedTask, path: Path) -> dict[str, list[Sample]]:
             for line in lines:
                 if line.strip():
                     logged = json.loads(line)
+                    first = seen.setdefault((task.setup.task, logged["doc"]["question_id"]), logged["doc"])
+                    logged["doc"] = _sharing(logged["doc"], first)
                     usage = usage_readers[logged["filter"]].read(logged, task.scorer.is_generative)
                     by_filter[logged["filter"]].append(_sample(task, logged, usage))
                 lines_read += 1
         except DAMAGED as error:
             raise DataError(f"{path}, line {lines_read + 1} is cut off or damaged. {WAY_OUT}") from error
     return by_filter
+
+
+def _sharing(document: Document, first: Document) -> Document:
+    """The same document, in less memory. The runs of a sweep would otherwise each hold every story."""
+    if document == first:
+        return first
+    return {key: first[key] if key in first and first[key] == own else own for key, own in document.items()}
 
 
 def _sample(task: LoggedTask, logged: dict[str, Any], usage: Usage) -> Sample:
