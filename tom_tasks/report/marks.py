@@ -81,8 +81,10 @@ def _odd_story_flags(run: Run, neighbours: Sequence[Run]) -> list[str]:
     flags = []
     for key, default in story_settings(Options()).items():
         own = run.setup.settings.get(key)
+        if not own:
+            continue
         counts = Counter(other.setup.settings.get(key) for other in neighbours)
-        if own and len(counts) > 1 and not _is_usual(own, counts, default):
+        if len(counts) > 1 and not _is_usual(own, counts, default):
             others = ", ".join(sorted(str(value) for value in counts if value != own))
             flags.append(f"{SETTINGS[key].name}: {own}, where other rows have {others}")
     return flags

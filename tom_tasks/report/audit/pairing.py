@@ -1,6 +1,7 @@
 """Finds the plain run that each probed run belongs to."""
 
 import logging
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -31,10 +32,13 @@ class Subject(NamedTuple):
 def subjects_in(runs: Sequence[Run]) -> list[Subject]:
     groups = group_seeds(runs)
     subjects = [Subject(seeds, {}) for seeds in groups if not seeds[0].setup.probe]
+    by_set_up = defaultdict(list)
+    for subject in subjects:
+        by_set_up[frozenset(_set_up(subject.plain[0]).items())].append(subject)
     for seeds in (seeds for seeds in groups if seeds[0].setup.probe):
         run = seeds[0]
-        fitting = [subject for subject in subjects if _set_up(subject.plain[0]) == _set_up(run)]
-        fitting = [subject for subject in fitting if _shared(subject.plain[0], run)]
+        alike = by_set_up[frozenset(_set_up(run).items())]
+        fitting = [subject for subject in alike if _shared(subject.plain[0], run)]
         if not fitting:
             logger.warning(
                 f"Left out: {run.task} under {run.setup.probe} in {run.path}. {_why_alone(run, subjects)}"

@@ -97,7 +97,7 @@ def _of_task(seeds_by_name: dict[str, list[Run]], metrics: Sequence[str]) -> lis
     if not shown:
         return []
 
-    rows_of_runs = iter(scored_rows(runs))
+    rows_of_runs = iter(scored_rows(runs, shown))
     means = []
     for name, seeds in seeds_by_name.items():
         rows = [next(rows_of_runs) for _ in seeds]

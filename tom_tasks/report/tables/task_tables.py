@@ -21,7 +21,8 @@ INTERVALS = "95% intervals clustered by story"
 def by_task(runs: Sequence[Run]) -> dict[str, list[Run]]:
     """The tasks in the order of their first runs."""
     ordered = sorted(runs, key=lambda run: natural_order(run.label))
-    return {run.base_task: [other for other in ordered if other.base_task == run.base_task] for run in runs}
+    tasks = dict.fromkeys(run.base_task for run in runs)
+    return {task: [run for run in ordered if run.base_task == task] for task in tasks}
 
 
 def build_tables(runs: Sequence[Run], metrics: Sequence[str] = ()) -> list[Table]:
@@ -42,7 +43,8 @@ def _marked_best(cells: Sequence[Cell], higher_is_better: bool) -> list[Cell]:
         for place, cell in enumerate(cells)
         if isinstance(cell.value, float)
     }
-    winners = {place for place, rank in ranks.items() if len(ranks) > 1 and rank == max(ranks.values())}
+    best = max(ranks.values()) if len(ranks) > 1 else None
+    winners = {place for place, rank in ranks.items() if rank == best}
     return [
         replace(cell, is_best=place in winners and NO_BETTER not in cell.mark)
         for place, cell in enumerate(cells)
@@ -104,8 +106,11 @@ def _paper_tables(task: str, runs: list[Run], metrics: Sequence[str]) -> Iterato
         yield Table(task, "other scores", others, rows[: len(runs)], is_breakdown=True)
 
 
-def scored_rows(runs: list[Run]) -> list[Row]:
-    """The models, then the baselines on each distinct set of questions that they were asked."""
+def scored_rows(runs: list[Run], metrics: Sequence[str] = ()) -> list[Row]:
+    """The models, then the baselines on each distinct set of questions that they were asked.
+
+    With `metrics`, the models get only those.
+    """
     models = []
     # By the data's checksum and the questions that were asked.
     guessed: dict[tuple[str, frozenset[str]], dict[str, Scores]] = {}
@@ -119,7 +124,8 @@ def scored_rows(runs: list[Run]) -> list[Row]:
         )  # only this method is held against these
         version = "" if run.has_todays_requests else f", version {run.setup.version}"
         of_methods[asked] |= {name + version: scores for name, scores in own.items()}
-        models.append(model_row(run, runs, run.scores(), best_trivial(run.benchmark, guessed[asked] | own)))
+        floors = best_trivial(run.benchmark, guessed[asked] | own)
+        models.append(model_row(run, runs, run.scores(names=metrics), floors))
 
     rows = with_best(models, runs)
     has_several_files = len({sha256 for sha256, _ in guessed}) > 1
