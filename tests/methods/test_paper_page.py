@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.report.pages import data_in
 from tests.support import chance, load_task
 from tom_tasks.cli import main
 
@@ -62,7 +63,7 @@ def test_the_pages_commands_lead_from_a_method_to_the_table_and_the_flips(server
     assert (tmp_path / "table.pdf").stat().st_size > 1000
     fixed, broke = map(int, re.search(r"B fixed (\d+) and broke (\d+)", done.stdout).groups())
     assert fixed > broke
-    assert NOTES in (tmp_path / "flips.html").read_text()
+    assert NOTES in data_in((tmp_path / "flips.html").read_text())
 
     sides = [str(tmp_path / "runs" / method) for method in ("direct", "beliefs")]
     assert main(["compare", *sides, "--tasks=tomi", "--flips", "--format=json"]) == 0

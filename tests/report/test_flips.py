@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 
+from tests.report.pages import data_in
 from tests.support import ScriptedLM, guesser, log_run, task_manager
 from tom_tasks.errors import DataError, TomTasksError
 from tom_tasks.metrics.question import distinct_orders, story_of
@@ -140,14 +141,14 @@ def test_the_reading_decides_what_flips(runs):
 def test_every_task_has_flips_in_every_format(runs, reading):
     tasks = [flips_of([run], [opposite(run)], reading) for run in runs.values()]
     stored = json.loads(flips_text(tasks, "json"))["tasks"]
-    markdown, page = flips_text(tasks, "markdown"), flips_text(tasks, "html")
+    markdown, data = flips_text(tasks, "markdown"), data_in(flips_text(tasks, "html"))
     for run, found in zip(runs.values(), stored, strict=True):
         verdicts = [run.scorer.under(reading, judgement).get("right") for judgement in run.judgements]
         assert found["total"]["fixed"] == verdicts.count(False), run.task
         assert found["total"]["broke"] == verdicts.count(True), run.task
         assert all(flip["asked"]["story"] and flip["asked"]["answer"] for flip in found["flips"]), run.task
         assert found["flips"][0]["question_id"] in markdown
-        assert found["flips"][0]["question_id"] in page
+        assert found["flips"][0]["question_id"] in data
 
 
 def test_a_likelihood_task_shows_the_chosen_option(runs):
@@ -294,6 +295,7 @@ def open_page(browser, tmp_path):
     def open_flips(*tasks):
         path.write_text(flips_text(tasks, "html"), encoding="utf-8")
         page.goto(path.as_uri())
+        page.wait_for_selector("#count:not(:empty)")
         return page
 
     yield open_flips
@@ -420,8 +422,8 @@ def test_thousands_of_flips_in_a_browser(runs, open_page):
     many = [replace(flips.flips[0], question_id=f"copy/{number}/") for number in range(5000)]
     page = open_page(replace(flips, flips=many))
     last_line = many[0].asked.story.strip().splitlines()[-1]
-    stored = json.loads(page.text_content("#data"))
-    assert len(stored["stories"]) == 1
+    stored = json.loads(data_in(page.content()))
+    assert len(stored["stories"]) == len(stored["questions"]) == 1
     assert json.dumps(last_line).strip('"') not in json.dumps(stored["cards"])
 
     assert page.locator("article").count() == 25

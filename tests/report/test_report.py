@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from tests.report.pages import data_in
 from tests.support import (
     EMBEDDER,
     ScriptedLM,
@@ -137,7 +138,8 @@ def test_bad_input_names_its_cause(tmp_path, report):
 @pytest.mark.parametrize("style", ["markdown", "latex", "csv", "json", "html"])
 def test_no_secret_reaches_a_report(odd_runs, report, style):
     assert "sk-secret" in next(odd_runs.rglob("results_*")).read_text()
-    assert "sk-secret" not in report(odd_runs, "--format", style)
+    text = report(odd_runs, "--format", style)
+    assert "sk-secret" not in text + (data_in(text) if style == "html" else "")
 
 
 def test_a_name_stays_text_in_markdown_and_csv(odd_runs, report):
@@ -169,6 +171,7 @@ def test_the_html_report_in_a_browser(odd_runs, report, tmp_path):
         page, fetched = browser.new_page(offline=True), []
         page.on("request", lambda request: fetched.append(request.url))
         page.goto((tmp_path / "report.html").as_uri())
+        page.wait_for_selector("article")
         pictures = page.evaluate("[...document.images].map(image => [image.alt, image.naturalWidth > 0])")
         assert {tuple(picture) for picture in pictures} == {
             (name, True)
@@ -212,6 +215,7 @@ def test_a_wrong_answer_shows_both_readings_and_the_start_of_a_long_reply(report
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page(offline=True)
         page.goto((tmp_path / "report.html").as_uri())
+        page.wait_for_selector("article")
         assert page.inner_text("#count") == "2 of 2 answers that either reading finds wrong: 1 disputed"
         assert page.locator(".reply").all_text_contents() == [f"({target})", "Hm. " * 1000 + " […]"]
         page.select_option("#tag", "disputed")

@@ -1,5 +1,12 @@
 // Draws and filters the list of questions and replies. replies/browser.py prepares the data.
-const { what, tags, decks, stories, cards } = JSON.parse(document.getElementById("data").textContent);
+async function unpacked(base64) {
+  const characters = atob(base64);
+  const bytes = new Uint8Array(characters.length).map((_, index) => characters.charCodeAt(index));
+  return new Response(new Response(bytes).body.pipeThrough(new DecompressionStream("gzip"))).json();
+}
+
+const { what, tags, decks, stories, questions, cards } = await unpacked(document.getElementById("data").textContent);
+for (const wording of cards.flatMap((card) => card.wordings)) wording.question = questions[wording.question];
 const tagWords = new Map(tags);
 const PAGE = 25;
 const MAX_OPEN_CALLS = 4;
@@ -155,7 +162,7 @@ function textBesidesStory(card) {
 }
 
 const lowerStories = stories.map((story) => (story ?? "").toLowerCase());
-const lowerCards = cards.map(textBesidesStory);
+const lowerCards = [];  // filled by the first search, so that the page does not wait for it
 
 // A term is a phrase in double quotes, or else a word.
 function searchTerms() {
@@ -175,7 +182,7 @@ function matchingCards() {
     if (!isOfChosenTask(card)) return false;
     return terms.every((term, termIndex) =>
       card.wordings.some((wording) => storyHasTerm[termIndex][wording.story]) ||
-      lowerCards[cardIndex].includes(term));
+      (lowerCards[cardIndex] ??= textBesidesStory(card)).includes(term));
   });
 }
 

@@ -1,5 +1,8 @@
 """Writes a document as one offline HTML file."""
 
+import base64
+import gzip
+import json
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -22,4 +25,10 @@ def as_html(title: str, document: Sequence[PageBlock]) -> str:
 
     templates = Environment(loader=FileSystemLoader(Path(__file__).parent), autoescape=True, trim_blocks=True)
     templates.filters["class_name"] = lambda value: type(value).__name__
+    templates.filters["packed"] = _packed
     return templates.get_template("page.html.jinja").render(title=title, document=document)
+
+
+def _packed(data: object) -> str:
+    """A sweep's replies take tens of megabytes, which a browser would need seconds to read as part of a page."""
+    return base64.b64encode(gzip.compress(json.dumps(data).encode(), compresslevel=6, mtime=0)).decode()
