@@ -49,8 +49,8 @@ def run(args: argparse.Namespace) -> None:
         raise TomTasksError("--method takes a name of up to 60 letters, digits and the signs . _ + -")
     replies = [reply for path in args.files for reply in read_replies(path)]
     rows_of = partial(prompt_rows, limit=args.limit, system_instruction=args.system_instruction)
-    task = task_as_asked(task_of(args), rows_of, replies)
-    name, rows, model_args = task.config.task, rows_of(task), {"model": args.model}
+    task, rows = task_as_asked(task_of(args), rows_of, replies)
+    name, model_args = task.config.task, {"model": args.model}
     found = match(name, rows, replies, unasked_ids(task, rows), "" if args.partial else "--partial")
     if args.output_path:
         require_place_for_results(args.output_path, model_args)

@@ -55,6 +55,11 @@ def add_environment(results: dict[str, Any], model: Any) -> None:
     """What `simple_evaluate` says of the machine and the tokenizer. Outside a repository, git would complain."""
     is_repository = any((folder / ".git").exists() for folder in (Path.cwd(), *Path.cwd().parents))
     results["git_hash"] = logging_utils.get_git_commit_hash() if is_repository else None
+    if (
+        model is None
+    ):  # The replies were made elsewhere, and it takes seconds to describe this machine's torch.
+        results["lm_eval_version"] = lm_eval.__version__
+        return
     logging_utils.add_env_info(results)
     logging_utils.add_tokenizer_info(results, model)
 

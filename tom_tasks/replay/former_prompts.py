@@ -17,16 +17,17 @@ FIRST_BUDGETS = {"tombench": 32, "tombench_cot": 1024}  # by scorer
 
 def task_as_asked(
     task: TomTask, rows_of: Callable[[TomTask], list[PromptRow]], replies: Sequence[ReplyRow]
-) -> TomTask:
-    """The form of the task whose requests most of the replies answer. On a tie, it is the latest."""
+) -> tuple[TomTask, list[PromptRow]]:
+    """The form of the task whose requests most of the replies answer, with its rows. On a tie, it is the latest."""
     told = {reply.id.rpartition("-")[2] if reply.from_batch else reply.fingerprint for reply in replies} - {
         ""
     }
-    best, most = task, 0
-    for form in _forms(task) if told else ():
-        fitting = len(told & {row.fingerprint for row in rows_of(form)})
+    most = -1
+    for form in _forms(task):
+        rows = rows_of(form)
+        fitting = len(told & {row.fingerprint for row in rows}) if told else 0
         if fitting > most:
-            best, most = form, fitting
+            best, most = (form, rows), fitting
         if most == len(told):
             break
     return best

@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from tom_tasks.errors import TomTasksError
@@ -33,7 +34,7 @@ class PromptRow:
     stops: list[str]  # for `prompt`
     chat: dict[str, Any]  # the generation arguments for `messages`
 
-    @property
+    @cached_property
     def fingerprint(self) -> str:
         return fingerprint([self.messages, self.chat])
 
