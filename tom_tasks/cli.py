@@ -1,6 +1,7 @@
 """The `tom-tasks` command."""
 
 import argparse
+import gc
 import importlib
 import io
 import logging
@@ -12,6 +13,7 @@ from tom_tasks import __version__
 from tom_tasks.errors import TomTasksError
 
 MODEL = "--model hf --model_args pretrained=HuggingFaceTB/SmolLM2-360M-Instruct --apply_chat_template"
+FULL_COLLECTION_EVERY = 1000  # younger ones; Python's default is 10
 
 
 class Command(NamedTuple):
@@ -44,6 +46,8 @@ COMMANDS = {
 
 def main(arguments: Sequence[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
+    # Questions and judgements live until the command ends, so full collections free little, and took a fifth of `score`.
+    gc.set_threshold(*gc.get_threshold()[:2], FULL_COLLECTION_EVERY)
     args = _parser(chosen=arguments[0] if arguments else "").parse_args(arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):  # lm-eval's table has arrows, which an ASCII terminal lacks
         sys.stdout.reconfigure(errors="replace")
