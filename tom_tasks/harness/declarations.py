@@ -6,7 +6,8 @@ from tom_tasks.errors import TomTasksError
 from tom_tasks.metrics.benchmark import Benchmark
 from tom_tasks.metrics.question import Question
 from tom_tasks.metrics.replies import Response
-from tom_tasks.metrics.scorer import BY_AUTHORS, Scorer
+from tom_tasks.metrics.scorer import Scorer
+from tom_tasks.metrics.verdicts import BY_AUTHORS
 from tom_tasks.registry import OURS
 
 TRIED_QUESTIONS = 200

@@ -15,8 +15,6 @@ from tom_tasks.metrics.scoring import Scored
 from tom_tasks.metrics.statistics import Estimate
 from tom_tasks.utils.releases import DataFile
 
-# The authors' form of TASK stands in _authors_TASK_yaml. Under its exported name, lm-eval would index it.
-AUTHORS_PREFIX, AUTHORS_SUFFIX = "_authors_", "_yaml"
 NOT_COMPARABLE = "*"  # ends the heading of a column of published.csv that was made by other rules
 
 Breakdown = tuple[str, Mapping[str, Estimate | int]]  # a table's title, and its scores or counts
@@ -50,8 +48,8 @@ class Benchmark:
     """Completes the documents of an exported task, so that the report can read its runs."""
     reordered: Callable[[Question, int], Question | None] = lambda _question, _places: None
     """For the probe of that name: the question with its options rotated by so many places, if it lists them."""
-    readers: Sequence[str] = ()
-    """The modules of metrics/readers/ that its utils.py loads. Its export also gets those that they import."""
+    exported: Sequence[str] = ()
+    """The tasks that `tom-tasks export` writes."""
 
     @property
     def main_task(self) -> str:
@@ -61,12 +59,6 @@ class Benchmark:
     def is_bare_text(self) -> bool:
         """Whether its authors scored by likelihood, and so with no chat template."""
         return not self.scorers[0].is_generative
-
-    @cached_property
-    def exported(self) -> dict[str, Path]:
-        """The authors' own tasks, each with its YAML file."""
-        paths = sorted(self.folder.glob(f"{AUTHORS_PREFIX}*{AUTHORS_SUFFIX}"))
-        return {path.name.removeprefix(AUTHORS_PREFIX).removesuffix(AUTHORS_SUFFIX): path for path in paths}
 
     @cached_property
     def definitions(self) -> dict[str, Definition]:
@@ -121,7 +113,7 @@ class Benchmark:
 
 
 def exported_metrics(path: Path, **aggregations: Metric) -> dict[str, Metric]:
-    """The `metric_list` of an authors' YAML file, so that a scorer need not list it again.
+    """The `metric_list` of a template, so that a scorer need not list it again.
 
     `aggregations` gives our counterpart of each function of utils.py that it names, besides the two usual ones.
     """

@@ -6,34 +6,38 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import softmax
 
-from tom_tasks.metrics.question import REQUEST_FIELDS, Question, story_of
-from tom_tasks.metrics.statistics import Judgement
+from tom_tasks.metrics.documents import REQUEST_FIELDS
 
 
-def for_likelihood(question: Question, lead: str = "") -> Question:
+def for_likelihood(question: dict, lead: str = "") -> dict:
     """The question without its list of options, each of which will follow `Answer:`."""
-    story = story_of(question)
-    plain = {field: value for field, value in question.items() if field not in REQUEST_FIELDS}
+    plain = {
+        field: value for field, value in question.items() if field not in REQUEST_FIELDS
+    }
     return plain | {
-        "prompt": f"{lead}{story}\nQuestion: {question['ask']}\nAnswer:",
-        "story_span": [len(lead), len(lead) + len(story)],
+        "prompt": f"{lead}{question['story']}\nQuestion: {question['ask']}\nAnswer:",
         "target": question["choices"][question["gold"]],
     }
 
 
-def verdict_per_character(question: Question, log_likelihoods: list[float]) -> Judgement:
+def verdict_per_character(question: dict, log_likelihoods: list[float]) -> dict:
     """For options that are phrases, since a longer one would otherwise always lose."""
-    return likeliest(question["choices"], question["gold"], per_character(question, log_likelihoods))
+    return likeliest(
+        question["choices"], question["gold"], per_character(question, log_likelihoods)
+    )
 
 
-def per_character(question: Question, log_likelihoods: list[float]) -> list[float]:
-    return [value / len(choice) for value, choice in zip(log_likelihoods, question["choices"], strict=True)]
+def per_character(question: dict, log_likelihoods: list[float]) -> list[float]:
+    return [
+        value / len(choice)
+        for value, choice in zip(log_likelihoods, question["choices"], strict=True)
+    ]
 
 
-def likeliest(names: Sequence[str], gold: int, scores: list[float]) -> Judgement:
+def likeliest(names: Sequence[str], gold: int, scores: list[float]) -> dict:
     """The verdict that the option with the highest score wins. A tie goes to the first.
 
-    For `tom_score` a tie is no answer, so `chosen` is then None.
+    `chosen` is the winner's index, or None after a tie.
     """
     highest = max(scores)
     winner = scores.index(highest) if are_usable(scores) else None
@@ -55,4 +59,6 @@ def gold_probability(scores: list[float], gold: int) -> float:
 
 
 def are_usable(log_likelihoods: list[float]) -> bool:
-    return max(log_likelihoods) > -math.inf and not any(map(math.isnan, log_likelihoods))
+    return max(log_likelihoods) > -math.inf and not any(
+        map(math.isnan, log_likelihoods)
+    )

@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+
 TOM_SCORE = "tom_score"
 
 

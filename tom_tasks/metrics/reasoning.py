@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+
 THINK, END_THINK = "<think>", "</think>"
 # Closing marker -> opening marker.
 FORMS = {
@@ -25,7 +26,9 @@ CLOSER_OF = {opener: closer for closer, opener in FORMS.items()}
 # Plain words open a block only where they start the reply, and `analysis` must run straight into the reasoning.
 PLAIN_OPENERS = {"analysis": r"""^analysis(?=[\w"“(\[])""", "to=self": "^to=self"}
 OPENERS = tuple(opener for opener in CLOSER_OF if opener not in PLAIN_OPENERS)
-MARKER = re.compile("|".join([*map(re.escape, (*FORMS, *OPENERS)), *PLAIN_OPENERS.values()]))
+MARKER = re.compile(
+    "|".join([*map(re.escape, (*FORMS, *OPENERS)), *PLAIN_OPENERS.values()])
+)
 CLOSER = re.compile("|".join(map(re.escape, FORMS)))
 
 # Some forms wrap the answer in markers of its own.
@@ -61,8 +64,12 @@ WAYS_TO_ANSWER = {
     "<|message_model|>": "<|content_text|>",  # Inkling
 }
 
-UNMARKED_OPENING = "thought\n"  # Gemma 4, with its special tokens dropped: nothing shows where it ends
-MAX_LEAD_IN = 200  # characters; more than this before a block is an answer in its own right
+UNMARKED_OPENING = (
+    "thought\n"  # Gemma 4, with its special tokens dropped: nothing shows where it ends
+)
+MAX_LEAD_IN = (
+    200  # characters; more than this before a block is an answer in its own right
+)
 MIN_BARE_CLOSERS = 0.05  # of a run's replies; fewer may be a model's slips
 
 
@@ -72,9 +79,19 @@ def without_reasoning(reply: str) -> str | None:
     while marker := MARKER.search(text):
         _, closed, answer = text.rpartition(CLOSER_OF.get(marker[0], marker[0]))
         if not closed:
-            return _unwrapped(text[: marker.start()]) if marker.start() > MAX_LEAD_IN else None
+            return (
+                _unwrapped(text[: marker.start()])
+                if marker.start() > MAX_LEAD_IN
+                else None
+            )
         text = answer.strip()
     return _unwrapped(text)
+
+
+def answer_in(reply: str) -> str:
+    """The reply without its reasoning. A block that never closes leaves nothing."""
+    # Half a character would crash a tokenizer.
+    return without_reasoning(reply.encode("utf-8", "replace").decode()) or ""
 
 
 def _unwrapped(answer: str) -> str:
@@ -90,7 +107,9 @@ def with_block_closed(prompt: str) -> str:
     for ending, way_to_answer in WAYS_TO_ANSWER.items():
         if prompt.endswith(ending):
             return prompt + way_to_answer
-    opener = next((opener for opener in OPENERS if prompt.rstrip().endswith(opener)), None)
+    opener = next(
+        (opener for opener in OPENERS if prompt.rstrip().endswith(opener)), None
+    )
     if opener is None:
         return prompt
     return prompt + WAYS_TO_ANSWER.get(opener, f"\n{CLOSER_OF[opener]}\n\n")
@@ -103,7 +122,9 @@ def closes_block(reply: str) -> bool:
 def bare_closers(replies: Sequence[str]) -> int:
     """How many replies end reasoning that they never opened, which a chat template must have done."""
     firsts = (MARKER.search(reply.strip()) for reply in replies)
-    return sum(bool(marker and marker[0] in FORMS and marker.start()) for marker in firsts)
+    return sum(
+        bool(marker and marker[0] in FORMS and marker.start()) for marker in firsts
+    )
 
 
 def shows_opened_block(replies: Sequence[str]) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from tom_tasks.metrics.question import Question
-from tom_tasks.metrics.reasoning import opens_block, with_block_shown, without_reasoning
+from tom_tasks.metrics.reasoning import answer_in, opens_block, with_block_shown, without_reasoning
 
 # A question's reply; its replies, if it is asked in several orders; or its options' log-likelihoods.
 Response = str | tuple[str | None, ...] | list[float]
@@ -80,9 +80,7 @@ def reply_text(content: Any) -> str:
 
 
 def answer_text(reply: Any) -> str:
-    """The reply without its reasoning. A block that never closes leaves nothing."""
-    text = reply_text(reply).encode("utf-8", "replace").decode()  # half a character would crash a tokenizer
-    return without_reasoning(text) or ""
+    return answer_in(reply_text(reply))
 
 
 def reply_state(reply: Any) -> str:

@@ -18,10 +18,9 @@ from tom_tasks.metrics.roles import NO_ROLE, Roles, by_position, roles_in
 from tom_tasks.metrics.statistics import Items, Judgement
 from tom_tasks.metrics.tom_score import SHARE_KNOWN
 from tom_tasks.metrics.unfinished import breaks_off_unanswered
+from tom_tasks.metrics.verdicts import BY_AUTHORS, as_read, authors_fields, by_authors, with_our_reading
 
-BY_AUTHORS = (
-    "_authors"  # ends the name of a metric, or of a judgement's field, that follows the authors' rule
-)
+__all__ = ["Scorer", "as_read", "with_our_reading"]  # what a benchmark imports from here
 
 
 @dataclass(frozen=True)
@@ -96,7 +95,7 @@ class Scorer:
         marked = self._with_breaks_marked(question, response)
         if marked != response:
             # The authors' rule knows no unfinished reply, and reads whatever is there.
-            judgement = self._judge_as_given(question, marked, measured) | _authors_fields(judgement)
+            judgement = self._judge_as_given(question, marked, measured) | authors_fields(judgement)
             judgement |= ends_of(response)
             if "disputed" in judgement and isinstance(response, str):
                 judgement["disputed"] = bool(judgement.get("read_authors"))
@@ -108,8 +107,7 @@ class Scorer:
         """The judgement, with that reading's verdict in its plain fields."""
         if reading == ROBUST or not self.authors_metrics:
             return judgement
-        theirs = _authors_fields(judgement)
-        return judgement | {name.removesuffix(BY_AUTHORS): value for name, value in theirs.items()}
+        return by_authors(judgement)
 
     def items_under(self, reading: str, judgement: Judgement) -> Items:
         """The items of every metric of `metrics_under`, with the ids that group them."""
@@ -180,23 +178,3 @@ def _likelihood_state(log_likelihoods: list[float]) -> str:
         return "not_a_number"
     is_tied = len(log_likelihoods) > 1 and len(set(log_likelihoods)) == 1
     return "tied" if is_tied else "given"
-
-
-def _authors_fields(judgement: Judgement) -> Judgement:
-    return {name: value for name, value in judgement.items() if name.endswith(BY_AUTHORS)}
-
-
-def as_authors(published: Judgement) -> Judgement:
-    """The fields of the authors' verdict, under the names that say whose they are."""
-    return {name + BY_AUTHORS: value for name, value in published.items() if name != "gold"}
-
-
-def as_read(gold: str, read: str | None) -> Judgement:
-    """Our verdict on a closed question."""
-    return {"gold": gold, "read": read, "right": read == gold, "unanswered": read is None}
-
-
-def with_our_reading(published: Judgement, ours: str | None) -> Judgement:
-    """Our verdict on a closed question, with the authors' beside it."""
-    both = published | as_authors(published) | as_read(published["gold"], ours)
-    return both | {"disputed": ours != published["read"]}

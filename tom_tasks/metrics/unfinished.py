@@ -9,7 +9,12 @@ from collections import Counter
 from collections.abc import Callable
 
 from tom_tasks.metrics.readers.chinese import SIMPLIFIED
-from tom_tasks.metrics.readers.text import MAX_BARE_WORDS, MAX_READ_CHARACTERS, has_closed_answer
+from tom_tasks.metrics.readers.text import (
+    MAX_BARE_WORDS,
+    MAX_READ_CHARACTERS,
+    has_closed_answer,
+)
+
 
 # In UTF-8 bytes, so that a Chinese character counts as three. A shorter reply is unfinished only if it
 # stops while it thinks aloud.
@@ -22,7 +27,9 @@ MAX_BARE_LINE = 60  # bytes
 
 SENTENCE_BREAK = re.compile(r"(?<=[^\W\d][.!?])[ \t]+(?=\S)|(?<=[。！？])|\n")
 NUMBER = re.compile(r"^(?:Step )?\d+[.:)] ")
-ENDED = re.compile(r"""(?:[.!?。！？\])}>）】|]|```|\*\*|["'”’$]|[☀-➿🌀-🫿]\ufe0f?)[\s*_"'”’]*$""")
+ENDED = re.compile(
+    r"""(?:[.!?。！？\])}>）】|]|```|\*\*|["'”’$]|[☀-➿🌀-🫿]\ufe0f?)[\s*_"'”’]*$"""
+)
 LAST_WORD = re.compile(r"(?:[一-鿿]|[^\s一-鿿]{1,40})$")
 REASON = re.compile(r", (?:because|since|as) |，(?:因为|由于)")
 LIST_ITEM = re.compile(r"[-*•] ")
@@ -37,7 +44,8 @@ THINKS_ALOUD = re.compile(
     re.IGNORECASE,
 )
 RECONSIDERS = re.compile(
-    rf"{THINKS_ALOUD.pattern}|\b(?:alternatively|but maybe|on second thoughts?)\b", re.IGNORECASE
+    rf"{THINKS_ALOUD.pattern}|\b(?:alternatively|but maybe|on second thoughts?)\b",
+    re.IGNORECASE,
 )
 # An opening with one of these sets out the story, or the work to be done.
 NARRATES = re.compile(
@@ -64,7 +72,9 @@ CONCLUDES = re.compile(
     re.IGNORECASE,
 )
 
-Read = Callable[[str], object]  # returns the answer that a text gives, or something false if it gives none
+Read = Callable[
+    [str], object
+]  # returns the answer that a text gives, or something false if it gives none
 
 
 def breaks_off_unanswered(reply: str, read: Read, was_cut_off: bool = False) -> bool:
@@ -86,7 +96,11 @@ def breaks_off_unanswered(reply: str, read: Read, was_cut_off: bool = False) -> 
     else:
         is_cut = bool(DANGLING.search(tail[-20:]))
         loop = []
-    if not (is_cut or loop) or has_closed_answer(reply) or _opens_with_answer(reply, read):
+    if (
+        not (is_cut or loop)
+        or has_closed_answer(reply)
+        or _opens_with_answer(reply, read)
+    ):
         return False
     if any(map(read, loop)):  # it is still drawing its conclusion, over and over
         return True
@@ -94,7 +108,10 @@ def breaks_off_unanswered(reply: str, read: Read, was_cut_off: bool = False) -> 
     has_doubted = any(map(THINKS_ALOUD.search, sentences[1:] or sentences))
     if not has_doubted:  # the cut may have taken only the reason for an answer
         sentences[-1] = REASON.split(sentences[-1])[0]
-    return not (_has_settled(sentences, read) or _ends_with_answer(tail, sentences[-1], has_doubted, read))
+    return not (
+        _has_settled(sentences, read)
+        or _ends_with_answer(tail, sentences[-1], has_doubted, read)
+    )
 
 
 def _answered_before_the_cut(reply: str, read: Read) -> bool:
@@ -105,11 +122,15 @@ def _answered_before_the_cut(reply: str, read: Read) -> bool:
         sentences[-1] = REASON.split(sentences[-1])[0]
         if LEAVES_OPEN.search(sentences[-1]):
             sentences.pop()
-    return bool(sentences) and (_opens_with_answer(reply, read) or _has_settled(sentences, read))
+    return bool(sentences) and (
+        _opens_with_answer(reply, read) or _has_settled(sentences, read)
+    )
 
 
 def _sentences(text: str) -> list[str]:
-    return [sentence.strip() for sentence in SENTENCE_BREAK.split(text) if sentence.strip()]
+    return [
+        sentence.strip() for sentence in SENTENCE_BREAK.split(text) if sentence.strip()
+    ]
 
 
 def _closing_loop(sentences: list[str], is_cut: bool) -> list[str]:
@@ -119,10 +140,16 @@ def _closing_loop(sentences: list[str], is_cut: bool) -> list[str]:
     """
     whole_sentences = sentences[:-1] if is_cut else sentences
     unnumbered = [NUMBER.sub("", sentence) for sentence in whole_sentences]
-    counts = Counter(sentence for sentence in unnumbered if len(sentence) >= MIN_LOOPED_SENTENCE)
+    counts = Counter(
+        sentence for sentence in unnumbered if len(sentence) >= MIN_LOOPED_SENTENCE
+    )
     if not (is_cut or counts[unnumbered[-1]] >= LOOP_REPEATS):
         return []
-    return [sentence for sentence in unnumbered[-LOOP_WINDOW:] if counts[sentence] >= LOOP_REPEATS]
+    return [
+        sentence
+        for sentence in unnumbered[-LOOP_WINDOW:]
+        if counts[sentence] >= LOOP_REPEATS
+    ]
 
 
 def _opens_with_answer(reply: str, read: Read) -> bool:
@@ -149,7 +176,9 @@ def _has_settled(sentences: list[str], read: Read) -> bool:
         if DECLARES.search(sentence):
             if read("\n".join(sentences[at : at + 2])):
                 return True
-        elif is_near_end and not is_cut and CONCLUDES.search(sentence) and read(sentence):
+        elif (
+            is_near_end and not is_cut and CONCLUDES.search(sentence) and read(sentence)
+        ):
             return True
         if RECONSIDERS.search(sentence):
             break
@@ -168,5 +197,7 @@ def _ends_with_answer(tail: str, last: str, has_doubted: bool, read: Read) -> bo
     last_word = LAST_WORD.search(last)
     if has_doubted or not last_word:
         return False
-    ends_on_it = read(last_word[0]) == answer or read(last[: last_word.start()]) != answer
+    ends_on_it = (
+        read(last_word[0]) == answer or read(last[: last_word.start()]) != answer
+    )
     return ends_on_it or ", so " in last

@@ -91,7 +91,7 @@ def _sample(task: LoggedTask, logged: dict[str, Any], usage: Usage) -> Sample:
     if helper := task.scorer.helper_model:
         measured_by = getattr(task.setup, helper.role)
         if is_exported:
-            measured_by, measured = helper.recover(logged)
+            measured_by, measured = helper.recover(upgrade.todays_exported_sample(logged))
     requests = (
         [list(request.values()) for request in logged["arguments"].values()] if _lacks_counts(task) else []
     )
