@@ -22,7 +22,9 @@ test: $(READY)
 	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 $(ARGS)
 
 EXPORTED := --config tests/export/upstream_ruff.toml \
-	$(wildcard tom_tasks/yaml/*/utils.py tom_tasks/yaml/*/task.py) tom_tasks/metrics/readers
+	$(wildcard $(patsubst %,tom_tasks/yaml/*/%.py,utils task metrics authors beliefs)) \
+	$(patsubst %,tom_tasks/metrics/%.py,documents likelihood metric reasoning unfinished verdicts) \
+	tom_tasks/metrics/readers tom_tasks/metrics/stock
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -11,7 +11,7 @@ PACKAGE = Path(tom_tasks.__file__).parent
 SCORING = {"errors", "utils", "metrics"}
 RUNS = SCORING | {"yaml", "registry", "probes", "runs"}
 HARNESS = RUNS | {"models", "harness"}
-TOOLS = HARNESS | {"hf_prefix", "replay", "methods", "report", "explore"}
+TOOLS = HARNESS | {"hf_prefix", "replay", "methods", "report", "explore", "export"}
 # What each room may import, besides itself.
 ROOMS = {
     "errors": set(),
@@ -28,6 +28,7 @@ ROOMS = {
     "replay": HARNESS,
     "methods": HARNESS,
     "explore": HARNESS | {"methods", "report"},
+    "export": SCORING,
     "api": TOOLS,
     "commands": TOOLS,
     "cli": {"errors"},
@@ -98,4 +99,4 @@ def test_imports_run_one_way():
 def test_our_yaml_names_no_tool_but_three():
     texts = (path.read_text() for path in PACKAGE.glob("yaml/**/*yaml") if path.is_file())
     named = {name for text in texts for name in re.findall(r"!function (tom_tasks\.\S+)", text)}
-    assert {name for name in named if room_of(name) not in ("yaml", "harness")} == UPWARD_FUNCTIONS
+    assert {name for name in named if room_of(name) not in ("metrics", "yaml", "harness")} == UPWARD_FUNCTIONS

@@ -43,6 +43,14 @@ def record_of_export(results: Results, task: str) -> Record | None:
     return None
 
 
+def todays_exported_sample(sample: dict[str, Any]) -> dict[str, Any]:
+    """Up to version 0.6.0, an export's plain metrics followed the authors' rule, and its options began with tom_."""
+    if "tom_embedder" in sample["doc"]:
+        beliefs = ("belief_dist", "control_belief_dist")
+        sample = sample | {f"{name}_authors": sample[name] for name in beliefs if name in sample}
+    return sample | {"doc": {field.removeprefix("tom_"): value for field, value in sample["doc"].items()}}
+
+
 def todays_record(record: Record, results: Results, task: str) -> Record:
     record = {"settings": {}} | {field: value for field, value in record.items() if field != "floor"}
     if (record["scorer"], record["data_origin"]) == ("exploretom", "generated"):  # up to version 0.2.0
@@ -97,6 +105,9 @@ def with_todays_settings(setup: Setup, results: Results, protocol: Config, optio
 
 def _told_by_results(results: Results, setup: Setup, protocol: Config, options: Options) -> dict[str, Any]:
     config, counts = results["configs"][setup.task], results["n-samples"][setup.task]
+    steps = [step for pipeline in config.get("filter_list") or () for step in pipeline["filter"]]
+    if len(steps) == 1 and "mark_reasoning" in str(steps[0]):  # an export's, which does what our scoring does
+        config = config | {"filter_list": None}
     reworded = departures.rewords(config, protocol) or departures.asks_another_variant(config, protocol)
     # An API's template is logged as empty, and none as null. A plain `loglikelihood` task of ours uses none.
     can_have_chat = config.get("output_type") != "loglikelihood"

@@ -1,3 +1,3 @@
-include: [_authors_bigtom_yaml, _pack_yaml]
+include: [_default_template_yaml, _pack_yaml]
 task: bigtom
 tag: [tom_more]

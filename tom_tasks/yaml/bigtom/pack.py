@@ -10,14 +10,11 @@ from typing import Any
 
 from tom_tasks.metrics.baselines import Baseline, Guesser
 from tom_tasks.metrics.benchmark import Benchmark, Breakdown, exported_metrics
-from tom_tasks.metrics.likelihood import for_likelihood, verdict_per_character
-from tom_tasks.metrics.metric import SET_SHARE, Metric
+from tom_tasks.metrics.likelihood import verdict_per_character
 from tom_tasks.metrics.question import Document, Question, Read, Splits, as_question, as_splits, story_of
-from tom_tasks.metrics.readers.choices import read_choice
-from tom_tasks.metrics.readers.echo import without_echo
 from tom_tasks.metrics.reordering import relisted, with_options_moved
 from tom_tasks.metrics.roles import Roles, among, by_position, chosen_in
-from tom_tasks.metrics.scorer import Scorer, with_our_reading
+from tom_tasks.metrics.scorer import Scorer
 from tom_tasks.metrics.scoring import Scored
 from tom_tasks.metrics.statistics import Judgement
 from tom_tasks.utils.columns import optional_text, text
@@ -28,7 +25,6 @@ FOLDER = Path(__file__).parent
 UNUSED = ("desire", "source", "flag")
 COLUMNS = {name: optional_text if name.startswith(UNUSED) else text for name in utils.COLUMNS}
 FILE = DataFile(utils.FILE, utils.SHA256, COLUMNS, "headerless_csv", url=utils.URL, sample=FOLDER / "sample")
-LEAD = "Story: "
 NEGATION = re.compile(r"(?:\bnot|n['’]t|\bunaware|\bwithout)\b")
 CONDITIONS = list(product(utils.INFERENCES, utils.OPENINGS))
 
@@ -38,8 +34,7 @@ def load(read: Read, control: bool = False, **metadata: Any) -> Splits:
 
 
 def load_for_likelihood(read: Read, **metadata: Any) -> Splits:
-    questions = questions_of(utils.make_docs(read(FILE), control=False))
-    return as_splits([for_likelihood(question, LEAD) for question in questions])
+    return as_splits(questions_of(utils.likelihood_docs(read(FILE))))
 
 
 def questions_of(documents: list[Document]) -> list[Question]:
@@ -49,7 +44,7 @@ def questions_of(documents: list[Document]) -> list[Question]:
 def _question_of(document: Document) -> Question:
     inference, belief = document["labels"]["inference"], document["labels"]["belief"]
     topic = "action" if inference == "forward_action" else "belief"
-    question = as_question(document, story_at=len(LEAD), kind=topic if belief else "percept")
+    question = as_question(document, kind=topic if belief else "percept")
     question["person"] = story_of(question).split()[0].rstrip(",")  # every story opens with the name
     question["people"] = [question["person"]]
     is_control = question.pop("control")
@@ -71,14 +66,6 @@ def by_negation(question: Question) -> int:
     last_sentence = story_of(question).rstrip(". ").rpartition(". ")[2]
     aware = question["extra"]["aware"]
     return 1 - aware if NEGATION.search(last_sentence) else aware
-
-
-def verdict(question: Question, answer: str) -> Judgement:
-    options = question["choices"]
-    asked = "\n".join([question["system"], question["prompt"], story_of(question)])
-    own_words = without_echo(answer, asked, [f"a){options[0]}", f"b){options[1]}"])
-    chosen = read_choice(own_words, options, question["ask"])
-    return with_our_reading(utils.judge(question, answer), None if chosen is None else "ab"[chosen])
 
 
 def roles(question: Question, judgement: Judgement) -> Roles:
@@ -111,14 +98,12 @@ PAIRS_BY_CONDITION = {
     f"acc_{inference}_{opening}_tb_and_fb": f"{inference}, {opening}".replace("_", " ").capitalize()
     for inference, opening in CONDITIONS
 }
-METRICS = exported_metrics(FOLDER / "_authors_bigtom_yaml")
-BY_AUTHORS: dict[str, Metric] = {"acc_tb_and_fb_authors": SET_SHARE}
 GENERATED = Scorer(
     "bigtom",
     FOLDER / "bigtom.yaml",
-    verdict,
+    utils.verdict,
     utils.items,
-    METRICS | BY_AUTHORS,
+    exported_metrics(FOLDER / "_default_template_yaml"),
     headline="acc_tb_and_fb",
     roles=roles,
     main_metrics=("acc_tb", "acc_fb"),
@@ -127,7 +112,7 @@ CONTROL = replace(
     GENERATED,
     name="bigtom_control",
     task=FOLDER / "bigtom_control.yaml",
-    metrics=exported_metrics(FOLDER / "_authors_bigtom_control_yaml") | BY_AUTHORS,
+    metrics=exported_metrics(FOLDER / "_control_template_yaml"),
     roles=by_position,  # its stories have no event to notice
 )
 LIKELIHOOD = replace(
@@ -135,7 +120,7 @@ LIKELIHOOD = replace(
     name="bigtom_mc",
     task=FOLDER / "bigtom_mc.yaml",
     verdict=verdict_per_character,
-    metrics=METRICS,
+    metrics=exported_metrics(FOLDER / "_likelihood_template_yaml"),
 )
 BENCHMARK = Benchmark(
     "bigtom",
@@ -159,6 +144,7 @@ BENCHMARK = Benchmark(
     guesser=LetterGuesser(),
     breakdowns=breakdowns,
     questions_of=questions_of,
+    exported=("bigtom", "bigtom_control", "bigtom_mc"),
     licence="MIT",
     strata=("inference", "opening", "gold"),
     reordered=reordered,

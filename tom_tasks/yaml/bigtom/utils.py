@@ -1,17 +1,30 @@
 """BigToM (Gandhi et al. 2023): the questions are put together from 200 templates."""
 
 import csv
-import hashlib
-import os
 import random
-from collections import defaultdict
 from collections.abc import Iterator
 from itertools import product
-from pathlib import Path
-from statistics import fmean
 from typing import Any
 
-import datasets
+from tom_tasks.metrics.documents import (
+    Splits,
+    as_splits,
+    story_of,
+)
+from tom_tasks.metrics.likelihood import (
+    for_likelihood,
+    verdict_per_character,
+)
+from tom_tasks.metrics.readers.choices import read_choice
+from tom_tasks.metrics.readers.echo import without_echo
+from tom_tasks.metrics.stock import aggregations
+from tom_tasks.metrics.stock.aggregations import with_stderr
+from tom_tasks.metrics.stock.files import fetch
+from tom_tasks.metrics.stock.judging import (
+    judge_likelihoods,
+    judge_reply,
+)
+from tom_tasks.metrics.verdicts import by_authors, with_our_reading
 
 
 FILE = "bigtom/bigtom.csv"
@@ -33,38 +46,19 @@ SYSTEM = (
     "are enough, maximum one sentence. Answer as 'Answer:<option>)<answer>'."
 )
 CUE = "\nAnswer:"  # ends a plain prompt; a chat model says it itself
-NOTHING_TO_SCORE = (
-    "A metric cannot be computed, since no question counts towards it. "
-    "Raise --limit, or take the metric out of metric_list."
-)
 
 
-def load(control: bool = False, **metadata: Any) -> dict[str, datasets.Dataset]:
-    with fetch(FILE, URL, SHA256, metadata).open(encoding="utf-8", newline="") as file:
-        rows = list(csv.DictReader(file, COLUMNS, delimiter=";"))
-    return shuffled(make_docs(rows, control))
+def load(control: bool = False, data_dir: str | None = None, **_: Any) -> Splits:
+    return as_splits(make_docs(read_rows(data_dir), control))
 
 
-def fetch(name: str, url: str, sha256: str, metadata: dict) -> Path:
-    """The local copy that TOM_TASKS_DATA holds, or else the checked release."""
-    folder = metadata.get("tom_data") or os.getenv("TOM_TASKS_DATA")
-    if folder and Path(folder, name).is_file():
-        return Path(folder, name)
-    config = datasets.DownloadConfig(use_etag=False)  # the cache serves offline
-    path = Path(datasets.DownloadManager(download_config=config).download(url))
-    if hashlib.sha256(path.read_bytes()).hexdigest() != sha256:
-        raise ValueError(f"{path} is not the release. Delete it and run again.")
-    return path
+def load_for_likelihood(data_dir: str | None = None, **_: Any) -> Splits:
+    return as_splits(likelihood_docs(read_rows(data_dir)))
 
 
-def shuffled(docs: list[dict]) -> dict[str, datasets.Dataset]:
-    """In a fixed random order of pairs, so that --limit takes a fair sample."""
-    docs.sort(key=lambda doc: (digest(doc["group"]), digest(doc["question_id"])))
-    return {"test": datasets.Dataset.from_list(docs)}
-
-
-def digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:12]
+def read_rows(data_dir: str | None) -> list[dict]:
+    with fetch(FILE, URL, SHA256, data_dir).open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file, COLUMNS, delimiter=";"))
 
 
 def make_docs(rows: list[dict], control: bool) -> list[dict]:
@@ -76,6 +70,10 @@ def make_docs(rows: list[dict], control: bool) -> list[dict]:
         for condition in conditions(row, number, control):
             docs.append(make_doc(row, number, order[0], control, condition))
     return docs
+
+
+def likelihood_docs(rows: list[dict]) -> list[dict]:
+    return [for_likelihood(doc, "Story: ") for doc in make_docs(rows, control=False)]
 
 
 def conditions(row: dict, number: int, control: bool) -> Iterator[tuple[str, ...]]:
@@ -140,6 +138,16 @@ def judge(doc: dict, answer: str) -> dict:
     return {"gold": gold, "read": read, "right": gold in named}
 
 
+def verdict(doc: dict, answer: str) -> dict:
+    options = doc["choices"]
+    asked = "\n".join([doc["system"], doc["prompt"], story_of(doc)])
+    own_words = without_echo(answer, asked, [f"a){options[0]}", f"b){options[1]}"])
+    chosen = read_choice(own_words, options, doc["ask"])
+    return with_our_reading(
+        judge(doc, answer), None if chosen is None else "ab"[chosen]
+    )
+
+
 def items(judged: dict) -> dict:
     """Each metric's item, or None where the question does not count."""
     right, belief = float(judged["right"]), judged["belief"]
@@ -155,35 +163,24 @@ def items(judged: dict) -> dict:
     }
 
 
-def without_reasoning(reply: str) -> str:
-    """What follows the last </think>. A block that never closes leaves nothing."""
-    answer = reply.rpartition("</think>")[2].strip()
-    return "" if "<think>" in answer else answer
+def results_of(judged: dict) -> dict:
+    found = items(judged)
+    if not judged["control"]:
+        del found["acc_percept_to_belief"]
+    return with_stderr(found, besides=[name for name in found if "tb_and_fb" in name])
 
 
 def process_results(doc: dict, results: list[str]) -> dict:
-    found = items(doc | doc["labels"] | judge(doc, without_reasoning(results[0])))
-    if not doc["control"]:
-        del found["acc_percept_to_belief"]
-    return found
+    judged = judge_reply(doc, results[0], verdict)
+    pair = items(by_authors(judged))["acc_tb_and_fb"]
+    return results_of(judged) | {"acc_tb_and_fb_authors": pair}
 
 
-def counted(values: list) -> list:
-    """The items of the questions that count towards a metric."""
-    found = [value for value in values if value is not None]
-    if not found:
-        raise ValueError(NOTHING_TO_SCORE)
-    return found
+def process_likelihoods(doc: dict, results: list[tuple]) -> dict:
+    return results_of(judge_likelihoods(doc, results, verdict_per_character))
 
 
-def mean(values: list[float | None]) -> float:
-    return fmean(counted(values))
-
-
-def set_share(values: list) -> float:
-    """The share of pairs with every answer right. An item is [name, size, right]."""
-    sets = defaultdict(list)
-    for name, size, right in counted(values):
-        sets[name, size].append(right)
-    # If --limit splits a set, it is skipped.
-    return mean([all(got) for (_, size), got in sets.items() if len(got) == size])
+# The aggregations that the YAML files name.
+mean = aggregations.mean
+set_share = aggregations.set_share
+stderr = aggregations.stderr

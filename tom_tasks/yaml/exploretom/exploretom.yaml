@@ -1,2 +1,4 @@
-include: [_authors_exploretom_yaml, _pack_yaml]
+include: [_default_template_yaml, _pack_yaml]
 task: exploretom
+dataset_kwargs:
+  story: story_structure

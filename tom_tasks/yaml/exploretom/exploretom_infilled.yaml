@@ -1,2 +1,4 @@
-include: [_authors_exploretom_infilled_yaml, _pack_yaml]
+include: [_default_template_yaml, _pack_yaml]
 task: exploretom_infilled
+dataset_kwargs:
+  story: infilled_story

@@ -12,11 +12,7 @@ from tom_tasks.metrics.baselines import Baseline
 from tom_tasks.metrics.benchmark import Benchmark, Breakdown, exported_metrics
 from tom_tasks.metrics.likelihood import likeliest, verdict_per_character
 from tom_tasks.metrics.metric import Mean
-from tom_tasks.metrics.question import Document, Question, Read, Splits, as_question, as_splits, story_of
-from tom_tasks.metrics.readers.echo import without_story
-from tom_tasks.metrics.readers.labels import read_knowledge
-from tom_tasks.metrics.readers.places import read_place
-from tom_tasks.metrics.readers.yes_no import read_yes_no
+from tom_tasks.metrics.question import Document, Question, Read, Splits, as_question, as_splits
 from tom_tasks.metrics.roles import Roles, among, chosen_in, positions
 from tom_tasks.metrics.scorer import Scorer
 from tom_tasks.metrics.scoring import Scored
@@ -84,20 +80,6 @@ def generated_questions(rows: list[dict[str, Any]], likelihood: bool = False) ->
     return questions
 
 
-def our_reading(question: Question, answer: str) -> str | None:
-    own_words = without_story(answer, story_of(question))
-    if question["kind"] == "yes_no":
-        return read_yes_no(own_words, question["ask"])
-    if question["kind"] == "knowledge":
-        return read_knowledge(own_words, question["ask"])
-    return read_place(own_words, question["choices"], question["ask"], question["extra"]["other_places"])
-
-
-def verdict(question: Question, answer: str) -> Judgement:
-    found = utils.judge(question, answer, our_reading(question, answer))
-    return found | {"unanswered": found["read"] is None, "disputed": found["right"] != found["right_authors"]}
-
-
 def likelihood_verdict(question: Question, log_likelihoods: list[float]) -> Judgement:
     if question["kind"] in utils.LABELS:
         return likeliest(question["choices"], question["gold"], log_likelihoods)
@@ -127,9 +109,9 @@ BALANCED = {"acc_interesting": Mean(needs_whole_groups=True)}
 GENERATED = Scorer(
     "exploretom",
     FOLDER / "exploretom.yaml",
-    verdict,
+    utils.verdict,
     utils.items,
-    exported_metrics(FOLDER / "_authors_exploretom_yaml"),
+    exported_metrics(FOLDER / "_default_template_yaml"),
     headline="acc",
     roles=roles,
     main_metrics=("acc_1st", "acc_2nd", "acc_interesting"),
@@ -173,7 +155,7 @@ BENCHMARK = Benchmark(
     ],
     breakdowns=breakdowns,
     questions_of=questions_of,
+    exported=("exploretom", "exploretom_infilled"),
     licence="CC BY-NC 4.0",
     strata=("order", "interesting", "gold"),
-    readers=("echo", "labels", "places", "yes_no"),
 )

@@ -1,20 +1,27 @@
 """ExploreToM (Sclar et al. 2025): the released sample, or any rows with its columns."""
 
 import csv
-import hashlib
-import importlib
-import os
 import re
-import sys
-from collections import Counter
 from functools import lru_cache
-from pathlib import Path
-from statistics import fmean
-from types import ModuleType
 from typing import Any
 
-import datasets
-from huggingface_hub import hf_hub_download
+from tom_tasks.metrics.documents import (
+    Splits,
+    as_splits,
+    short_hash,
+    story_of,
+    with_unique_ids,
+)
+from tom_tasks.metrics.readers.echo import without_story
+from tom_tasks.metrics.readers.labels import read_knowledge
+from tom_tasks.metrics.readers.places import read_place
+from tom_tasks.metrics.readers.yes_no import read_yes_no
+from tom_tasks.metrics.stock import aggregations
+from tom_tasks.metrics.stock.aggregations import with_stderr
+from tom_tasks.metrics.stock.files import fetch_from_hub
+from tom_tasks.metrics.stock.judging import (
+    judge_reply,
+)
 
 
 FILE = "exploretom/ExploreToM-data-sample.csv"
@@ -26,50 +33,18 @@ LABELS = {
 }
 ROOM = r"(?:\b[A-Z]\w* (?:entered|left)|also located in) the ([^.,]+)|to the ([^.,]+), leaving the"
 CONTAINER = r".* to the ([^.,]+), which is also located"
-NOTHING_TO_SCORE = (
-    "A metric cannot be computed, since no question counts towards it. "
-    "Raise --limit, or take the metric out of metric_list."
-)
 
 
-def load(story: str = "story_structure", **metadata: Any) -> dict:
-    with fetch(metadata).open(encoding="utf-8-sig") as file:
-        return shuffled(make_docs(list(csv.DictReader(file)), story))
-
-
-def fetch(metadata: dict) -> Path:
-    """The local copy that TOM_TASKS_DATA holds, or else the release."""
-    folder = metadata.get("tom_data") or os.getenv("TOM_TASKS_DATA")
-    if folder and Path(folder, FILE).is_file():
-        return Path(folder, FILE)
-    name = Path(FILE).name
-    return Path(hf_hub_download(REPO, name, repo_type="dataset", revision=REVISION))
-
-
-def shuffled(docs: list[dict]) -> dict[str, datasets.Dataset]:
-    """In a fixed random order of stories, so that --limit takes a fair sample."""
-    docs.sort(key=lambda doc: (digest(doc["story_id"]), digest(doc["question_id"])))
-    return {"test": datasets.Dataset.from_list(docs)}
-
-
-def digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:12]
+def load(story: str, data_dir: str | None = None, **_: Any) -> Splits:
+    path = fetch_from_hub(FILE, REPO, REVISION, data_dir)
+    with path.open(encoding="utf-8-sig") as file:
+        return as_splits(make_docs(list(csv.DictReader(file)), story))
 
 
 def make_docs(rows: list[dict], story: str = "story_structure") -> list[dict]:
     """`story` is the column that holds the story's text."""
     docs = [make_doc(row, row[story], number) for number, row in enumerate(rows, 1)]
     return with_unique_ids(docs)
-
-
-def with_unique_ids(docs: list[dict]) -> list[dict]:
-    seen: Counter[str] = Counter()
-    for doc in docs:
-        name = doc["question_id"]
-        seen[name] += 1
-        if seen[name] > 1:
-            doc["question_id"] = f"{name}#{seen[name]}"
-    return docs
 
 
 @lru_cache(maxsize=1024)
@@ -101,7 +76,7 @@ def make_doc(row: dict, story: str, number: int) -> dict:
     # The release flags every factual question as interesting.
     flagged = row["qprop=non_unique_mental_state"].lower() == "true"
     return {
-        "question_id": f"exploretom/{story_id}/{digest(ask)}",
+        "question_id": f"exploretom/{story_id}/{short_hash(ask)}",
         "story_id": story_id,
         "kind": kind,
         "story": story,
@@ -118,9 +93,20 @@ def make_doc(row: dict, story: str, number: int) -> dict:
     }
 
 
-def judge(doc: dict, answer: str, read: str | None) -> dict:
-    """The authors' rule passes most echoes of the question, so `read` stands beside it."""
-    gold = doc["target"]
+def our_reading(doc: dict, answer: str) -> str | None:
+    own_words = without_story(answer, story_of(doc))
+    if doc["kind"] == "yes_no":
+        return read_yes_no(own_words, doc["ask"])
+    if doc["kind"] == "knowledge":
+        return read_knowledge(own_words, doc["ask"])
+    return read_place(
+        own_words, doc["choices"], doc["ask"], doc["extra"]["other_places"]
+    )
+
+
+def verdict(doc: dict, answer: str) -> dict:
+    """The authors' rule looks for the right answer anywhere, so most echoes pass it."""
+    gold, read = doc["target"], our_reading(doc, answer)
     contained = gold.lower() in answer.lower()
     return {
         "gold": gold,
@@ -128,6 +114,8 @@ def judge(doc: dict, answer: str, read: str | None) -> dict:
         "right": read == gold,
         "read_authors": gold if contained else None,
         "right_authors": contained,
+        "unanswered": read is None,
+        "disputed": (read == gold) != contained,
     }
 
 
@@ -140,44 +128,11 @@ def items(judged: dict) -> dict:
     return found | {"acc_substring": float(judged["right_authors"])}
 
 
-def load_reader(name: str) -> ModuleType:
-    """A module of readers/. lm-eval loads this file by path, so it has no package."""
-    package = "exploretom_readers"
-    if package not in sys.modules:
-        sys.modules[package] = ModuleType(package)
-        sys.modules[package].__path__ = [str(Path(__file__).with_name("readers"))]
-    return importlib.import_module(f"{package}.{name}")
-
-
-def without_reasoning(reply: str) -> str:
-    """What follows the last </think>. A block that never closes leaves nothing."""
-    answer = reply.rpartition("</think>")[2].strip()
-    return "" if "<think>" in answer else answer
-
-
 def process_results(doc: dict, results: list[str]) -> dict:
-    answer = without_reasoning(results[0])
-    own_words = load_reader("echo").without_story(answer, doc["story"])
-    if doc["kind"] == "yes_no":
-        read = load_reader("yes_no").read_yes_no(own_words, doc["ask"])
-    elif doc["kind"] == "knowledge":
-        read = load_reader("labels").read_knowledge(own_words, doc["ask"])
-    else:
-        read_place, others = (
-            load_reader("places").read_place,
-            doc["extra"]["other_places"],
-        )
-        read = read_place(own_words, doc["choices"], doc["ask"], others)
-    return items(doc["labels"] | judge(doc, answer, read))
+    judged = judge_reply(doc, results[0], verdict)
+    return with_stderr(items(judged), besides=("acc", "acc_substring"))
 
 
-def counted(values: list) -> list:
-    """The items of the questions that count towards a metric."""
-    found = [value for value in values if value is not None]
-    if not found:
-        raise ValueError(NOTHING_TO_SCORE)
-    return found
-
-
-def mean(values: list[float | None]) -> float:
-    return fmean(counted(values))
+# The aggregations that the YAML files name.
+mean = aggregations.mean
+stderr = aggregations.stderr

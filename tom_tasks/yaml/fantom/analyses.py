@@ -9,7 +9,8 @@ from tom_tasks.metrics.options import ROBUST
 from tom_tasks.metrics.replies import Response, answer_text
 from tom_tasks.metrics.scoring import Scored
 from tom_tasks.metrics.statistics import Estimate, Items, Judgement, by_story, estimate, estimates
-from tom_tasks.yaml.fantom.utils import SET_SHARES, final_answer
+from tom_tasks.yaml.fantom.authors import final_answer
+from tom_tasks.yaml.fantom.utils import SET_SHARES
 
 # By whether the list left out somebody who knows, and whether it named somebody who does not.
 LIST_CAUSES = {

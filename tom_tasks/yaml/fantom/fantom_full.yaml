@@ -1,2 +1,4 @@
-include: [_authors_fantom_full_yaml, _pack_yaml]
+include: [_default_template_yaml, _pack_yaml]
 task: fantom_full
+dataset_kwargs:
+  context: full

@@ -1,4 +1,4 @@
-include: _pack_yaml
+include: [_likelihood_template_yaml, _pack_yaml]
 task: fantom_full_mc
 custom_dataset: !function tom_tasks.yaml.fantom.pack.load_likelihood
 dataset_kwargs:

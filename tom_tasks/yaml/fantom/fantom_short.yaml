@@ -1,3 +1,5 @@
-include: [_authors_fantom_short_yaml, _pack_yaml]
+include: [_default_template_yaml, _pack_yaml]
 task: fantom_short
 tag: [tom, tom_generate]
+dataset_kwargs:
+  context: short

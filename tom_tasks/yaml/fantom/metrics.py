@@ -11,7 +11,9 @@ class PartialSetShare(Metric):
     """The share of sets with every counted answer right. An item is [set, size, right or None]."""
 
     def tally(self, items: list[Any]) -> list[float]:
-        counted = [False not in rights for rights in whole_sets(items) if set(rights) != {None}]
+        counted = [
+            False not in rights for rights in whole_sets(items) if set(rights) != {None}
+        ]
         return [sum(counted), len(counted)]
 
     def score(self, totals: np.ndarray) -> np.ndarray:
@@ -25,7 +27,11 @@ class WeightedF1(Metric):
         hits = [gold for gold, read in items if gold == read]
         golds = [gold for gold, _ in items]
         reads = [read for _, read in items]
-        return [column.count(label) for column in (hits, golds, reads) for label in ("yes", "no")]
+        return [
+            column.count(label)
+            for column in (hits, golds, reads)
+            for label in ("yes", "no")
+        ]
 
     def score(self, totals: np.ndarray) -> np.ndarray:
         hits, golds, reads = np.split(totals, 3, axis=-1)

@@ -12,21 +12,15 @@ from typing import Any
 from tom_tasks.metrics.baselines import MAJORITY, Baseline, Guesser
 from tom_tasks.metrics.benchmark import Benchmark, exported_metrics
 from tom_tasks.metrics.helper_models import HelperModel
-from tom_tasks.metrics.likelihood import likeliest, per_character
-from tom_tasks.metrics.metric import Mean, Metric
-from tom_tasks.metrics.question import Document, Question, Read, Splits, as_question, as_splits, story_of
-from tom_tasks.metrics.readers.echo import without_story
-from tom_tasks.metrics.readers.free_text import gives_an_answer
-from tom_tasks.metrics.readers.letters import read_letter
-from tom_tasks.metrics.readers.names import read_names
-from tom_tasks.metrics.readers.yes_no import read_yes_no
+from tom_tasks.metrics.metric import Mean
+from tom_tasks.metrics.question import Document, Question, Read, Splits, as_question, as_splits
 from tom_tasks.metrics.reordering import relisted, with_options_moved
 from tom_tasks.metrics.roles import NO_ROLE, Roles, among, by_position, chosen_in
-from tom_tasks.metrics.scorer import Scorer, as_authors, with_our_reading
+from tom_tasks.metrics.scorer import Scorer
 from tom_tasks.metrics.statistics import Items, Judgement
 from tom_tasks.utils.columns import name, text
 from tom_tasks.utils.releases import DataFile
-from tom_tasks.yaml.fantom import beliefs, utils
+from tom_tasks.yaml.fantom import authors, beliefs, embedding, utils
 from tom_tasks.yaml.fantom.analyses import breakdowns, units_of
 from tom_tasks.yaml.fantom.metrics import SET_SHARE, WEIGHTED_F1
 
@@ -60,15 +54,7 @@ def load(context: str, read: Read, **metadata: Any) -> Splits:
 
 
 def load_likelihood(context: str, read: Read, **metadata: Any) -> Splits:
-    """Belief and yes/no questions, each with its two allowed answers."""
-    everything = questions_of(utils.make_docs(read(FILE), context))
-    questions = [question for question in everything if question["kind"].endswith(("_choice", "_yn"))]
-    for question in questions:
-        if question["kind"] == "belief_choice":
-            question["prompt"] = f"{story_of(question)}\n\nQuestion: {question['ask']}\nAnswer:"
-            question["choices"] = [sentence.strip() for sentence in question["choices"]]
-            question["target"] = question["choices"][question["gold"]]
-    return as_splits(with_sizes(questions))
+    return as_splits(with_sizes(questions_of(utils.likelihood_docs(read(FILE), context))))
 
 
 def questions_of(documents: list[Document]) -> list[Question]:
@@ -76,8 +62,8 @@ def questions_of(documents: list[Document]) -> list[Question]:
     for document in documents:
         set_id = document["labels"]["set_id"]
         story_id = units_of(set_id)["conversation"]
-        question = as_question(document, story_id=story_id, group=set_id, person=person_in(document))
-        listed = (person for side in sides(question) for person in side)
+        question = as_question(document, story_id=story_id, group=set_id, person=utils.person_in(document))
+        listed = (person for side in utils.sides(question) for person in side)
         questions.append(question | {"people": sorted({*speakers_in(document["story"]), *listed})})
     return questions
 
@@ -96,70 +82,22 @@ def reordered(question: Question, places: int) -> Question | None:
     return relisted(moved, old, new, target=f"({'ab'[moved['gold']]})")
 
 
-def person_in(document: Document) -> str:
-    """Whose knowledge or belief the question asks about."""
-    ask, kind = document["ask"], document["kind"]
-    if kind.endswith("_yn"):
-        return ask.removeprefix("Does ").partition(" know")[0]
-    does = ask.lower().find("does ")
-    if not kind.startswith("belief") or does < 0:
-        return ""
-    return next(iter(ask[does + len("does ") :].split()), "")
-
-
 def with_sizes(questions: list[Question]) -> list[Question]:
     """Notes the size of each question's set, part and conversation, which shows those that --limit splits."""
     sizes = Counter(unit for question in questions for unit in units_of(question["group"]).items())
     for question in questions:
         units = units_of(question["group"])
         question["extra"]["sizes"] = {level: sizes[level, unit] for level, unit in units.items()}
-        question["labels"]["set_size"] = question["extra"]["sizes"]["set"]
     return questions
 
 
-def sides(question: Question) -> tuple[list[str], list[str]]:
-    """Who is aware, and who is not.
-
-    One released list has `and Cindy` as aware and `Cindy` as unaware, which no reply could satisfy.
-    """
-    aware = [person.strip().removeprefix("and ") for person in question["extra"]["aware"]]
-    unaware = [person.strip() for person in question["extra"]["unaware"] if person.strip() not in aware]
-    return aware, unaware
-
-
-def people_shown(question: Question) -> list[str]:
-    """A list's labels also name the people whom only the full conversation has."""
-    aware, unaware = sides(question)
-    return sorted({*aware, *(person for person in unaware if person in story_of(question))})
-
-
 def verdict(question: Question, answer: str, margins: beliefs.Margins | None) -> Judgement:
-    kind = question["kind"]
-    published = utils.judge(question, answer, margins[0] if margins else None)
-    if kind == "fact":
+    found = utils.verdict(question, answer, margins)
+    if question["kind"] == "fact":
         from sacrebleu import sentence_chrf
 
-        chrf = sentence_chrf(utils.final_answer(answer), [question["target"]]).score / 100
-        return published | as_authors(published) | {"chrf": chrf}
-    own_words = without_story(answer, story_of(question))
-    if kind == "belief_dist":
-        right = None if margins is None else beliefs.is_right(question, answer, margins[1])
-        return published | as_authors(published) | {"right": right}
-    if kind == "belief_choice":
-        return with_our_reading(published, read_letter(own_words, question["choices"]))
-    if kind.endswith("_yn"):
-        return with_our_reading(published, read_yes_no(own_words, question["ask"]))
-    aware, unaware = sides(question)
-    named = read_names(own_words, sorted({*aware, *unaware}), people_shown(question))
-    ours = utils.judge_list(aware, unaware, named)
-    right = ours["right"] and gives_an_answer(own_words, question["ask"])
-    return as_authors(published) | ours | {"right": right, "disputed": ours["read"] != published["read"]}
-
-
-def likelihood_verdict(question: Question, log_likelihoods: list[float]) -> Judgement:
-    if question["kind"] == "belief_choice":
-        return likeliest("ab", question["gold"], per_character(question, log_likelihoods))
-    return likeliest(question["choices"], question["gold"], log_likelihoods)
+        found["chrf"] = sentence_chrf(authors.final_answer(answer), [question["target"]]).score / 100
+    return found
 
 
 def roles(question: Question, judgement: Judgement) -> Roles:
@@ -169,8 +107,8 @@ def roles(question: Question, judgement: Judgement) -> Roles:
         order = question["labels"]["tom_type"].partition(":")[0]  # the rest may give the control away
         return among(f"belief, {order}", beliefs.stances(question), question, chosen_in(question, judgement))
     # A list's role is its length, so neither naming everybody nor naming nobody pays.
-    aware, unaware = map(set, sides(question))
-    shown = people_shown(question)
+    aware, unaware = map(set, utils.sides(question))
+    shown = utils.people_shown(question)
     named = judgement["read"].split(", ") if judgement["read"] else []
     return Roles(
         kind=f"{question['kind']} {len(shown)}/{len(aware | unaware)}",
@@ -219,7 +157,7 @@ class FantomGuesser(Guesser):
             return [(", ".join(people), None) for people in lists]
         if kind == "belief_dist":  # each sentence embeds closest to itself
             wrong = choices[1 - question["gold"]]
-            return [(sentence, beliefs.margins_if(sentence != wrong)) for sentence in choices]
+            return [(sentence, embedding.margins_if(sentence != wrong)) for sentence in choices]
         if kind == "belief_choice":
             return [("(a)", None), ("(b)", None)]
         return super().replies(question, generator)
@@ -245,32 +183,23 @@ class Fantom(Benchmark):
         return kept
 
 
-def with_control(metrics: dict[str, Metric]) -> dict[str, Metric]:
-    return metrics | {f"control_{name}": metric for name, metric in metrics.items()}
-
-
 OVERLAP = Mean(has_baseline=False)
 NEED_EMBEDDER = ("all_star", "belief_dist", "belief_token_f1")
 EMBEDDER = HelperModel(
     "embedder",
-    beliefs.measure,
+    embedding.measure,
     metrics=(*NEED_EMBEDDER, *(f"control_{name}" for name in NEED_EMBEDDER), "all_star_authors"),
-    recover=beliefs.recover_margins,
+    recover=embedding.recover_margins,
     applies=beliefs.is_free_text_belief,
-    baseline_fields=beliefs.constant_choices,
+    baseline_fields=embedding.constant_choices,
 )
-METRICS = exported_metrics(
-    FOLDER / "_authors_fantom_short_yaml", set_share=SET_SHARE, weighted_f1=WEIGHTED_F1
+AGGREGATIONS = {"set_share": SET_SHARE, "weighted_f1": WEIGHTED_F1}
+METRICS = exported_metrics(FOLDER / "_default_template_yaml", **AGGREGATIONS)
+METRICS |= dict.fromkeys(
+    ("belief_token_f1", "control_belief_token_f1", "fact_token_f1", "fact_chrf"), OVERLAP
 )
-METRICS |= with_control({"belief_token_f1": OVERLAP})
-del METRICS["fact_token_f1"]  # the pack's results have it after the control task
-METRICS |= {
-    "fact_token_f1": OVERLAP,
-    "all_star_authors": SET_SHARE,
-    "all_authors": SET_SHARE,
-    "fact_chrf": OVERLAP,
-}
-BY_LIKELIHOOD = ("belief_choice", "answerability_yn", "info_access_yn")
+# An export logs these two so that its runs can be scored again. Our judgements hold the margins.
+del METRICS["belief_dist_authors"], METRICS["control_belief_dist_authors"]
 GENERATED = Scorer(
     "fantom",
     FOLDER / "fantom_short.yaml",
@@ -286,11 +215,11 @@ GENERATED = Scorer(
 LIKELIHOOD = Scorer(
     "fantom_mc",
     FOLDER / "fantom_short_mc.yaml",
-    likelihood_verdict,
+    utils.likelihood_verdict,
     items,
-    with_control({"all_closed": SET_SHARE} | {name: METRICS[name] for name in BY_LIKELIHOOD}),
+    exported_metrics(FOLDER / "_likelihood_template_yaml", **AGGREGATIONS),
     headline="all_closed",
-    main_metrics=BY_LIKELIHOOD,
+    main_metrics=utils.BY_LIKELIHOOD,
     roles=roles,
 )
 BENCHMARK = Fantom(
@@ -316,11 +245,12 @@ BENCHMARK = Fantom(
     published="Kim et al. 2023, the README of github.com/skywalker023/fantom",
     baselines=[
         Baseline(MAJORITY, name_everybody),
-        Baseline("Constant sentence", beliefs.constant_sentence),
+        Baseline("Constant sentence", embedding.constant_sentence),
     ],
     guesser=FantomGuesser(),
     breakdowns=breakdowns,
     questions_of=questions_of,
+    exported=("fantom_short", "fantom_short_mc", "fantom_full", "fantom_full_mc"),
     licence="MIT, evaluation only",
     strata=("control_set",),
     reordered=reordered,

@@ -1,18 +1,29 @@
-"""FANToM (Kim et al. 2023). The prompts, and the rules that read a reply, are theirs."""
+"""FANToM (Kim et al. 2023): its questions in the authors' prompts, and their scoring."""
 
-import hashlib
 import json
-import os
 import random
 import tarfile
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
-from statistics import fmean
 from typing import Any
 
-import datasets
+from tom_tasks.metrics.documents import Splits, as_splits, story_of
+from tom_tasks.metrics.likelihood import likeliest, per_character
+from tom_tasks.metrics.readers.echo import without_story
+from tom_tasks.metrics.readers.free_text import gives_an_answer
+from tom_tasks.metrics.readers.letters import read_letter
+from tom_tasks.metrics.readers.names import read_names
+from tom_tasks.metrics.readers.yes_no import read_yes_no
+from tom_tasks.metrics.reasoning import answer_in
+from tom_tasks.metrics.stock import aggregations
+from tom_tasks.metrics.stock.aggregations import aggregation, with_stderr
+from tom_tasks.metrics.stock.files import fetch
+from tom_tasks.metrics.stock.judging import judge_likelihoods, judge_reply
+from tom_tasks.metrics.verdicts import as_authors, by_authors, with_our_reading
+from tom_tasks.yaml.fantom import authors, beliefs
+from tom_tasks.yaml.fantom.metrics import SET_SHARE, WEIGHTED_F1
 
 
 FILE = "fantom/fantom_v1.json"
@@ -20,8 +31,6 @@ URL = "https://storage.googleapis.com/ai2-mosaic-public/projects/fantom/fantom.t
 SHA256 = "1d08dfa0ea474c7f83b9bc7e3a7b466eab25194043489dd618b4c5223e1253a4"
 EMBEDDER = "sentence-transformers/all-roberta-large-v1"
 SCENARIOS = {"inaccessible": "main", "accessible": "control"}
-YES_CUES = (" yes,", " yes ", " yes.", " knows ")
-NO_CUES = (" no,", " no ", " no.", " does not know ", " doesn't know ")
 ANSWERABILITY = ("answerability_list", "answerability_yn")
 INFO_ACCESS = ("info_access_list", "info_access_yn")
 # The kinds of question that must all be right for a set to count.
@@ -31,52 +40,36 @@ SET_SHARES = {
     "answerability_all": ANSWERABILITY,
     "info_access_all": INFO_ACCESS,
 }
-NOTHING_TO_SCORE = (
-    "A metric cannot be computed, since no question counts towards it. "
-    "Raise --limit, or take the metric out of metric_list."
-)
+# The metrics that are also reported by the authors' rule.
+BY_AUTHORS = ("all_star", "all", "belief_dist", "control_belief_dist")
+BY_LIKELIHOOD = ("belief_choice", "answerability_yn", "info_access_yn")
 
 
-def load(context: str, **metadata: Any) -> dict[str, datasets.Dataset]:
-    embedder = metadata.get("tom_embedder") or EMBEDDER
-    load_embedder(embedder)  # so that a failure comes before inference
-    docs = make_docs(read_rows(metadata), context)
+def load(
+    context: str, data_dir: str | None = None, embedder: str = EMBEDDER, **_: Any
+) -> Splits:
+    docs = make_docs(read_rows(data_dir), context)
     # A document is all that process_results sees, so it names the embedder.
-    return shuffled([doc | {"tom_embedder": embedder} for doc in docs])
+    docs = [doc | {"person": person_in(doc), "embedder": embedder} for doc in docs]
+    return shuffled(docs)
 
 
-def read_rows(metadata: dict) -> list[dict]:
-    path = fetch(FILE, URL, SHA256, metadata)
+def load_for_likelihood(context: str, data_dir: str | None = None, **_: Any) -> Splits:
+    return shuffled(likelihood_docs(read_rows(data_dir), context))
+
+
+def shuffled(docs: list[dict]) -> Splits:
+    return as_splits([doc | {"group": doc["labels"]["set_id"]} for doc in docs])
+
+
+def read_rows(data_dir: str | None) -> list[dict]:
+    path = fetch(FILE, URL, SHA256, data_dir)
     if not tarfile.is_tarfile(path):
         return json.loads(path.read_bytes())
     with tarfile.open(path) as archive:
         member = next(m for m in archive if Path(m.name).name == Path(FILE).name)
         stream: Any = archive.extractfile(member)
         return json.load(stream)
-
-
-def fetch(name: str, url: str, sha256: str, metadata: dict) -> Path:
-    """The local copy that TOM_TASKS_DATA holds, or else the checked release."""
-    folder = metadata.get("tom_data") or os.getenv("TOM_TASKS_DATA")
-    if folder and Path(folder, name).is_file():
-        return Path(folder, name)
-    config = datasets.DownloadConfig(use_etag=False)  # the cache serves offline
-    path = Path(datasets.DownloadManager(download_config=config).download(url))
-    if hashlib.sha256(path.read_bytes()).hexdigest() != sha256:
-        raise ValueError(f"{path} is not the release. Delete it and run again.")
-    return path
-
-
-def shuffled(docs: list[dict]) -> dict[str, datasets.Dataset]:
-    """In a fixed random order of sets, so that --limit takes a fair sample."""
-    docs.sort(
-        key=lambda doc: (digest(doc["labels"]["set_id"]), digest(doc["question_id"]))
-    )
-    return {"test": datasets.Dataset.from_list(docs)}
-
-
-def digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:12]
 
 
 def make_docs(rows: list[dict], context: str) -> list[dict]:
@@ -91,6 +84,23 @@ def make_docs(rows: list[dict], context: str) -> list[dict]:
         }
         story = row[f"{context}_context"].strip()
         docs += [make_doc(story, question, about_set) for question in asked]
+    return docs
+
+
+def likelihood_docs(rows: list[dict], context: str) -> list[dict]:
+    """The belief and yes/no questions, each with its two allowed answers."""
+    docs = [
+        doc
+        for doc in make_docs(rows, context)
+        if doc["kind"].endswith(("_choice", "_yn"))
+    ]
+    sizes = Counter(doc["labels"]["set_id"] for doc in docs)
+    for doc in docs:
+        doc["labels"]["set_size"] = sizes[doc["labels"]["set_id"]]
+        if doc["kind"] == "belief_choice":
+            doc["prompt"] = f"{doc['story']}\n\nQuestion: {doc['ask']}\nAnswer:"
+            doc["choices"] = [sentence.strip() for sentence in doc["choices"]]
+            doc["target"] = doc["choices"][doc["gold"]]
     return docs
 
 
@@ -119,7 +129,7 @@ def questions(row: dict, full: bool, option_order: random.Random) -> Iterator[di
     fact = {"kind": "fact", "scenario": "fact", "ask": ask, "target": answer}
     yield fact | {"tail": f"Question: {ask}\nAnswer:"}
     for index, qa in enumerate(row["beliefQAs"]):
-        yield from beliefs(index, qa, int(option_order.choice([True, False])))
+        yield from belief_questions(index, qa, int(option_order.choice([True, False])))
     for family, key, lead in (
         ("answerability", "answerability", f"Target: {ask}"),
         ("info_access", "infoAccessibility", f"Information: {ask} {answer}"),
@@ -128,7 +138,7 @@ def questions(row: dict, full: bool, option_order: random.Random) -> Iterator[di
         yield from binaries(family, row[f"{key}QAs_binary"], lead, full)
 
 
-def beliefs(index: int, qa: dict, gold: int) -> Iterator[dict]:
+def belief_questions(index: int, qa: dict, gold: int) -> Iterator[dict]:
     ask, right, wrong = qa["question"], qa["correct_answer"], qa["wrong_answer"]
     first, second = (wrong, right) if gold else (right, wrong)
     shared = {
@@ -178,88 +188,63 @@ def binaries(family: str, qas: list[dict], lead: str, full: bool) -> Iterator[di
         }
 
 
-def final_answer(answer: str) -> str:
-    marker = "Answer:" if "Answer:" in answer else "Choose an answer from above:"
-    return answer.rpartition(marker)[2].strip()
-
-
-def read_yes_no(text: str) -> str | None:
-    text = text.lower().strip("'").strip('"')
-    if text.startswith(("yes", "true")) or any(cue in text for cue in YES_CUES):
-        return "yes"
-    if text.startswith(("no", "false")) or any(cue in text for cue in NO_CUES):
-        return "no"
-    return None
-
-
-def names_letter(text: str, letter: str) -> bool:
-    openings = tuple(letter + end for end in ").:,")
-    return text == letter or f"({letter})" in text or text.startswith(openings)
-
-
-def token_f1(reference: str, text: str) -> float:
-    wanted, given = reference.split(), text.split()
-    shared = (Counter(wanted) & Counter(given)).total()
-    return 2 * shared / (len(wanted) + len(given)) if shared else 0.0
-
-
-def judge_list(aware: list[str], unaware: list[str], named: list[str]) -> dict:
-    excluded = bool(set(aware) - set(named))
-    included = bool(set(unaware) & set(named))
-    return {
-        "read": ", ".join(sorted(set(named))),
-        "right": not (excluded or included),
-        "excluded_aware": excluded,
-        "included_unaware": included,
-    }
-
-
-def judge(doc: dict, answer: str, margin: float | None) -> dict:
-    text, kind, target = final_answer(answer), doc["kind"], doc["target"]
-    if kind == "fact":
-        return {"token_f1": token_f1(target.lower(), text.lower())}
-    if kind == "belief_dist":
-        right = None if margin is None else margin > 0
-        return {"right": right, "token_f1": token_f1(target, text)}
-    if kind == "belief_choice":  # a reply that names both letters is right
-        gold = "ab"[doc["gold"]]
-        letters = "".join(x for x in "ab" if names_letter(text.lower(), x))
-        return {"gold": gold, "read": letters or None, "right": gold in letters}
+def person_in(doc: dict) -> str:
+    """Whose knowledge or belief the question asks about."""
+    ask, kind = doc["ask"], doc["kind"]
     if kind.endswith("_yn"):
-        read = read_yes_no(text)
-        return {"gold": target, "read": read, "right": read == target}
-    aware, unaware = doc["extra"]["aware"], doc["extra"]["unaware"]
-    named = [name for name in aware + unaware if name.lower() in text.lower()]
-    return judge_list(aware, unaware, named)
+        return ask.removeprefix("Does ").partition(" know")[0]
+    does = ask.lower().find("does ")
+    if not kind.startswith("belief") or does < 0:
+        return ""
+    return next(iter(ask[does + len("does ") :].split()), "")
 
 
-@cache
-def load_embedder(name: str) -> Any:
-    try:
-        from sentence_transformers import SentenceTransformer
-    except ImportError as error:
-        advice = "FANToM needs an embedder: pip install sentence-transformers"
-        raise ImportError(advice) from error
-    return SentenceTransformer(name, device="cpu")
+def sides(doc: dict) -> tuple[list[str], list[str]]:
+    """Who is aware, and who is not.
+
+    One released list has `and Cindy` as aware and `Cindy` as unaware, which no reply could satisfy.
+    """
+    aware = [person.strip().removeprefix("and ") for person in doc["extra"]["aware"]]
+    unaware = [
+        person.strip()
+        for person in doc["extra"]["unaware"]
+        if person.strip() not in aware
+    ]
+    return aware, unaware
 
 
-def belief_margins(embedder: Any, docs: list, answers: list[str]) -> list[float | None]:
-    """A free-text belief's cosine with the right answer, less that with the wrong."""
-    compared = {}
-    for at, doc in enumerate(docs):
-        if doc["kind"] == "belief_dist":
-            said = final_answer(answers[at])[:20_000]
-            compared[at] = (said, doc["target"], doc["choices"][1 - doc["gold"]])
-    margins: list[float | None] = [None] * len(docs)
-    if not compared:
-        return margins
-    texts = sorted({text for three in compared.values() for text in three})
-    encoded = embedder.encode(texts, normalize_embeddings=True, show_progress_bar=False)
-    vectors = dict(zip(texts, encoded, strict=True))
-    for at, three in compared.items():
-        reply, right, wrong = (vectors[text] for text in three)
-        margins[at] = float(reply @ right - reply @ wrong)
-    return margins
+def people_shown(doc: dict) -> list[str]:
+    """A list's labels also name the people whom only the full conversation has."""
+    aware, unaware = sides(doc)
+    return sorted({*aware, *(person for person in unaware if person in story_of(doc))})
+
+
+def verdict(doc: dict, answer: str, margins: beliefs.Margins | None) -> dict:
+    """What the readers find in the answer, and what the authors' rule does."""
+    kind = doc["kind"]
+    published = authors.judge(doc, answer, margins[0] if margins else None)
+    if kind == "fact":
+        return published | as_authors(published)
+    own_words = without_story(answer, story_of(doc))
+    if kind == "belief_dist":
+        right = None if margins is None else beliefs.is_right(doc, answer, margins[1])
+        return published | as_authors(published) | {"right": right}
+    if kind == "belief_choice":
+        return with_our_reading(published, read_letter(own_words, doc["choices"]))
+    if kind.endswith("_yn"):
+        return with_our_reading(published, read_yes_no(own_words, doc["ask"]))
+    aware, unaware = sides(doc)
+    named = read_names(own_words, sorted({*aware, *unaware}), people_shown(doc))
+    ours = authors.judge_list(aware, unaware, named)
+    right = ours["right"] and gives_an_answer(own_words, doc["ask"])
+    disputed = ours["read"] != published["read"]
+    return as_authors(published) | ours | {"right": right, "disputed": disputed}
+
+
+def likelihood_verdict(doc: dict, log_likelihoods: list[float]) -> dict:
+    if doc["kind"] == "belief_choice":
+        return likeliest("ab", doc["gold"], per_character(doc, log_likelihoods))
+    return likeliest(doc["choices"], doc["gold"], log_likelihoods)
 
 
 def items(judged: dict) -> dict:
@@ -291,44 +276,45 @@ def scenario_items(judged: dict, scenario: str) -> dict:
     return found
 
 
-def without_reasoning(reply: str) -> str:
-    """What follows the last </think>. A block that never closes leaves nothing."""
-    answer = reply.rpartition("</think>")[2].strip()
-    return "" if "<think>" in answer else answer
+@cache
+def load_embedder(name: str) -> Any:
+    try:
+        from sentence_transformers import SentenceTransformer
+    except ImportError as error:
+        raise ImportError(
+            "FANToM scores free-text beliefs with an embedder. "
+            "Run: pip install sentence-transformers"
+        ) from error
+    return SentenceTransformer(name, device="cpu")
 
 
 def process_results(doc: dict, results: list[str]) -> dict:
-    answer = without_reasoning(results[0])
-    (margin,) = belief_margins(load_embedder(doc["tom_embedder"]), [doc], [answer])
-    return items({"kind": doc["kind"], **doc["labels"], **judge(doc, answer, margin)})
+    embedder = load_embedder(doc["embedder"])
+    (margins,) = beliefs.margins(embedder, [doc], [answer_in(results[0])])
+    judged = judge_reply(doc, results[0], partial(verdict, margins=margins))
+    theirs = items(by_authors(judged))
+    beside = {f"{name}_authors": theirs[name] for name in BY_AUTHORS}
+    return results_of(items(judged) | beside)
 
 
-def counted(values: list) -> list:
-    """The items of the questions that count towards a metric."""
-    found = [value for value in values if value is not None]
-    if not found:
-        raise ValueError(NOTHING_TO_SCORE)
-    return found
+def process_likelihoods(doc: dict, results: list[tuple]) -> dict:
+    judged = judge_likelihoods(doc, results, likelihood_verdict)
+    found = {}
+    for prefix, scenario in (("", "main"), ("control_", "control")):
+        own = scenario_items(judged, scenario)
+        found[f"{prefix}all_closed"] = own["all"]
+        found |= {prefix + kind: own[kind] for kind in BY_LIKELIHOOD}
+    return results_of(found)
 
 
-def mean(values: list[float | None]) -> float:
-    return fmean(counted(values))
+def results_of(found: dict) -> dict:
+    """The metrics of whole sets and the yes/no F1 scores are not means."""
+    no_means = [name for name in found if {"all", "yn"} & set(name.split("_"))]
+    return with_stderr(found, besides=no_means)
 
 
-def set_share(values: list) -> float:
-    """The share of sets with every answer right. An item is [set, size, right or None]."""
-    sets = defaultdict(list)
-    for set_id, size, right in values:
-        sets[set_id, size].append(right)
-    # If --limit splits a set, it is skipped.
-    whole = [set(rights) for (_, size), rights in sets.items() if len(rights) == size]
-    return mean([False not in rights for rights in whole if rights != {None}])
-
-
-def weighted_f1(values: list) -> float:
-    """An item is [gold, read]."""
-    from sklearn.metrics import f1_score
-
-    golds = [gold for gold, _ in counted(values)]
-    reads = [read or "neither" for _, read in counted(values)]
-    return float(f1_score(golds, reads, average="weighted", zero_division=0))
+# The aggregations that the YAML files name.
+mean = aggregations.mean
+stderr = aggregations.stderr
+set_share = aggregation(SET_SHARE)
+weighted_f1 = aggregation(WEIGHTED_F1)

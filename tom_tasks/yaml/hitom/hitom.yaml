@@ -1,3 +1,3 @@
-include: [_authors_hitom_yaml, _pack_yaml]
+include: [_default_template_yaml, _pack_yaml]
 task: hitom
 tag: [tom_more]

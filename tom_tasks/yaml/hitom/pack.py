@@ -9,8 +9,7 @@ from typing import Any
 
 from tom_tasks.metrics.baselines import Baseline
 from tom_tasks.metrics.benchmark import Benchmark, Breakdown, exported_metrics
-from tom_tasks.metrics.likelihood import for_likelihood, verdict_per_character
-from tom_tasks.metrics.metric import MEAN, SET_SHARE
+from tom_tasks.metrics.metric import SET_SHARE
 from tom_tasks.metrics.question import (
     Document,
     Question,
@@ -21,11 +20,9 @@ from tom_tasks.metrics.question import (
     people_in_template,
     story_of,
 )
-from tom_tasks.metrics.readers.choices import read_lettered_place
-from tom_tasks.metrics.readers.echo import without_echo, without_story
 from tom_tasks.metrics.reordering import relisted, with_options_moved
 from tom_tasks.metrics.roles import Roles, among, chosen_in
-from tom_tasks.metrics.scorer import Scorer, with_our_reading
+from tom_tasks.metrics.scorer import Scorer
 from tom_tasks.metrics.scoring import Scored
 from tom_tasks.metrics.statistics import Estimate, Judgement, estimates
 from tom_tasks.utils.columns import name, text
@@ -50,7 +47,6 @@ FILE = DataFile(
     inside="data",
     sample=FOLDER / "sample",
 )
-STORY_HEADING = "\nStory:\n"
 
 
 def load(read: Read, cot: bool = False, **metadata: Any) -> Splits:
@@ -58,18 +54,16 @@ def load(read: Read, cot: bool = False, **metadata: Any) -> Splits:
 
 
 def load_for_likelihood(read: Read, **metadata: Any) -> Splits:
-    questions = questions_of(utils.make_docs(read(FILE), cot=False))
-    return as_splits([for_likelihood(question, f"{utils.NOTE}\n\n") for question in questions])
+    return as_splits(questions_of(utils.likelihood_docs(read(FILE))))
 
 
 def questions_of(documents: list[Document]) -> list[Question]:
     questions = []
     for document in documents:
-        story_at = document["prompt"].index(STORY_HEADING) + len(STORY_HEADING)
         person = re.search(r"(?<= )[A-Z]\w*", document["ask"])
         people = people_in_template(document["story"])
         questions.append(
-            as_question(document, story_at, kind="place", person=person[0] if person else "", people=people)
+            as_question(document, kind="place", person=person[0] if person else "", people=people)
         )
     return questions
 
@@ -78,18 +72,6 @@ def reordered(question: Question, places: int) -> Question | None:
     moved = with_options_moved(question, places)
     old, new = (list(map("{}. {}".format, utils.LETTERS, side["choices"])) for side in (question, moved))
     return relisted(moved, ", ".join(old), ", ".join(new), target=new[moved["gold"]])
-
-
-def verdict(question: Question, answer: str) -> Judgement:
-    own_words = without_story(without_echo(answer, question["prompt"]), story_of(question))
-    chosen = read_lettered_place(own_words, question["choices"], question["ask"])
-    ours = utils.against_labels(question, [] if chosen is None else [question["choices"][chosen]])
-    return with_our_reading(utils.judge(question, answer), ours["read"]) | ours
-
-
-def likelihood_verdict(question: Question, log_likelihoods: list[float]) -> Judgement:
-    found = verdict_per_character(question, log_likelihoods)
-    return found | utils.against_labels(question, [found["read"]])
 
 
 def roles(question: Question, judgement: Judgement) -> Roles:
@@ -145,20 +127,23 @@ def breakdowns(run: Scored) -> Iterator[Breakdown]:
     yield "stories right up to an order", {f"acc_joint_order_{n}": joint_up_to(run, n) for n in (1, 2, 3)}
 
 
-METRICS = exported_metrics(FOLDER / "_authors_hitom_yaml")
 GENERATED = Scorer(
     "hitom",
     FOLDER / "hitom.yaml",
-    verdict,
+    utils.verdict,
     utils.items,
-    METRICS | {"acc_authors": MEAN},
+    exported_metrics(FOLDER / "_default_template_yaml"),
     headline="acc",
     roles=roles,
     main_metrics=("acc_no_deception", "acc_deception"),
 )
 CHAIN_OF_THOUGHT = replace(GENERATED, name="hitom_cot", task=FOLDER / "hitom_cot.yaml", method="cot")
 LIKELIHOOD = replace(
-    GENERATED, name="hitom_mc", task=FOLDER / "hitom_mc.yaml", verdict=likelihood_verdict, metrics=METRICS
+    GENERATED,
+    name="hitom_mc",
+    task=FOLDER / "hitom_mc.yaml",
+    verdict=utils.likelihood_verdict,
+    metrics=exported_metrics(FOLDER / "_likelihood_template_yaml"),
 )
 BENCHMARK = Benchmark(
     "hitom",
@@ -182,6 +167,7 @@ BENCHMARK = Benchmark(
     ],
     breakdowns=breakdowns,
     questions_of=questions_of,
+    exported=("hitom", "hitom_cot", "hitom_mc"),
     licence="Apache-2.0",
     strata=("order", "deception"),
     reordered=reordered,

@@ -1,15 +1,18 @@
 """Hi-ToM (He et al. 2023)."""
 
-import hashlib
 import json
-import os
 import re
-from collections import defaultdict
-from pathlib import Path
-from statistics import fmean
 from typing import Any
 
-import datasets
+from tom_tasks.metrics.documents import Splits, as_splits, short_hash, story_of
+from tom_tasks.metrics.likelihood import for_likelihood, verdict_per_character
+from tom_tasks.metrics.readers.choices import read_lettered_place
+from tom_tasks.metrics.readers.echo import without_echo, without_story
+from tom_tasks.metrics.stock import aggregations
+from tom_tasks.metrics.stock.aggregations import with_stderr
+from tom_tasks.metrics.stock.files import fetch
+from tom_tasks.metrics.stock.judging import judge_likelihoods, judge_reply
+from tom_tasks.metrics.verdicts import by_authors, with_our_reading
 
 
 FILE = "hitom/Hi-ToM_data.json"
@@ -50,37 +53,18 @@ CORRECTED = {
     (857, "c58a49b89c9f"): "green_bucket",
     (881, "7db40a5fdb4a"): "blue_bottle",
 }
-NOTHING_TO_SCORE = (
-    "A metric cannot be computed, since no question counts towards it. "
-    "Raise --limit, or take the metric out of metric_list."
-)
 
 
-def load(cot: bool = False, **metadata: Any) -> dict[str, datasets.Dataset]:
-    rows = json.loads(fetch(FILE, URL, SHA256, metadata).read_bytes())["data"]
-    return shuffled(make_docs(rows, cot))
+def load(cot: bool = False, data_dir: str | None = None, **_: Any) -> Splits:
+    return as_splits(make_docs(read_rows(data_dir), cot))
 
 
-def fetch(name: str, url: str, sha256: str, metadata: dict) -> Path:
-    """The local copy that TOM_TASKS_DATA holds, or else the checked release."""
-    folder = metadata.get("tom_data") or os.getenv("TOM_TASKS_DATA")
-    if folder and Path(folder, name).is_file():
-        return Path(folder, name)
-    config = datasets.DownloadConfig(use_etag=False)  # the cache serves offline
-    path = Path(datasets.DownloadManager(download_config=config).download(url))
-    if hashlib.sha256(path.read_bytes()).hexdigest() != sha256:
-        raise ValueError(f"{path} is not the release. Delete it and run again.")
-    return path
+def load_for_likelihood(data_dir: str | None = None, **_: Any) -> Splits:
+    return as_splits(likelihood_docs(read_rows(data_dir)))
 
 
-def shuffled(docs: list[dict]) -> dict[str, datasets.Dataset]:
-    """In a fixed random order of stories, so that --limit takes a fair sample."""
-    docs.sort(key=lambda doc: (digest(doc["story_id"]), digest(doc["question_id"])))
-    return {"test": datasets.Dataset.from_list(docs)}
-
-
-def digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:12]
+def read_rows(data_dir: str | None) -> list[dict]:
+    return json.loads(fetch(FILE, URL, SHA256, data_dir).read_bytes())["data"]
 
 
 def make_docs(rows: list[dict], cot: bool) -> list[dict]:
@@ -100,6 +84,10 @@ def make_docs(rows: list[dict], cot: bool) -> list[dict]:
     return docs
 
 
+def likelihood_docs(rows: list[dict]) -> list[dict]:
+    return [for_likelihood(doc, f"{NOTE}\n\n") for doc in make_docs(rows, cot=False)]
+
+
 def story_in(row: dict) -> str:
     return "\n".join(line for line in row["story"].splitlines() if line[:1].isdigit())
 
@@ -115,7 +103,7 @@ def make_doc(row: dict, cot: bool, vp_answer: str) -> dict:
     head = f"{OPENING} {STEP_BY_STEP if cot else DIRECT}\nStory:\n"
     return {
         "question_id": f"hitom/{row['sample_id']}",
-        "story_id": digest(story),
+        "story_id": short_hash(story),
         "story": story,
         "prompt": f"{head}{story}\nQuestion: {ask}\nChoices: {row['choices']}\n\n{NOTE}",
         "ask": ask,
@@ -126,7 +114,9 @@ def make_doc(row: dict, cot: bool, vp_answer: str) -> dict:
             "order": str(row["question_order"]),
             "deception": str(row["deception"]).lower() == "true",
             "length": str(row["story_length"]),
-            "corrected": CORRECTED.get((int(row["sample_id"]), digest(story)), answer),
+            "corrected": CORRECTED.get(
+                (int(row["sample_id"]), short_hash(story)), answer
+            ),
             "vp_label": vp_answer,
         },
         "extra": {"cot": cot},
@@ -156,6 +146,18 @@ def against_labels(doc: dict, named: list[str]) -> dict:
     }
 
 
+def verdict(doc: dict, answer: str) -> dict:
+    own_words = without_story(without_echo(answer, doc["prompt"]), story_of(doc))
+    chosen = read_lettered_place(own_words, doc["choices"], doc["ask"])
+    ours = against_labels(doc, [] if chosen is None else [doc["choices"][chosen]])
+    return with_our_reading(judge(doc, answer), ours["read"]) | ours
+
+
+def likelihood_verdict(doc: dict, log_likelihoods: list[float]) -> dict:
+    found = verdict_per_character(doc, log_likelihoods)
+    return found | against_labels(doc, [found["read"]])
+
+
 def items(judged: dict) -> dict:
     """Each metric's item, or None where the question does not count."""
     right, lies = float(judged["right"]), judged["deception"]
@@ -169,32 +171,20 @@ def items(judged: dict) -> dict:
     }
 
 
-def without_reasoning(reply: str) -> str:
-    """What follows the last </think>. A block that never closes leaves nothing."""
-    answer = reply.rpartition("</think>")[2].strip()
-    return "" if "<think>" in answer else answer
+def results_of(judged: dict) -> dict:
+    return with_stderr(items(judged), besides=("acc", "acc_joint", "acc_corrected"))
 
 
 def process_results(doc: dict, results: list[str]) -> dict:
-    return items(doc | doc["labels"] | judge(doc, without_reasoning(results[0])))
+    judged = judge_reply(doc, results[0], verdict)
+    return results_of(judged) | {"acc_authors": items(by_authors(judged))["acc"]}
 
 
-def counted(values: list) -> list:
-    """The items of the questions that count towards a metric."""
-    found = [value for value in values if value is not None]
-    if not found:
-        raise ValueError(NOTHING_TO_SCORE)
-    return found
+def process_likelihoods(doc: dict, results: list[tuple]) -> dict:
+    return results_of(judge_likelihoods(doc, results, likelihood_verdict))
 
 
-def mean(values: list[float | None]) -> float:
-    return fmean(counted(values))
-
-
-def set_share(values: list) -> float:
-    """The share of stories with every answer right. An item is [name, size, right]."""
-    sets = defaultdict(list)
-    for name, size, right in counted(values):
-        sets[name, size].append(right)
-    # If --limit splits a set, it is skipped.
-    return mean([all(got) for (_, size), got in sets.items() if len(got) == size])
+# The aggregations that the YAML files name.
+mean = aggregations.mean
+set_share = aggregations.set_share
+stderr = aggregations.stderr

@@ -1,4 +1,4 @@
-include: _pack_yaml
+include: [_likelihood_template_yaml, _pack_yaml]
 task: mmtom_qa_mc
 tag: [tom_likelihood]
 process_results: !function tom_tasks.yaml.mmtom_qa.pack.LIKELIHOOD

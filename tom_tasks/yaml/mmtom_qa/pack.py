@@ -8,14 +8,10 @@ from typing import Any
 from tom_tasks.metrics.baselines import Baseline
 from tom_tasks.metrics.benchmark import Benchmark, exported_metrics
 from tom_tasks.metrics.helper_models import HelperModel, count_tokens
-from tom_tasks.metrics.likelihood import likeliest
-from tom_tasks.metrics.metric import MEAN
-from tom_tasks.metrics.question import Document, Question, Read, Splits, as_question, as_splits, story_of
-from tom_tasks.metrics.readers.echo import without_story
-from tom_tasks.metrics.readers.letters import read_letter
+from tom_tasks.metrics.question import Document, Question, Read, Splits, as_question, as_splits
 from tom_tasks.metrics.reordering import relisted
 from tom_tasks.metrics.roles import Roles, among, by_position, chosen_in
-from tom_tasks.metrics.scorer import Scorer, as_read, with_our_reading
+from tom_tasks.metrics.scorer import Scorer, as_read
 from tom_tasks.metrics.statistics import Judgement
 from tom_tasks.utils.columns import name, text
 from tom_tasks.utils.releases import DataFile
@@ -42,21 +38,9 @@ def questions_of(documents: list[Document]) -> list[Question]:
 
 
 def _question_of(document: Document) -> Question:
-    """The release has the story, the question and its two statements in one text."""
-    whole = document["prompt"].removesuffix(utils.CUE)
-    story, marker, ask = whole.rpartition("Question:")
-    first, _, second = ask.partition("(a)")[2].partition("(b)")
-    actor = re.search(r"Actions taken by (\w+)", whole)
-    return as_question(
-        document,
-        story=story.rstrip() if marker else whole,
-        ask=ask.strip(),
-        person=actor[1] if actor else "",
-        people=[actor[1]] if actor else [],
-        choices=["a", "b"],
-        gold="ab".index(document["target"]),
-        extra={"statements": [first.strip(), second.partition("Please respond")[0].strip()]},
-    )
+    actor = re.search(r"Actions taken by (\w+)", document["prompt"])
+    people = [actor[1]] if actor else []
+    return as_question(document | utils.parts_of(document), person=actor[1] if actor else "", people=people)
 
 
 def reordered(question: Question, _places: int) -> Question | None:
@@ -68,21 +52,9 @@ def reordered(question: Question, _places: int) -> Question | None:
     return relisted(question, old, new, ask=ask, gold=gold, target="ab"[gold], extra=extra)
 
 
-def our_reading(question: Question, answer: str) -> str | None:
-    return read_letter(without_story(answer, story_of(question)), question["extra"]["statements"])
-
-
-def verdict(question: Question, answer: str) -> Judgement:
-    return with_our_reading(utils.judge(question, answer), our_reading(question, answer))
-
-
 def cot_verdict(question: Question, answer: str) -> Judgement:
     """Reasoning never starts with its answer, so the authors' rule is of no use here."""
-    return as_read(question["target"], our_reading(question, answer))
-
-
-def likelihood_verdict(question: Question, log_likelihoods: list[float]) -> Judgement:
-    return likeliest("ab", question["gold"], log_likelihoods)
+    return as_read(question["target"], utils.our_reading(question, answer))
 
 
 def affirmative(question: Question) -> int | None:
@@ -100,13 +72,13 @@ def roles(question: Question, judgement: Judgement) -> Roles:
 
 
 BY_TYPE = {f"acc_type_{number.replace('.', '_')}": number for number in utils.TYPES}
-METRICS = exported_metrics(FOLDER / "_authors_mmtom_qa_yaml")
+METRICS = exported_metrics(FOLDER / "_likelihood_template_yaml")  # those of every task with one reading
 GENERATED = Scorer(
     "mmtom_qa",
     FOLDER / "mmtom_qa.yaml",
-    verdict,
+    utils.verdict,
     utils.items,
-    METRICS | {"acc_authors": MEAN},
+    exported_metrics(FOLDER / "_default_template_yaml"),
     headline="acc",
     roles=roles,
     main_metrics=("acc_belief", "acc_goal"),
@@ -115,7 +87,7 @@ LIKELIHOOD = replace(
     GENERATED,
     name="mmtom_qa_mc",
     task=FOLDER / "mmtom_qa_mc.yaml",
-    verdict=likelihood_verdict,
+    verdict=utils.likelihood_verdict,
     metrics=METRICS,
 )
 CHAIN_OF_THOUGHT = replace(
@@ -153,6 +125,7 @@ BENCHMARK = Benchmark(
         Baseline("BIP-ALM with no model", bipalm.belief_list_policy, method="bipalm"),
     ],
     questions_of=questions_of,
+    exported=("mmtom_qa", "mmtom_qa_mc"),
     licence="MIT",
     strata=("type", "gold"),
     reordered=reordered,

@@ -1,14 +1,22 @@
 """MMToM-QA, text only (Jin et al. 2024)."""
 
-import hashlib
-import json
-import os
-from collections import Counter
-from pathlib import Path
-from statistics import fmean
 from typing import Any
 
-import datasets
+from tom_tasks.metrics.documents import (
+    Splits,
+    as_splits,
+    short_hash,
+    story_of,
+    with_unique_ids,
+)
+from tom_tasks.metrics.likelihood import likeliest
+from tom_tasks.metrics.readers.echo import without_story
+from tom_tasks.metrics.readers.letters import read_letter
+from tom_tasks.metrics.stock import aggregations
+from tom_tasks.metrics.stock.aggregations import with_stderr
+from tom_tasks.metrics.stock.files import fetch, json_lines
+from tom_tasks.metrics.stock.judging import judge_likelihoods, judge_reply
+from tom_tasks.metrics.verdicts import by_authors, with_our_reading
 
 
 FILE = "mmtom_qa/questions.json"
@@ -17,40 +25,11 @@ URL = f"https://raw.githubusercontent.com/chuanyangjin/MMToM-QA/{COMMIT}/Benchma
 SHA256 = "54a6b908f793f660554f31bc60ae04d58c289f057229f50f74ed696589c45ede"
 TYPES = ("1.1", "1.2", "1.3", "2.1", "2.2", "2.3", "2.4")
 CUE = "\nAnswer:"  # the authors end with a space, which spoils a base model's tokens
-NOTHING_TO_SCORE = (
-    "A metric cannot be computed, since no question counts towards it. "
-    "Raise --limit, or take the metric out of metric_list."
-)
 
 
-def load(**metadata: Any) -> dict[str, datasets.Dataset]:
-    return shuffled(make_docs(json_lines(fetch(FILE, URL, SHA256, metadata))))
-
-
-def fetch(name: str, url: str, sha256: str, metadata: dict) -> Path:
-    """The local copy that TOM_TASKS_DATA holds, or else the checked release."""
-    folder = metadata.get("tom_data") or os.getenv("TOM_TASKS_DATA")
-    if folder and Path(folder, name).is_file():
-        return Path(folder, name)
-    config = datasets.DownloadConfig(use_etag=False)  # the cache serves offline
-    path = Path(datasets.DownloadManager(download_config=config).download(url))
-    if hashlib.sha256(path.read_bytes()).hexdigest() != sha256:
-        raise ValueError(f"{path} is not the release. Delete it and run again.")
-    return path
-
-
-def json_lines(path: Path) -> list[dict]:
-    return [json.loads(line) for line in path.read_bytes().splitlines() if line.strip()]
-
-
-def shuffled(docs: list[dict]) -> dict[str, datasets.Dataset]:
-    """In a fixed random order of episodes, so that --limit takes a fair sample."""
-    docs.sort(key=lambda doc: (digest(doc["story_id"]), digest(doc["question_id"])))
-    return {"test": datasets.Dataset.from_list(docs)}
-
-
-def digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:12]
+def load(data_dir: str | None = None, **_: Any) -> Splits:
+    docs = make_docs(json_lines(fetch(FILE, URL, SHA256, data_dir)))
+    return as_splits([doc | parts_of(doc) for doc in docs])
 
 
 def make_docs(rows: list[dict]) -> list[dict]:
@@ -59,7 +38,7 @@ def make_docs(rows: list[dict]) -> list[dict]:
 
 def make_doc(row: dict) -> dict:
     return {
-        "question_id": f"mmtom_qa/{row['episode']}/{digest(row['question'])}",
+        "question_id": f"mmtom_qa/{row['episode']}/{short_hash(row['question'])}",
         "story_id": str(row["episode"]),
         "kind": "belief" if float(row["question_type"]) < 2 else "goal",
         "prompt": row["question"] + CUE,
@@ -68,20 +47,37 @@ def make_doc(row: dict) -> dict:
     }
 
 
-def with_unique_ids(docs: list[dict]) -> list[dict]:
-    seen: Counter[str] = Counter()
-    for doc in docs:
-        name = doc["question_id"]
-        seen[name] += 1
-        if seen[name] > 1:
-            doc["question_id"] = f"{name}#{seen[name]}"
-    return docs
+def parts_of(doc: dict) -> dict:
+    """The release has the story, the question and its two statements in one text."""
+    whole = doc["prompt"].removesuffix(CUE)
+    story, marker, ask = whole.rpartition("Question:")
+    first, _, second = ask.partition("(a)")[2].partition("(b)")
+    statements = [first.strip(), second.partition("Please respond")[0].strip()]
+    return {
+        "story": story.rstrip() if marker else whole,
+        "ask": ask.strip(),
+        "choices": ["a", "b"],
+        "gold": "ab".index(doc["target"]),
+        "extra": {"statements": statements},
+    }
 
 
 def judge(doc: dict, answer: str) -> dict:
     """The authors' rule reads the first character."""
     read = answer[0].lower() if answer.startswith(tuple("abAB")) else None
     return {"gold": doc["target"], "read": read, "right": read == doc["target"]}
+
+
+def our_reading(doc: dict, answer: str) -> str | None:
+    return read_letter(without_story(answer, story_of(doc)), doc["extra"]["statements"])
+
+
+def verdict(doc: dict, answer: str) -> dict:
+    return with_our_reading(judge(doc, answer), our_reading(doc, answer))
+
+
+def likelihood_verdict(doc: dict, log_likelihoods: list[float]) -> dict:
+    return likeliest("ab", doc["gold"], log_likelihoods)
 
 
 def items(judged: dict) -> dict:
@@ -95,24 +91,17 @@ def items(judged: dict) -> dict:
     return {name: float(judged["right"]) if counts[name] else None for name in counts}
 
 
-def without_reasoning(reply: str) -> str:
-    """What follows the last </think>. A block that never closes leaves nothing."""
-    answer = reply.rpartition("</think>")[2].strip()
-    return "" if "<think>" in answer else answer
-
-
 def process_results(doc: dict, results: list[str]) -> dict:
-    verdict = judge(doc, without_reasoning(results[0]))
-    return items({"kind": doc["kind"], **doc["labels"], **verdict})
+    judged = judge_reply(doc, results[0], verdict)
+    found = with_stderr(items(judged), besides=["acc"])
+    return found | {"acc_authors": items(by_authors(judged))["acc"]}
 
 
-def counted(values: list) -> list:
-    """The items of the questions that count towards a metric."""
-    found = [value for value in values if value is not None]
-    if not found:
-        raise ValueError(NOTHING_TO_SCORE)
-    return found
+def process_likelihoods(doc: dict, results: list[tuple]) -> dict:
+    judged = judge_likelihoods(doc, results, likelihood_verdict)
+    return with_stderr(items(judged), besides=["acc"])
 
 
-def mean(values: list[float | None]) -> float:
-    return fmean(counted(values))
+# The aggregations that the YAML files name.
+mean = aggregations.mean
+stderr = aggregations.stderr

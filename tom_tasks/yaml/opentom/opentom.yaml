@@ -1,3 +1,3 @@
-include: [_authors_opentom_yaml, _pack_yaml]
+include: [_default_template_yaml, _pack_yaml]
 task: opentom
 tag: [tom, tom_generate]

@@ -1,2 +1,4 @@
-include: [_authors_opentom_long_yaml, _pack_yaml]
+include: [_default_template_yaml, _pack_yaml]
 task: opentom_long
+dataset_kwargs:
+  narrative: long_narrative

@@ -1,4 +1,4 @@
-include: _pack_yaml
+include: [_likelihood_template_yaml, _pack_yaml]
 task: opentom_mc
 tag: [tom_likelihood]
 dataset_kwargs:

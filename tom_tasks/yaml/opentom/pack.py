@@ -7,22 +7,17 @@ from pathlib import Path
 from typing import Any
 
 from tom_tasks.metrics.benchmark import Benchmark, Breakdown
-from tom_tasks.metrics.likelihood import likeliest, per_character
 from tom_tasks.metrics.metric import FAULT_RATE, Metric
 from tom_tasks.metrics.options import AUTHORS
-from tom_tasks.metrics.question import Document, Question, Read, Splits, as_question, as_splits, story_of
-from tom_tasks.metrics.readers.echo import without_story
-from tom_tasks.metrics.readers.labels import read_label
-from tom_tasks.metrics.readers.places import read_place
-from tom_tasks.metrics.readers.yes_no import read_yes_no
+from tom_tasks.metrics.question import Document, Question, Read, Splits, as_question, as_splits
 from tom_tasks.metrics.roles import Roles, among
-from tom_tasks.metrics.scorer import Scorer, with_our_reading
+from tom_tasks.metrics.scorer import Scorer
 from tom_tasks.metrics.scoring import Scored
 from tom_tasks.metrics.statistics import Items, Judgement
 from tom_tasks.utils.columns import text
 from tom_tasks.utils.releases import DataFile
 from tom_tasks.yaml.opentom import utils
-from tom_tasks.yaml.opentom.metrics import f1_metrics
+from tom_tasks.yaml.opentom.metrics import MacroF1
 
 FOLDER = Path(__file__).parent
 PLOT = dict.fromkeys(("original_place", "move_to_place", "mover", "observer"), text)
@@ -50,7 +45,11 @@ def load(read: Read, narrative: str = "narrative", style: str = "direct", **meta
     questions = questions_of(utils.make_docs(files, narrative))
     for question in questions:
         closing = utils.CLOSINGS[question["kind"]]
-        closings = {"direct": closing, "cot": STEP_BY_STEP, "likelihood": f"{closing}\nAnswer:"}
+        closings = {
+            "direct": closing,
+            "cot": STEP_BY_STEP,
+            "likelihood": closing + utils.ENDINGS["likelihood"],
+        }
         question["prompt"] = question["prompt"].removesuffix(closing) + closings[style]
     return as_splits(questions)
 
@@ -58,7 +57,7 @@ def load(read: Read, narrative: str = "narrative", style: str = "direct", **meta
 def questions_of(documents: list[Document]) -> list[Question]:
     questions = []
     for document in documents:
-        question = as_question(document, story_at=len(utils.PREAMBLE) + 2, extra=None)
+        question = as_question(document, extra=None)
         roles = {name: role for role, name in question.pop("people").items()}
         question["people"] = list(roles)
         viewer = VIEWER.match(question["ask"])
@@ -69,38 +68,12 @@ def questions_of(documents: list[Document]) -> list[Question]:
     return questions
 
 
-def our_reading(question: Question, answer: str, published: Judgement) -> str | None:
-    kind = question["kind"]
-    own_words = without_story(answer, story_of(question))
-    if kind == "loc_coarse":
-        return read_yes_no(own_words, question["ask"])
-    if kind != "loc_fine":
-        return read_label(own_words, utils.CLASSES[kind], question["ask"])
-    if own_words == answer:  # both readings use our reader for these, so it has been read already
-        return published["read"]
-    return utils.judge(question, own_words, read_place)["read"]
-
-
-def verdict(question: Question, answer: str) -> Judgement:
-    return _both_readings(question, answer, utils.judge(question, answer, read_place))
-
-
 def cot_verdict(question: Question, answer: str) -> Judgement:
     """The authors' rule reads the last line, or a single line from its last `Therefore`."""
     if question["kind"] == "loc_fine":
-        return verdict(question, answer)
+        return utils.verdict(question, answer)
     conclusion = answer.rpartition("\n" if "\n" in answer else "Therefore")[2]
-    return _both_readings(question, answer, utils.judge(question, conclusion, read_place))
-
-
-def _both_readings(question: Question, answer: str, published: Judgement) -> Judgement:
-    return with_our_reading(published, our_reading(question, answer, published)) | {"dropped": False}
-
-
-def likelihood_verdict(question: Question, log_likelihoods: list[float]) -> Judgement:
-    kind = question["kind"]
-    scores = per_character(question, log_likelihoods) if kind == "loc_fine" else log_likelihoods
-    return likeliest(utils.CLASSES[kind], question["gold"], scores) | {"dropped": False}
+    return utils.both_readings(question, answer, utils.judge(question, conclusion))
 
 
 def items(judgement: Judgement) -> Items:
@@ -137,12 +110,21 @@ class OpenToMScorer(Scorer):
         return metrics | AUTHORS_F1 if reading == AUTHORS else metrics
 
 
+def f1_metrics(by_authors: bool) -> dict[str, Metric]:
+    """One for each family, and their mean."""
+    families = tuple(utils.FAMILIES.values())
+    metrics: dict[str, Metric] = {
+        name: MacroF1((family,), by_authors) for name, family in zip(utils.METRICS, families, strict=True)
+    }
+    return metrics | {"macro_f1": MacroF1(families, by_authors)}
+
+
 AUTHORS_F1 = f1_metrics(by_authors=True)
 METRICS = f1_metrics(by_authors=False) | {"dropped": FAULT_RATE, "macro_f1_authors": AUTHORS_F1["macro_f1"]}
 GENERATED = OpenToMScorer(
     "opentom",
     FOLDER / "opentom.yaml",
-    verdict,
+    utils.verdict,
     items,
     METRICS,
     headline="macro_f1",
@@ -156,7 +138,7 @@ LIKELIHOOD = replace(
     GENERATED,
     name="opentom_mc",
     task=FOLDER / "opentom_mc.yaml",
-    verdict=likelihood_verdict,
+    verdict=utils.likelihood_verdict,
     items=utils.items,
     metrics=AUTHORS_F1,
 )
@@ -179,7 +161,7 @@ BENCHMARK = Benchmark(
     published="Xu et al. 2024, arXiv 2402.06044, Table 2 (means of five samples of 50 stories)",
     breakdowns=by_role,
     questions_of=questions_of,
+    exported=("opentom", "opentom_long", "opentom_mc"),
     licence="CC BY-NC 4.0, not for training",
     strata=("order", "gold"),
-    readers=("places",),
 )

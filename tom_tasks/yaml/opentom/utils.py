@@ -1,19 +1,23 @@
-"""OpenToM (Xu et al. 2024). The prompts and rules are theirs, but for fine location."""
+"""OpenToM (Xu et al. 2024). `judge` is their rule, but for fine location."""
 
-import hashlib
-import importlib
 import json
-import os
 import re
-import sys
-from collections.abc import Callable
 from difflib import get_close_matches
-from pathlib import Path
-from statistics import fmean
-from types import ModuleType
+from functools import partial
 from typing import Any
 
-import datasets
+from tom_tasks.metrics.documents import Splits, as_splits, story_of
+from tom_tasks.metrics.likelihood import likeliest, per_character
+from tom_tasks.metrics.readers import labels
+from tom_tasks.metrics.readers.echo import without_story
+from tom_tasks.metrics.readers.places import read_place
+from tom_tasks.metrics.readers.yes_no import read_yes_no
+from tom_tasks.metrics.stock import aggregations
+from tom_tasks.metrics.stock.aggregations import aggregation, counted
+from tom_tasks.metrics.stock.files import fetch
+from tom_tasks.metrics.stock.judging import judge_likelihoods, judge_reply
+from tom_tasks.metrics.verdicts import by_authors, with_our_reading
+from tom_tasks.yaml.opentom.metrics import CLASSES, MacroF1
 
 
 # This commit corrected 1,330 fine-location labels; the repository's opentom.json is older.
@@ -41,13 +45,6 @@ FAMILIES = {
     "attitude.json": ("attitude", ""),
 }
 METRICS = [f"{family}_{order}".rstrip("_") for family, order in FAMILIES.values()]
-CLASSES = {
-    "loc_coarse": ["yes", "no"],
-    "loc_fine": ["original_place", "move_to_place"],
-    "fullness": ["more full", "equally full", "less full"],
-    "accessibility": ["more accessible", "equally accessible", "less accessible"],
-    "attitude": ["positive", "neutral", "negative"],
-}
 # In the order that the authors' rule tries them.
 CUES = {
     "fullness": {
@@ -74,40 +71,21 @@ CLOSINGS = {
     "accessibility": "Answer the question without any explanation.",
     "attitude": "Answer without any explanation.",
 }
-NOTHING_TO_SCORE = (
-    "A metric cannot be computed, since no question counts towards it. "
-    "Raise --limit, or check that the replies can be read: the others are dropped."
-)
+ENDINGS = {"direct": "", "likelihood": "\nAnswer:"}  # of a prompt, by its style
 
 
-def load(narrative: str = "narrative", **metadata: Any) -> dict[str, datasets.Dataset]:
+def load(
+    narrative: str = "narrative",
+    style: str = "direct",
+    data_dir: str | None = None,
+    **_: Any,
+) -> Splits:
     files = {}
     for name in (STORY_FILES[narrative], *FAMILIES):
-        path = fetch(f"opentom/{name}", URL + name, SHA256[name], metadata)
+        path = fetch(f"opentom/{name}", URL + name, SHA256[name], data_dir)
         files[name] = json.loads(path.read_bytes())
-    return shuffled(make_docs(files, narrative))
-
-
-def fetch(name: str, url: str, sha256: str, metadata: dict) -> Path:
-    """The local copy that TOM_TASKS_DATA holds, or else the checked release."""
-    folder = metadata.get("tom_data") or os.getenv("TOM_TASKS_DATA")
-    if folder and Path(folder, name).is_file():
-        return Path(folder, name)
-    config = datasets.DownloadConfig(use_etag=False)  # the cache serves offline
-    path = Path(datasets.DownloadManager(download_config=config).download(url))
-    if hashlib.sha256(path.read_bytes()).hexdigest() != sha256:
-        raise ValueError(f"{path} is not the release. Delete it and run again.")
-    return path
-
-
-def shuffled(docs: list[dict]) -> dict[str, datasets.Dataset]:
-    """In a fixed random order of stories, so that --limit takes a fair sample."""
-    docs.sort(key=lambda doc: (digest(doc["story_id"]), digest(doc["question_id"])))
-    return {"test": datasets.Dataset.from_list(docs)}
-
-
-def digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:12]
+    docs = make_docs(files, narrative)
+    return as_splits([doc | {"prompt": doc["prompt"] + ENDINGS[style]} for doc in docs])
 
 
 def make_docs(files: dict[str, dict], narrative: str) -> list[dict]:
@@ -183,7 +161,7 @@ def read_label(kind: str, text: str) -> str | None:
     return found[0] if len(found) == 1 else None
 
 
-def judge(doc: dict, answer: str, read_place: Callable) -> dict:
+def judge(doc: dict, answer: str) -> dict:
     kind = doc["kind"]
     gold = CLASSES[kind][doc["gold"]]
     if kind == "loc_fine":
@@ -196,6 +174,35 @@ def judge(doc: dict, answer: str, read_place: Callable) -> dict:
     return {"gold": gold, "read": read, "right": read == gold, "dropped": dropped}
 
 
+def our_reading(doc: dict, answer: str, published: dict) -> str | None:
+    kind = doc["kind"]
+    own_words = without_story(answer, story_of(doc))
+    if kind == "loc_coarse":
+        return read_yes_no(own_words, doc["ask"])
+    if kind != "loc_fine":
+        return labels.read_label(own_words, CLASSES[kind], doc["ask"])
+    if own_words == answer:  # both readings use this reader, so it has been read
+        return published["read"]
+    return judge(doc, own_words)["read"]
+
+
+def verdict(doc: dict, answer: str) -> dict:
+    return both_readings(doc, answer, judge(doc, answer))
+
+
+def both_readings(doc: dict, answer: str, published: dict) -> dict:
+    ours = our_reading(doc, answer, published)
+    return with_our_reading(published, ours) | {"dropped": False}
+
+
+def likelihood_verdict(doc: dict, log_likelihoods: list[float]) -> dict:
+    kind = doc["kind"]
+    scores = (
+        per_character(doc, log_likelihoods) if kind == "loc_fine" else log_likelihoods
+    )
+    return likeliest(CLASSES[kind], doc["gold"], scores) | {"dropped": False}
+
+
 def items(judged: dict) -> dict:
     """Each metric's item, or None where the question does not count."""
     fields = [judged[key] for key in ("kind", "order", "gold", "read")]
@@ -204,60 +211,32 @@ def items(judged: dict) -> dict:
     return found | {"macro_f1": item, "dropped": float(judged["dropped"])}
 
 
-def load_reader(name: str) -> ModuleType:
-    """A module of readers/. lm-eval loads this file by path, so it has no package."""
-    package = "opentom_readers"
-    if package not in sys.modules:
-        sys.modules[package] = ModuleType(package)
-        sys.modules[package].__path__ = [str(Path(__file__).with_name("readers"))]
-    return importlib.import_module(f"{package}.{name}")
-
-
-def without_reasoning(reply: str) -> str:
-    """What follows the last </think>. A block that never closes leaves nothing."""
-    answer = reply.rpartition("</think>")[2].strip()
-    return "" if "<think>" in answer else answer
-
-
 def process_results(doc: dict, results: list[str]) -> dict:
-    answer = without_reasoning(results[0])
-    verdict = judge(doc, answer, load_reader("places").read_place)
-    return items({"kind": doc["kind"], **doc["labels"], **verdict})
+    judged = judge_reply(doc, results[0], verdict)
+    theirs = items(by_authors(judged))
+    return items(judged) | {
+        "dropped": theirs["dropped"],
+        "macro_f1_authors": theirs["macro_f1"],
+    }
 
 
-def counted(values: list) -> list:
-    """The items of the questions that count towards a metric."""
-    found = [value for value in values if value is not None]
-    if not found:
-        raise ValueError(NOTHING_TO_SCORE)
+def process_likelihoods(doc: dict, results: list[tuple]) -> dict:
+    found = items(judge_likelihoods(doc, results, likelihood_verdict))
+    del found["dropped"]
     return found
 
 
-def family_f1(values: list) -> float:
-    """The macro-F1 of one family of questions. An item is [kind, order, gold, read]."""
+def family_f1(values: list, counts_predicted_labels: bool = False) -> float | str:
+    """The macro-F1 of the one family that these items belong to."""
+    if not counted(values):
+        return aggregations.NO_SCORE
     kind, order, _, _ = counted(values)[0]
-    return f1_of("multihop" if kind in CUES else kind, order, counted(values))
+    family = "multihop" if kind in CUES else kind
+    return aggregation(MacroF1(((family, order),), counts_predicted_labels))(values)
 
 
-def macro_f1(values: list) -> float:
-    found = counted(values)
-    return fmean(f1_of(family, order, found) for family, order in FAMILIES.values())
-
-
-def f1_of(family: str, order: str, values: list) -> float:
-    """The authors average over the labels that are gold or predicted."""
-    from sklearn.metrics import f1_score
-
-    scores = []
-    for kind in kinds_of(family):
-        pairs = counted([item[2:] for item in values if item[:2] == [kind, order]])
-        golds = [gold for gold, _ in pairs]
-        reads = [read or "neither" for _, read in pairs]
-        labels = sorted({*golds, *reads} - {"neither"})
-        scores.append(f1_score(golds, reads, labels=labels, average="macro"))
-    return fmean(scores)
-
-
-def kinds_of(family: str) -> list[str]:
-    """A multihop score is the mean of those of its two kinds of question."""
-    return ["fullness", "accessibility"] if family == "multihop" else [family]
+family_f1_authors = partial(family_f1, counts_predicted_labels=True)
+macro_f1 = aggregation(MacroF1(tuple(FAMILIES.values())))
+macro_f1_authors = aggregation(
+    MacroF1(tuple(FAMILIES.values()), counts_predicted_labels=True)
+)

@@ -12,7 +12,7 @@ from tom_tasks.metrics.helper_models import HelperModel, count_tokens, load_help
 from tom_tasks.metrics.likelihood import verdict_per_character
 from tom_tasks.metrics.metric import MEAN
 from tom_tasks.metrics.options import Checkpoint, Options
-from tom_tasks.metrics.question import Document, Question, Read, Splits, as_question, as_splits
+from tom_tasks.metrics.question import Document, Question, Read, Splits, as_question, as_splits, short_hash
 from tom_tasks.metrics.scorer import Scorer
 from tom_tasks.metrics.scoring import Scored
 from tom_tasks.metrics.statistics import Items, Judgement
@@ -69,7 +69,7 @@ def _question_of(document: Document, about: dict[str, Any], slices: list[str]) -
     return as_question(
         {field: document[field] for field in ("question_id", "prompt", "choices", "gold")},
         story=document["prompt"],
-        story_id=utils.digest(document["prompt"]),
+        story_id=short_hash(document["prompt"]),
         kind="ending",
         ask="",
         person="",
@@ -81,7 +81,7 @@ def _question_of(document: Document, about: dict[str, Any], slices: list[str]) -
 
 def recount_tokens(sample: dict[str, Any]) -> tuple[str, list[int] | None]:
     """An exported task logs its tokenizer's name, but no counts."""
-    name, revision = sample["doc"].get("tom_tokenizer", ("", ""))
+    name, revision = sample["doc"].get("tokenizer", ("", ""))
     if not name:
         return "", None
     try:
@@ -120,7 +120,7 @@ LIKELIHOOD = Scorer(
     FOLDER / "tinytom.yaml",
     verdict,
     items,
-    exported_metrics(FOLDER / "_authors_tinytom_yaml") | dict.fromkeys(BY_DIFFICULTY, MEAN),
+    exported_metrics(FOLDER / "_default_template_yaml") | dict.fromkeys(BY_DIFFICULTY, MEAN),
     headline="acc_token_norm",
     main_metrics=("acc_norm",),
     helper_model=HelperModel("tokenizer", count_tokens, ("acc_token_norm", *BY_DIFFICULTY), recount_tokens),
@@ -134,6 +134,7 @@ BENCHMARK = Benchmark(
     published="Axiomic Labs 2026, the card of AxiomicLabs/Tiny_Theory_of_Mind",
     breakdowns=breakdowns,
     questions_of=questions_of,
+    exported=("tinytom",),
     licence="Apache-2.0",
     strata=("difficulty",),
 )

@@ -1,3 +1,3 @@
-include: [_authors_tinytom_yaml, _pack_yaml]
+include: [_default_template_yaml, _pack_yaml]
 task: tinytom
 tag: [tom, tom_likelihood]

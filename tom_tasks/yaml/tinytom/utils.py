@@ -1,16 +1,12 @@
 """Tiny Theory of Mind (Axiomic Labs 2026): the likeliest of four endings wins."""
 
-import hashlib
 import json
 import math
-import os
-from collections import Counter
 from functools import cache
-from pathlib import Path
 from typing import Any
 
-import datasets
-from huggingface_hub import hf_hub_download
+from tom_tasks.metrics.documents import Splits, as_splits, short_hash, with_unique_ids
+from tom_tasks.metrics.stock.files import fetch_from_hub, json_lines
 
 
 FILE = "tinytom/tiny_theory_of_mind_2000.jsonl"
@@ -18,37 +14,14 @@ REPO = "AxiomicLabs/Tiny_Theory_of_Mind"
 REVISION = "ba4c644ea7ace67e096305fe2c9f87c4cf4879ad"
 
 
-def load(**metadata: Any) -> dict[str, datasets.Dataset]:
-    tokenizer = tokenizer_of(metadata)
-    load_tokenizer(*tokenizer)  # so that a failure comes before inference
-    docs = make_docs(json_lines(fetch(metadata)))
-    # A document is all that process_results sees, so it names the tokenizer.
-    return shuffled([doc | {"tom_tokenizer": tokenizer} for doc in docs])
-
-
-def fetch(metadata: dict) -> Path:
-    """The local copy that TOM_TASKS_DATA holds, or else the release."""
-    folder = metadata.get("tom_data") or os.getenv("TOM_TASKS_DATA")
-    if folder and Path(folder, FILE).is_file():
-        return Path(folder, FILE)
-    name = Path(FILE).name
-    return Path(hf_hub_download(REPO, name, repo_type="dataset", revision=REVISION))
-
-
-def json_lines(path: Path) -> list[dict]:
-    return [json.loads(line) for line in path.read_bytes().splitlines() if line.strip()]
-
-
-def shuffled(docs: list[dict]) -> dict[str, datasets.Dataset]:
-    """In a fixed random order of stories, so that --limit takes a fair sample."""
-    docs.sort(
-        key=lambda doc: (digest(digest(doc["prompt"])), digest(doc["question_id"]))
-    )
-    return {"test": datasets.Dataset.from_list(docs)}
-
-
-def digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:12]
+def load(data_dir: str | None = None, **metadata: Any) -> Splits:
+    docs = make_docs(json_lines(fetch_from_hub(FILE, REPO, REVISION, data_dir)))
+    for doc in docs:
+        doc["story_id"] = short_hash(doc["prompt"])
+        doc["tokenizer"] = tokenizer_of(
+            metadata
+        )  # process_results sees only a document
+    return as_splits(docs)
 
 
 def make_docs(rows: list[dict]) -> list[dict]:
@@ -60,7 +33,7 @@ def make_doc(row: dict) -> dict:
     context = row["ctx"].rstrip()
     endings = [ending.lstrip() for ending in row["endings"]]
     return {
-        "question_id": f"tinytom/{digest(context + '|'.join(endings))}",
+        "question_id": f"tinytom/{short_hash(context + '|'.join(endings))}",
         "prompt": context,
         "choices": endings,
         "gold": int(row["label"]),
@@ -69,33 +42,26 @@ def make_doc(row: dict) -> dict:
     }
 
 
-def with_unique_ids(docs: list[dict]) -> list[dict]:
-    seen: Counter[str] = Counter()
-    for doc in docs:
-        name = doc["question_id"]
-        seen[name] += 1
-        if seen[name] > 1:
-            doc["question_id"] = f"{name}#{seen[name]}"
-    return docs
-
-
 def tokenizer_of(metadata: dict) -> list[str]:
     """Its name and revision. lm-eval merges --model_args into the metadata."""
-    if metadata.get("tom_tokenizer"):
-        return [metadata["tom_tokenizer"], ""]
     for key in ("tokenizer", "pretrained"):
         if isinstance(metadata.get(key), str):
             return [metadata[key], str(metadata.get("revision") or "")]
-    raise ValueError(
-        "acc_token_norm needs the model's tokenizer. "
-        """Name it with --metadata '{"tom_tokenizer": "NAME"}'."""
-    )
+    return ["", ""]
 
 
 @cache
 def load_tokenizer(name: str, revision: str) -> Any:
-    from transformers import AutoTokenizer
-
+    if not name:
+        raise ValueError(
+            "acc_token_norm needs the model's tokenizer. "
+            """Name it with --metadata '{"tokenizer": "NAME"}'."""
+        )
+    try:
+        from transformers import AutoTokenizer
+    except ImportError as error:
+        advice = 'acc_token_norm needs a tokenizer. Run: pip install "lm_eval[hf]"'
+        raise ImportError(advice) from error
     return AutoTokenizer.from_pretrained(name, revision=revision or None)
 
 
@@ -133,6 +99,6 @@ def items(judged: dict) -> dict:
 
 
 def process_results(doc: dict, results: list[tuple[float, bool]]) -> dict:
-    tokenizer = load_tokenizer(*doc["tom_tokenizer"])
+    tokenizer = load_tokenizer(*doc["tokenizer"])
     tokens = [count_tokens(tokenizer, doc["prompt"], f" {x}") for x in doc["choices"]]
     return items(judge(doc, [score for score, _ in results], tokens))

@@ -29,7 +29,9 @@ class Average(Metric):
     def score(self, totals: np.ndarray) -> np.ndarray:
         accuracies = ratio(totals[..., ::2], totals[..., 1::2])
         ends = np.cumsum([len(group) for group in self.groups])[:-1]
-        by_group = [_mean_of_present(cells) for cells in np.split(accuracies, ends, axis=-1)]
+        by_group = [
+            _mean_of_present(cells) for cells in np.split(accuracies, ends, axis=-1)
+        ]
         return _mean_of_present(np.stack(by_group, axis=-1))
 
     def lacks_a_part(self, totals: np.ndarray) -> bool:

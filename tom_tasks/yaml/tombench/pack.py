@@ -1,7 +1,7 @@
 """ToMBench: its files, our reading of each shuffle's reply, the likelihood form, and the paper's two tables."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from random import Random
@@ -10,19 +10,16 @@ from urllib.parse import quote
 
 from tom_tasks.metrics.baselines import Baseline, Guesser
 from tom_tasks.metrics.benchmark import Benchmark, Breakdown, exported_metrics
-from tom_tasks.metrics.likelihood import for_likelihood, verdict_per_character
+from tom_tasks.metrics.likelihood import verdict_per_character
 from tom_tasks.metrics.question import Document, Question, Read, Splits, as_question, as_splits
-from tom_tasks.metrics.readers.choices import read_choice
-from tom_tasks.metrics.readers.echo import without_echo
 from tom_tasks.metrics.reordering import relisted, rotated, with_options_moved
 from tom_tasks.metrics.roles import Roles, among, chosen_in, positions
-from tom_tasks.metrics.scorer import Scorer, with_our_reading
+from tom_tasks.metrics.scorer import Scorer
 from tom_tasks.metrics.scoring import Scored
 from tom_tasks.metrics.statistics import Judgement
 from tom_tasks.utils.columns import name, optional_text, text
 from tom_tasks.utils.releases import DataFile
 from tom_tasks.yaml.tombench import utils
-from tom_tasks.yaml.tombench.metrics import Average
 
 FOLDER = Path(__file__).parent
 COLUMNS = {utils.ANSWER: text, utils.ABILITY: text, utils.INDEX: name} | {
@@ -44,23 +41,19 @@ DENIAL = re.compile(r"\bnot?\b|n['’]t\b|[不否没]", re.IGNORECASE)
 
 
 def load(read: Read, language: str = "en", cot: bool = False, **metadata: Any) -> Splits:
-    return as_splits(_read_questions(read, language, cot))
+    return as_splits(questions_of(_read_documents(read, language, cot)))
 
 
 def load_for_likelihood(read: Read, **metadata: Any) -> Splits:
-    questions = []
-    for question in _read_questions(read, "en", cot=False):
-        options = question["extra"]["in_file_order"]
-        gold = options.index(question["choices"][question["gold"]])
-        questions.append(for_likelihood(question | {"choices": options, "gold": gold}))
-    return as_splits(questions)
+    documents = _read_documents(read, "en", cot=False)
+    return as_splits(questions_of([utils.likelihood_doc(document) for document in documents]))
 
 
-def _read_questions(read: Read, language: str, cot: bool) -> list[Question]:
+def _read_documents(read: Read, language: str, cot: bool) -> list[Document]:
     documents: list[Document] = []
     for stem, file in FILES.items():
         documents += utils.make_docs(stem, read(file), language, cot)
-    return questions_of(documents)
+    return documents
 
 
 def questions_of(documents: list[Document]) -> list[Question]:
@@ -69,9 +62,8 @@ def questions_of(documents: list[Document]) -> list[Question]:
     )
     questions = []
     for document in documents:
-        story_at = document["prompt"].index("\n") + 1  # after its heading
         kind = f"{len(document['choices'])}_options"
-        question = as_question(document, story_at, story_id=story_ids[document["group"]], kind=kind)
+        question = as_question(document, story_id=story_ids[document["group"]], kind=kind)
         del question["translation"]
         questions.append(question)
     return questions
@@ -98,24 +90,6 @@ def reordered(question: Question, places: int) -> Question | None:
     orders = [utils.order_of(rotated(shown, places), moved["choices"], answer) for shown in shuffles]
     old, new = question["orders"][0], orders[0]
     return relisted(moved, old["listing"], new["listing"], orders=orders, target=new["target"])
-
-
-def verdict(question: Question, answers: Sequence[str | None]) -> Judgement:
-    asked = f"{question['system']}\n{question['prompt'].removesuffix(question['orders'][0]['listing'])}"
-
-    def our_reading(answer: str, shown: list[str]) -> int | None:
-        listed = [f"{letter}. {option}" for letter, option in zip(utils.LETTERS, shown, strict=False)]
-        return read_choice(without_echo(answer, asked, listed), shown, question["ask"], len(utils.LETTERS))
-
-    theirs = utils.votes(question, answers, utils.read_letter)
-    ours = utils.votes(question, answers, our_reading)
-    decided = utils.decide(question, ours)
-    return with_our_reading(utils.decide(question, theirs), decided["read"]) | {
-        "right_each": decided["right_each"],
-        # Both are shares of its replies.
-        "unanswered": ours.count(None) / len(ours),
-        "disputed": sum(their != our for their, our in zip(theirs, ours, strict=True)) / len(ours),
-    }
 
 
 def longest(question: Question) -> int:
@@ -149,17 +123,13 @@ class LetterGuesser(Guesser):
 
 
 BY_TASK = {f"acc_task_{task}": task.replace("_", " ").capitalize() for task in utils.TASKS.values()}
-TASK_AVERAGE = Average((tuple(utils.TASKS.values()),))
-DIMENSION_AVERAGE = Average(tuple(utils.DIMENSIONS.values()))
-METRICS = exported_metrics(
-    FOLDER / "_authors_tombench_yaml", task_average=TASK_AVERAGE, dimension_average=DIMENSION_AVERAGE
-)
+AVERAGES = {"task_average": utils.TASK_AVERAGE, "dimension_average": utils.DIMENSION_AVERAGE}
 GENERATED = Scorer(
     "tombench",
     FOLDER / "tombench.yaml",
-    verdict,
+    utils.verdict,
     utils.items,
-    METRICS | {"acc_task_avg_authors": TASK_AVERAGE},
+    exported_metrics(FOLDER / "_default_template_yaml", **AVERAGES),
     headline="acc_task_avg",
     roles=roles,
     main_metrics=("acc_dimension_avg",),
@@ -170,7 +140,7 @@ LIKELIHOOD = replace(
     name="tombench_mc",
     task=FOLDER / "tombench_mc.yaml",
     verdict=verdict_per_character,
-    metrics={name: metric for name, metric in METRICS.items() if name != "acc_no_vote"},
+    metrics=exported_metrics(FOLDER / "_likelihood_template_yaml", **AVERAGES),
 )
 BENCHMARK = Benchmark(
     "tombench",
@@ -183,6 +153,7 @@ BENCHMARK = Benchmark(
     guesser=LetterGuesser(),
     breakdowns=breakdowns,
     questions_of=questions_of,
+    exported=("tombench", "tombench_cot", "tombench_mc", "tombench_zh", "tombench_zh_cot"),
     licence="MIT, evaluation only",
     strata=("task", "gold"),
     reordered=reordered,

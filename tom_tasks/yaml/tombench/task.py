@@ -26,7 +26,9 @@ class Task(ConfigurableTask):
         build = partial(super().fewshot_context, system_instruction=system + gap)
         return [build(doc=shown, **arguments) for shown in self.shuffles(doc)]
 
-    def construct_requests(self, doc: dict, ctx: list, **arguments: Any) -> list:
+    def construct_requests(self, doc: dict, ctx: list | str, **arguments: Any) -> list:
+        if isinstance(ctx, str):  # one context, as lm-eval's tests give it
+            return [super().construct_requests(doc, ctx, **arguments)]
         requests = []
         for shown, context in zip(self.shuffles(doc), ctx, strict=True):
             requests.append(super().construct_requests(shown, context, **arguments))

@@ -1,3 +1,3 @@
-include: [_authors_tombench_yaml, _pack_yaml]
+include: [_default_template_yaml, _pack_yaml]
 task: tombench
 tag: [tom_more]

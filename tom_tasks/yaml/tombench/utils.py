@@ -1,18 +1,22 @@
 """ToMBench (Chen et al. 2024), in English and Chinese. Five shuffles of a question vote."""
 
-import hashlib
-import json
-import os
 import random
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from pathlib import Path
-from statistics import fmean
 from typing import Any
 from urllib.parse import quote
 
-import datasets
+from tom_tasks.metrics.documents import Splits, as_splits
+from tom_tasks.metrics.likelihood import for_likelihood, verdict_per_character
+from tom_tasks.metrics.readers.choices import read_choice
+from tom_tasks.metrics.readers.echo import without_echo
+from tom_tasks.metrics.stock import aggregations
+from tom_tasks.metrics.stock.aggregations import aggregation, with_stderr
+from tom_tasks.metrics.stock.files import fetch, json_lines
+from tom_tasks.metrics.stock.judging import judge_likelihoods, judge_replies
+from tom_tasks.metrics.verdicts import by_authors, with_our_reading
+from tom_tasks.yaml.tombench.metrics import Average
 
 
 COMMIT = "4f491f0784ed31ef93a8837615fbc48f885cf78d"
@@ -129,45 +133,27 @@ MANNER = {
 LETTERS = "ABCD"
 SHUFFLES = 5
 NOT_OFFERED = "(a letter that was not offered)"
-NOTHING_TO_SCORE = (
-    "A metric cannot be computed, since no question counts towards it. "
-    "Raise --limit, or take the metric out of metric_list."
-)
+TASK_AVERAGE = Average((tuple(TASKS.values()),))
+DIMENSION_AVERAGE = Average(tuple(DIMENSIONS.values()))
 
 
-def load(language: str = "en", cot: bool = False, **metadata: Any) -> dict:
+def load(
+    language: str = "en", cot: bool = False, data_dir: str | None = None, **_: Any
+) -> Splits:
+    return as_splits(read_docs(language, cot, data_dir))
+
+
+def load_for_likelihood(data_dir: str | None = None, **_: Any) -> Splits:
+    return as_splits([likelihood_doc(doc) for doc in read_docs("en", False, data_dir)])
+
+
+def read_docs(language: str, cot: bool, data_dir: str | None) -> list[dict]:
     docs: list[dict] = []
     for name, sha256 in SHA256.items():
         url = URL + quote(f"{name}.jsonl")
-        rows = json_lines(fetch(f"tombench/{name}.jsonl", url, sha256, metadata))
+        rows = json_lines(fetch(f"tombench/{name}.jsonl", url, sha256, data_dir))
         docs += make_docs(name, rows, language, cot)
-    return shuffled(docs)
-
-
-def fetch(name: str, url: str, sha256: str, metadata: dict) -> Path:
-    """The local copy that TOM_TASKS_DATA holds, or else the checked release."""
-    folder = metadata.get("tom_data") or os.getenv("TOM_TASKS_DATA")
-    if folder and Path(folder, name).is_file():
-        return Path(folder, name)
-    config = datasets.DownloadConfig(use_etag=False)  # the cache serves offline
-    path = Path(datasets.DownloadManager(download_config=config).download(url))
-    if hashlib.sha256(path.read_bytes()).hexdigest() != sha256:
-        raise ValueError(f"{path} is not the release. Delete it and run again.")
-    return path
-
-
-def json_lines(path: Path) -> list[dict]:
-    return [json.loads(line) for line in path.read_bytes().splitlines() if line.strip()]
-
-
-def shuffled(docs: list[dict]) -> dict[str, datasets.Dataset]:
-    """In a fixed random order of stories, so that --limit takes a fair sample."""
-    docs.sort(key=lambda doc: (digest(doc["group"]), digest(doc["question_id"])))
-    return {"test": datasets.Dataset.from_list(docs)}
-
-
-def digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:12]
+    return docs
 
 
 def slug(text: str) -> str:
@@ -211,6 +197,13 @@ def make_docs(name: str, rows: list[dict], language: str, cot: bool) -> Iterator
             },
             "extra": {"in_file_order": texts},
         }
+
+
+def likelihood_doc(doc: dict) -> dict:
+    """Its options are in the order of the file."""
+    options = doc["extra"]["in_file_order"]
+    gold = options.index(doc["choices"][doc["gold"]])
+    return for_likelihood(doc | {"choices": options, "gold": gold})
 
 
 def options_in(row: dict, field: str, where: str) -> tuple[list[str], str]:
@@ -269,6 +262,31 @@ def decide(doc: dict, cast: list[str | None]) -> dict:
     return {"gold": gold, "read": read, "right": read == gold, "right_each": share}
 
 
+def verdict(doc: dict, answers: Sequence[str | None]) -> dict:
+    asking = doc["prompt"].removesuffix(doc["orders"][0]["listing"])
+    asked = f"{doc['system']}\n{asking}"
+
+    def our_reading(answer: str, shown: list[str]) -> int | None:
+        listed = [
+            f"{letter}. {option}"
+            for letter, option in zip(LETTERS, shown, strict=False)
+        ]
+        return read_choice(
+            without_echo(answer, asked, listed), shown, doc["ask"], len(LETTERS)
+        )
+
+    theirs = votes(doc, answers, read_letter)
+    ours = votes(doc, answers, our_reading)
+    decided = decide(doc, ours)
+    disputed = sum(their != our for their, our in zip(theirs, ours, strict=True))
+    return with_our_reading(decide(doc, theirs), decided["read"]) | {
+        "right_each": decided["right_each"],
+        # Both are shares of its replies.
+        "unanswered": ours.count(None) / len(ours),
+        "disputed": disputed / len(ours),
+    }
+
+
 def items(judged: dict) -> dict:
     """Each metric's item, or None where the question does not count."""
     right, task = float(judged["right"]), judged["task"]
@@ -281,44 +299,25 @@ def items(judged: dict) -> dict:
     }
 
 
-def without_reasoning(reply: str) -> str:
-    """What follows the last </think>. A block that never closes leaves nothing."""
-    answer = reply.rpartition("</think>")[2].strip()
-    return "" if "<think>" in answer else answer
+def results_of(judged: dict) -> dict:
+    besides = ("acc_task_avg", "acc_dimension_avg", "acc", "acc_no_vote")
+    return with_stderr(items(judged), besides)
 
 
 def process_results(doc: dict, results: list[str]) -> dict:
-    answers = [without_reasoning(result) for result in results]
-    return items(doc["labels"] | decide(doc, votes(doc, answers, read_letter)))
+    judged = judge_replies(doc, results, verdict)
+    theirs = items(by_authors(judged))["acc_task_avg"]
+    return results_of(judged) | {"acc_task_avg_authors": theirs}
 
 
-def counted(values: list) -> list:
-    """The items of the questions that count towards a metric."""
-    found = [value for value in values if value is not None]
-    if not found:
-        raise ValueError(NOTHING_TO_SCORE)
+def process_likelihoods(doc: dict, results: list[tuple]) -> dict:
+    found = results_of(judge_likelihoods(doc, results, verdict_per_character))
+    del found["acc_no_vote"]
     return found
 
 
-def mean(values: list[float | None]) -> float:
-    return fmean(counted(values))
-
-
-def accuracies(values: list) -> dict[str, float]:
-    """From items of [name, right], the accuracy under each name."""
-    by_name = defaultdict(list)
-    for name, right in counted(values):
-        by_name[name].append(right)
-    return {name: fmean(rights) for name, rights in by_name.items()}
-
-
-def task_average(values: list) -> float:
-    by_task = accuracies(values)
-    return fmean(mean([by_task.get(task)]) for task in TASKS.values())
-
-
-def dimension_average(values: list) -> float:
-    """The mean of the six dimensions, each the mean of its abilities."""
-    by_ability = accuracies(values)
-    dimensions = DIMENSIONS.values()
-    return fmean(mean([by_ability.get(name) for name in names]) for names in dimensions)
+# The aggregations that the YAML files name.
+mean = aggregations.mean
+stderr = aggregations.stderr
+task_average = aggregation(TASK_AVERAGE)
+dimension_average = aggregation(DIMENSION_AVERAGE)

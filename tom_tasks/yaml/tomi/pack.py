@@ -8,8 +8,7 @@ from typing import Any
 
 from tom_tasks.metrics.baselines import Baseline
 from tom_tasks.metrics.benchmark import Benchmark, Breakdown, exported_metrics
-from tom_tasks.metrics.likelihood import for_likelihood, verdict_per_character
-from tom_tasks.metrics.metric import MEAN
+from tom_tasks.metrics.likelihood import verdict_per_character
 from tom_tasks.metrics.question import (
     Document,
     Question,
@@ -20,11 +19,9 @@ from tom_tasks.metrics.question import (
     people_in_template,
     story_of,
 )
-from tom_tasks.metrics.readers.echo import without_echo, without_story
-from tom_tasks.metrics.readers.places import read_place
 from tom_tasks.metrics.reordering import relisted, with_options_moved
 from tom_tasks.metrics.roles import Roles, among, chosen_in
-from tom_tasks.metrics.scorer import Scorer, with_our_reading
+from tom_tasks.metrics.scorer import Scorer
 from tom_tasks.metrics.scoring import Scored
 from tom_tasks.metrics.statistics import Judgement
 from tom_tasks.utils.columns import text
@@ -59,8 +56,7 @@ def load(read: Read, original: bool = False, **metadata: Any) -> Splits:
 
 
 def load_for_likelihood(read: Read, **metadata: Any) -> Splits:
-    questions = questions_of(utils.make_docs(read(MENDED), original=False))
-    return as_splits([for_likelihood(question) for question in questions])
+    return as_splits(questions_of(utils.likelihood_docs(read(MENDED))))
 
 
 def questions_of(documents: list[Document]) -> list[Question]:
@@ -75,13 +71,6 @@ def questions_of(documents: list[Document]) -> list[Question]:
 def reordered(question: Question, places: int) -> Question | None:
     moved = with_options_moved(question, places)
     return relisted(moved, ", ".join(question["choices"]), ", ".join(moved["choices"]))
-
-
-def verdict(question: Question, answer: str) -> Judgement:
-    own_words = without_story(without_echo(answer, question["prompt"]), story_of(question))
-    ours = read_place(own_words, question["choices"], question["ask"])
-    corrected = {"right_corrected": ours == question["labels"]["corrected"]}
-    return with_our_reading(utils.judge(question, answer), ours) | corrected
 
 
 def roles(question: Question, judgement: Judgement) -> Roles:
@@ -109,13 +98,12 @@ def breakdowns(run: Scored) -> Iterator[Breakdown]:
     yield "by order", {f"acc_{order}": score for order, score in run.score_by("order", "acc").items()}
 
 
-METRICS = exported_metrics(FOLDER / "_authors_tomi_yaml")
 GENERATED = Scorer(
     "tomi",
     FOLDER / "tomi.yaml",
-    verdict,
+    utils.verdict,
     utils.items,
-    METRICS | {"acc_authors": MEAN},
+    exported_metrics(FOLDER / "_default_template_yaml"),
     headline="acc",
     roles=roles,
     main_metrics=("acc_tb", "acc_fb"),
@@ -124,10 +112,14 @@ ORIGINAL = replace(
     GENERATED,
     name="tomi_2019",
     task=FOLDER / "tomi_2019.yaml",
-    metrics=exported_metrics(FOLDER / "_authors_tomi_2019_yaml") | {"acc_authors": MEAN},
+    metrics=exported_metrics(FOLDER / "_2019_template_yaml"),
 )
 LIKELIHOOD = replace(
-    GENERATED, name="tomi_mc", task=FOLDER / "tomi_mc.yaml", verdict=verdict_per_character, metrics=METRICS
+    GENERATED,
+    name="tomi_mc",
+    task=FOLDER / "tomi_mc.yaml",
+    verdict=verdict_per_character,
+    metrics=exported_metrics(FOLDER / "_likelihood_template_yaml"),
 )
 BENCHMARK = Benchmark(
     "tomi",
@@ -155,6 +147,7 @@ BENCHMARK = Benchmark(
     ],
     breakdowns=breakdowns,
     questions_of=questions_of,
+    exported=("tomi", "tomi_2019", "tomi_mc"),
     licence="CC BY-NC 4.0",
     strata=("order", "belief", "gold"),
     reordered=reordered,

@@ -1,3 +1,3 @@
-include: [_authors_tomi_yaml, _pack_yaml]
+include: [_default_template_yaml, _pack_yaml]
 task: tomi
 tag: [tom_more]

@@ -1,4 +1,4 @@
-include: _pack_yaml
+include: [_likelihood_template_yaml, _pack_yaml]
 task: tomi_mc
 tag: [tom_more_likelihood]
 custom_dataset: !function tom_tasks.yaml.tomi.pack.load_for_likelihood

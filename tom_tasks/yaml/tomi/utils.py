@@ -1,16 +1,20 @@
 """ToMi (Le et al. 2019), prompted as in SimToM (Wilf et al. 2023)."""
 
-import hashlib
-import json
-import os
 import re
 import zipfile
-from collections import Counter, defaultdict
+from collections import Counter
 from pathlib import Path
-from statistics import fmean
 from typing import Any
 
-import datasets
+from tom_tasks.metrics.documents import Splits, as_splits, short_hash, story_of
+from tom_tasks.metrics.likelihood import for_likelihood, verdict_per_character
+from tom_tasks.metrics.readers.echo import without_echo, without_story
+from tom_tasks.metrics.readers.places import read_place
+from tom_tasks.metrics.stock import aggregations
+from tom_tasks.metrics.stock.aggregations import with_stderr
+from tom_tasks.metrics.stock.files import fetch, json_lines
+from tom_tasks.metrics.stock.judging import judge_likelihoods, judge_reply
+from tom_tasks.metrics.verdicts import by_authors, with_our_reading
 
 
 HOST = "https://raw.githubusercontent.com"
@@ -26,54 +30,30 @@ SHA256 = {
 }
 TYPE = re.compile(r"memory|reality|(first|second)_order_[01]_(no_)?tom")
 MOVE = re.compile(r"(\S+) moved the (.+) to the (.+)\.")
-NOTHING_TO_SCORE = (
-    "A metric cannot be computed, since no question counts towards it. "
-    "Raise --limit, or take the metric out of metric_list."
-)
 
 
-def load(original: bool = False, **metadata: Any) -> dict[str, datasets.Dataset]:
+def load(original: bool = False, data_dir: str | None = None, **_: Any) -> Splits:
+    return as_splits(make_docs(read_rows(original, data_dir), original))
+
+
+def load_for_likelihood(data_dir: str | None = None, **_: Any) -> Splits:
+    return as_splits(likelihood_docs(read_rows(False, data_dir)))
+
+
+def read_rows(original: bool, data_dir: str | None) -> list[dict]:
     if original:
-        rows = original_rows(lines_of(STORIES, metadata), lines_of(TRACE, metadata))
-    else:
-        rows = json_lines(fetch(MENDED, URLS[MENDED], SHA256[MENDED], metadata))
-    return shuffled(make_docs(rows, original))
+        return original_rows(lines_of(STORIES, data_dir), lines_of(TRACE, data_dir))
+    return json_lines(fetch(MENDED, URLS[MENDED], SHA256[MENDED], data_dir))
 
 
-def lines_of(name: str, metadata: dict) -> list[str]:
-    """Those of a file of the archive."""
-    path = fetch(name, URLS[ARCHIVE], SHA256[ARCHIVE], metadata)
-    if not zipfile.is_zipfile(path):
-        return path.read_text("utf-8").splitlines()
+def lines_of(name: str, data_dir: str | None) -> list[str]:
+    """Those of a file of the archive, which `data_dir` may hold unpacked."""
+    if data_dir and Path(data_dir, name).is_file():
+        return Path(data_dir, name).read_text("utf-8").splitlines()
+    path = fetch(ARCHIVE, URLS[ARCHIVE], SHA256[ARCHIVE], data_dir)
     with zipfile.ZipFile(path) as archive:
         member = f"{Path(ARCHIVE).stem}/{Path(name).name}"
         return archive.read(member).decode().splitlines()
-
-
-def fetch(name: str, url: str, sha256: str, metadata: dict) -> Path:
-    """The local copy that TOM_TASKS_DATA holds, or else the checked release."""
-    folder = metadata.get("tom_data") or os.getenv("TOM_TASKS_DATA")
-    if folder and Path(folder, name).is_file():
-        return Path(folder, name)
-    config = datasets.DownloadConfig(use_etag=False)  # the cache serves offline
-    path = Path(datasets.DownloadManager(download_config=config).download(url))
-    if hashlib.sha256(path.read_bytes()).hexdigest() != sha256:
-        raise ValueError(f"{path} is not the release. Delete it and run again.")
-    return path
-
-
-def json_lines(path: Path) -> list[dict]:
-    return [json.loads(line) for line in path.read_bytes().splitlines() if line.strip()]
-
-
-def shuffled(docs: list[dict]) -> dict[str, datasets.Dataset]:
-    """In a fixed random order of stories, so that --limit takes a fair sample."""
-    docs.sort(key=lambda doc: (digest(doc["story_id"]), digest(doc["question_id"])))
-    return {"test": datasets.Dataset.from_list(docs)}
-
-
-def digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:12]
 
 
 def make_docs(rows: list[dict], original: bool) -> list[dict]:
@@ -82,6 +62,10 @@ def make_docs(rows: list[dict], original: bool) -> list[dict]:
         make_doc(row, number, sizes[row["story"]], original)
         for number, row in enumerate(rows, 1)
     ]
+
+
+def likelihood_docs(rows: list[dict]) -> list[dict]:
+    return [for_likelihood(doc) for doc in make_docs(rows, original=False)]
 
 
 def original_rows(lines: list[str], trace: list[str]) -> list[dict]:
@@ -148,7 +132,7 @@ def make_doc(row: dict, number: int, story_size: int, original: bool) -> dict:
         corrected = places_in(story)[0]
     return {
         "question_id": f"tomi/2019/{number}" if original else f"tomi/{number}",
-        "story_id": digest(story),
+        "story_id": short_hash(story),
         "kind": "belief" if order else asked[0],
         "prompt": f"{story}\n{ask}\nChoose from the following:\n{', '.join(choices)}\n",
         "story": story,
@@ -177,6 +161,13 @@ def judge(doc: dict, answer: str) -> dict:
     }
 
 
+def verdict(doc: dict, answer: str) -> dict:
+    own_words = without_story(without_echo(answer, doc["prompt"]), story_of(doc))
+    ours = read_place(own_words, doc["choices"], doc["ask"])
+    corrected = {"right_corrected": ours == doc["labels"]["corrected"]}
+    return with_our_reading(judge(doc, answer), ours) | corrected
+
+
 def items(judged: dict) -> dict:
     """Each metric's item, or None where the question does not count."""
     order, belief, right = judged["order"], judged["belief"], float(judged["right"])
@@ -192,32 +183,20 @@ def items(judged: dict) -> dict:
     return found | {"acc": right}
 
 
-def without_reasoning(reply: str) -> str:
-    """What follows the last </think>. A block that never closes leaves nothing."""
-    answer = reply.rpartition("</think>")[2].strip()
-    return "" if "<think>" in answer else answer
+def results_of(judged: dict) -> dict:
+    return with_stderr(items(judged), besides=("acc", "acc_joint", "acc_corrected"))
 
 
 def process_results(doc: dict, results: list[str]) -> dict:
-    return items(doc | doc["labels"] | judge(doc, without_reasoning(results[0])))
+    judged = judge_reply(doc, results[0], verdict)
+    return results_of(judged) | {"acc_authors": items(by_authors(judged))["acc"]}
 
 
-def counted(values: list) -> list:
-    """The items of the questions that count towards a metric."""
-    found = [value for value in values if value is not None]
-    if not found:
-        raise ValueError(NOTHING_TO_SCORE)
-    return found
+def process_likelihoods(doc: dict, results: list[tuple]) -> dict:
+    return results_of(judge_likelihoods(doc, results, verdict_per_character))
 
 
-def mean(values: list[float | None]) -> float:
-    return fmean(counted(values))
-
-
-def set_share(values: list) -> float:
-    """The share of stories with every answer right. An item is [name, size, right]."""
-    sets = defaultdict(list)
-    for name, size, right in counted(values):
-        sets[name, size].append(right)
-    # If --limit splits a set, it is skipped.
-    return mean([all(got) for (_, size), got in sets.items() if len(got) == size])
+# The aggregations that the YAML files name.
+mean = aggregations.mean
+set_share = aggregations.set_share
+stderr = aggregations.stderr

@@ -1,0 +1,47 @@
+"""The draft of a pull request's description, made from the benchmarks' READMEs."""
+
+import re
+from collections.abc import Sequence
+
+from tom_tasks.export.folders import SHARED
+from tom_tasks.metrics.benchmark import Benchmark
+
+SECTIONS = ("Tasks", "Requirements", "Results", "Checklist")
+OPENING = """\
+<!-- Paste this file into the pull request, and do not commit it. First add the rows below to the table
+in lm_eval/tasks/README.md, and any extra under "Requirements" to pyproject.toml. -->
+
+# Add {names}
+
+This adds theory-of-mind tasks. `lm_eval/tasks/{shared}/` holds the rule-based readers of free-text replies and the other
+helpers that such tasks share, and its README says why the authors' own rules stand beside them. The data is loaded with
+`custom_dataset`, since each file is pinned, and its rows have to be turned into questions.
+
+The table in `lm_eval/tasks/README.md` gets these rows:
+
+```markdown
+{rows}
+```
+"""
+
+
+def draft(benchmarks: Sequence[Benchmark]) -> str:
+    readmes = {
+        benchmark.name: (benchmark.folder / "README.md").read_text("utf-8") for benchmark in benchmarks
+    }
+    rows = "\n".join(_row(name, readme) for name, readme in readmes.items())
+    parts = [OPENING.format(names=", ".join(readmes), shared=SHARED, rows=rows)]
+    for readme in readmes.values():
+        parts.append("#" + readme.partition("\n")[0] + "\n")
+        for heading in SECTIONS:
+            if section := re.search(rf"^#+ {heading}\n(.*?)(?=^##|\Z)", readme, re.MULTILINE | re.DOTALL):
+                parts.append(f"### {heading}\n\n{section[1].strip()}\n")
+    return "\n".join(parts)
+
+
+def _row(name: str, readme: str) -> str:
+    """A README opens with its title and a description, and has a line for its languages."""
+    _title, description, *_ = readme.split("\n\n")
+    languages = re.search(r"^Languages: (.+)\.$", readme, re.MULTILINE)
+    cells = [f"[{name}]({name}/README.md)", " ".join(description.split()), languages[1] if languages else ""]
+    return f"| {' | '.join(cells)} |"

@@ -1,0 +1,1 @@
+"""What the tasks need to run as plain lm-eval tasks."""
