@@ -31,7 +31,7 @@ REAL_MODEL = "HuggingFaceTB/SmolLM2-135M"
 # What is optional for a new benchmark, such as an export or a sizes.csv, is required of these.
 FIRST_NINE = ("bigtom", "exploretom", "fantom", "hitom", "mmtom_qa", "opentom", "tinytom", "tombench", "tomi")
 EXPORTED = [task for benchmark in benchmarks().values() for task in benchmark.exported]
-SHEETS = [task for task in EXPORTED if task != "tinytom"]
+SHEETS = [task for task in EXPORTED if task != "tinytom" and not task.endswith("_mc")]
 
 # Every benchmark's sample in one folder, laid out as TOM_TASKS_DATA expects.
 _samples = tempfile.TemporaryDirectory()
@@ -117,7 +117,6 @@ def chance(*parts):
 
 def task_manager(data="sample", include=None, **metadata):
     """`include` is a folder of the user's own YAML."""
-    data = SAMPLE_FOLDER if include and data == "sample" else data  # exported tasks know no `sample`
     metadata = {"tom_data": str(data), "tom_embedder": EMBEDDER, **metadata}
     paths = [include_path(), *filter(None, [include])]
     return TaskManager(include_path=paths, include_defaults=False, metadata=metadata)

@@ -8,7 +8,7 @@ from tests.support import EMBEDDER, real_data
 from tom_tasks.metrics.options import PUBLISHED_EMBEDDER
 from tom_tasks.metrics.readers.beliefs import read_belief
 from tom_tasks.yaml.fantom import beliefs
-from tom_tasks.yaml.fantom.pack import sides
+from tom_tasks.yaml.fantom.utils import sides
 
 OWN_BELIEF = "What does Ida believe about the boat that Max built?"
 NESTED_BELIEF = "What does Max think that Ida believes about his boat?"

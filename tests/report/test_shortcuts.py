@@ -11,7 +11,7 @@ from tom_tasks.report.tables.task_tables import scored_rows
 from tom_tasks.report.writers.table import NO_BETTER
 from tom_tasks.runs.loading import load_runs
 from tom_tasks.yaml.exploretom import baselines
-from tom_tasks.yaml.fantom.beliefs import CONSTANT_SENTENCE
+from tom_tasks.yaml.fantom.embedding import CONSTANT_SENTENCE
 
 RULES = {
     "True state": baselines.true_state,

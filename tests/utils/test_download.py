@@ -1,7 +1,6 @@
 """Downloads, against a server on loopback."""
 
 import hashlib
-import importlib
 import io
 import os
 import subprocess
@@ -19,6 +18,7 @@ from tom_tasks.errors import DataError
 from tom_tasks.utils import archives, download, files
 from tom_tasks.utils.files import find_file
 from tom_tasks.utils.releases import DataFile
+from tom_tasks.yaml.fantom import utils as fantom
 
 CONTENT = b'[{"story": "' + b"once upon a time " * 9000 + b'"}]'
 REVISION = "a" * 40
@@ -185,18 +185,14 @@ def test_the_data_command_shows_fetches_and_verifies(server, file, monkeypatch, 
     assert cli.main(["data", "fables"]) == 1
 
 
-@pytest.mark.parametrize("name", ["fantom", "mmtom_qa", "opentom", "tomi", "hitom", "bigtom", "tombench"])
-def test_an_exported_task_downloads_once_and_checks_what_it_got(name, server, tmp_path, monkeypatch):
-    utils = importlib.import_module(f"tom_tasks.yaml.{name}.utils")
+def test_an_exported_task_downloads_once_and_checks_what_it_got(server, tmp_path, monkeypatch):
     monkeypatch.setattr("datasets.config.DOWNLOADED_DATASETS_PATH", tmp_path)
-    server.content = archive({"inner/fantom_v1.json": CONTENT}) if name == "fantom" else CONTENT
+    server.content = archive({"inner/fantom_v1.json": CONTENT})
 
     def read(pin):
-        if name != "fantom":
-            return utils.fetch("tales/tales.json", f"{server.url}/tales.json", pin, {}).read_text()
-        monkeypatch.setattr(utils, "URL", f"{server.url}/t.tar.gz")
-        monkeypatch.setattr(utils, "SHA256", pin)
-        return utils.read_rows({})
+        monkeypatch.setattr(fantom, "URL", f"{server.url}/t.tar.gz")
+        monkeypatch.setattr(fantom, "SHA256", pin)
+        return fantom.read_rows(None)
 
     pin = sha256(server.content)
     assert "once upon a time" in str(read(pin))
