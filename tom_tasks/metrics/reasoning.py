@@ -64,12 +64,10 @@ WAYS_TO_ANSWER = {
     "<|message_model|>": "<|content_text|>",  # Inkling
 }
 
-UNMARKED_OPENING = (
-    "thought\n"  # Gemma 4, with its special tokens dropped: nothing shows where it ends
-)
-MAX_LEAD_IN = (
-    200  # characters; more than this before a block is an answer in its own right
-)
+# Gemma 4, with its special tokens dropped: nothing shows where it ends.
+UNMARKED_OPENING = "thought\n"
+# In characters. More than this before a block is an answer in its own right.
+MAX_LEAD_IN = 200
 MIN_BARE_CLOSERS = 0.05  # of a run's replies; fewer may be a model's slips
 
 

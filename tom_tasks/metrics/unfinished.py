@@ -72,9 +72,8 @@ CONCLUDES = re.compile(
     re.IGNORECASE,
 )
 
-Read = Callable[
-    [str], object
-]  # returns the answer that a text gives, or something false if it gives none
+# It returns the answer that a text gives, or something false if it gives none.
+Read = Callable[[str], object]
 
 
 def breaks_off_unanswered(reply: str, read: Read, was_cut_off: bool = False) -> bool:
