@@ -8,7 +8,8 @@ from transformers import AutoTokenizer, GPT2Config, GPT2LMHeadModel
 from tests.harness.test_reasoning import opening
 from tests.support import evaluate
 from tom_tasks.backends.hf_prefix import model as hf_prefix
-from tom_tasks.metrics.reasoning import opens_block, shows_opened_block, with_block_shown, without_reasoning
+from tom_tasks.metrics.open_blocks import opens_block
+from tom_tasks.metrics.reasoning import shows_opened_block, with_block_shown, without_reasoning
 
 # What comes before the reasoning, between it and the answer, and after the answer; and the special tokens.
 FORMS = {

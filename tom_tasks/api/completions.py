@@ -8,8 +8,9 @@ from typing import Any
 from tom_tasks.api.policy import Policy, policy_of_trainer
 from tom_tasks.errors import TomTasksError
 from tom_tasks.metrics.helper_models import load_helper_model
+from tom_tasks.metrics.open_blocks import opens_block
 from tom_tasks.metrics.options import Options
-from tom_tasks.metrics.reasoning import closes_block, inside_block, opens_block
+from tom_tasks.metrics.reasoning import closes_block, inside_block
 from tom_tasks.metrics.replies import CutOff
 from tom_tasks.replay.reply_files import as_reply
 

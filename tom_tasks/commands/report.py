@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from tom_tasks.errors import TomTasksError, unknown_name
-from tom_tasks.metrics.metric import TOM_SCORE
 from tom_tasks.metrics.options import READINGS, ROBUST
+from tom_tasks.metrics.tom_score import TOM_SCORE
 from tom_tasks.report.groups import groups_among
 from tom_tasks.report.tables.entries import Entry, entries_of
 from tom_tasks.report.tables.group_tables import group_tables

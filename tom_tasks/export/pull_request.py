@@ -8,9 +8,11 @@ from tom_tasks.metrics.benchmark import Benchmark
 
 SECTIONS = ("Tasks", "Requirements", "Results", "Checklist")
 OPENING = """\
-<!-- Paste this file into the pull request, and do not commit it. First add the rows below to the table
-in lm_eval/tasks/README.md, and any extra under "Requirements" to pyproject.toml. If "Results" says that
-its figures are not from the release, run its command, and put yours here and in the README. -->
+<!-- Paste this file into the pull request, and do not commit it. Before you open that:
+1. Export straight into lm_eval/tasks. Anywhere else, each utils.py gets a few lines that only --include_path needs.
+2. Add the rows below to the table in lm_eval/tasks/README.md, and any extra under "Requirements" to pyproject.toml.
+3. If "Results" says that its figures are not from the release, run its command, and put yours here and in the README.
+-->
 
 # Add {names}
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import lm_eval
 
-from tom_tasks.metrics.metric import TOM_SCORE
+from tom_tasks.metrics.tom_score import TOM_SCORE
 from tom_tasks.runs.closing_summary import Group, closing_summary
 from tom_tasks.runs.conclusion import under_filter
 from tom_tasks.runs.run import Run

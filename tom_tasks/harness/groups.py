@@ -5,7 +5,7 @@ from typing import Any
 
 from tom_tasks.harness.internals import Group
 from tom_tasks.harness.task import TomTask
-from tom_tasks.metrics.metric import TOM_SCORE
+from tom_tasks.metrics.tom_score import TOM_SCORE
 
 
 def members_of_ours(group: Group) -> list[TomTask]:

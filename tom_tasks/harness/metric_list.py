@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from tom_tasks.harness.internals import BYPASS
-from tom_tasks.metrics.metric import MEAN, TOM_SCORE, Metric
+from tom_tasks.metrics.metric import MEAN, Metric
 from tom_tasks.metrics.scorer import Scorer
+from tom_tasks.metrics.tom_score import TOM_SCORE
 
 Entry = dict[str, Any]
 

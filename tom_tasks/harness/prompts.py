@@ -8,8 +8,8 @@ from tom_tasks.errors import TomTasksError
 from tom_tasks.harness.task import TomTask
 from tom_tasks.harness.yaml_keys import refusal
 from tom_tasks.metrics.generation import is_sampled
+from tom_tasks.metrics.open_blocks import with_block_closed
 from tom_tasks.metrics.question import Question, distinct_orders, request_parts
-from tom_tasks.metrics.reasoning import with_block_closed
 from tom_tasks.models.backend import Backend, Messages
 from tom_tasks.runs import departures
 

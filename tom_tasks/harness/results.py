@@ -11,10 +11,9 @@ from tom_tasks.harness import internals
 from tom_tasks.harness.sitting import JUDGEMENT, Outcome, Sitting
 from tom_tasks.harness.task import TomTask
 from tom_tasks.metrics.diagnosis import MOST_LEFT_OUT, bad_replies, cut_off_count, warn_of_faults
-from tom_tasks.metrics.metric import TOM_SCORE
 from tom_tasks.metrics.roles import roles_in
 from tom_tasks.metrics.statistics import Judgement, estimates
-from tom_tasks.metrics.tom_score import SHARE_KNOWN
+from tom_tasks.metrics.tom_score import SHARE_KNOWN, TOM_SCORE
 from tom_tasks.models.soundness import commonest_failure, fault_in_models
 from tom_tasks.runs.departures import as_sent
 from tom_tasks.runs.run import Run

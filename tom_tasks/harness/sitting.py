@@ -13,12 +13,12 @@ from tom_tasks.harness.dealing import ranks_of
 from tom_tasks.harness.helper_runner import HelperRunner
 from tom_tasks.harness.internals import BYPASS
 from tom_tasks.harness.prompts import Prompter
-from tom_tasks.metrics.metric import TOM_SCORE
 from tom_tasks.metrics.question import Question
 from tom_tasks.metrics.replies import Reply, Response, response_of
 from tom_tasks.metrics.scorer import identify
 from tom_tasks.metrics.scoring import score
 from tom_tasks.metrics.statistics import Judgement
+from tom_tasks.metrics.tom_score import TOM_SCORE
 from tom_tasks.metrics.usage import Usage, reported_usage
 from tom_tasks.models.client import UNSENT, Client
 from tom_tasks.utils.hashes import fingerprint

@@ -18,12 +18,13 @@ from tom_tasks.harness.demos import with_demos
 from tom_tasks.harness.questions import Selection, select
 from tom_tasks.harness.vote_filter import with_our_vote
 from tom_tasks.metrics.generation import DEFAULT_BUDGET, Generation, budget_in, under_one_name
-from tom_tasks.metrics.metric import MEAN, TOM_SCORE, Metric
+from tom_tasks.metrics.metric import MEAN, Metric
 from tom_tasks.metrics.options import read_options
 from tom_tasks.metrics.question import Question, request_parts
 from tom_tasks.metrics.request import Terms
 from tom_tasks.metrics.scorer import Scorer
 from tom_tasks.metrics.scoring import Rules
+from tom_tasks.metrics.tom_score import TOM_SCORE
 from tom_tasks.runs import departures
 from tom_tasks.runs.settings import REWORDED
 from tom_tasks.utils.hashes import fingerprint

@@ -7,11 +7,12 @@ from statistics import fmean
 
 from tom_tasks.metrics.baselines import MAJORITY, RANDOM, Baseline, judgement_of, majority_options
 from tom_tasks.metrics.benchmark import Benchmark
-from tom_tasks.metrics.metric import TOM_SCORE, Metric
+from tom_tasks.metrics.metric import Metric
 from tom_tasks.metrics.question import Question
 from tom_tasks.metrics.scorer import Scorer
 from tom_tasks.metrics.scoring import Rules
 from tom_tasks.metrics.statistics import Items, Judgement, estimate
+from tom_tasks.metrics.tom_score import TOM_SCORE
 
 # A round gives every one of up to four options equally often, so that accuracies come out exact.
 ROUND = 12

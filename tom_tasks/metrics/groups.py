@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tom_tasks.metrics.metric import TOM_SCORE, Metric
+from tom_tasks.metrics.metric import Metric
 from tom_tasks.metrics.statistics import (
     RESAMPLES,
     Difference,
@@ -19,7 +19,7 @@ from tom_tasks.metrics.statistics import (
     paired_difference_of_means,
     tallies,
 )
-from tom_tasks.metrics.tom_score import SHARE_KNOWN, ShareKnown
+from tom_tasks.metrics.tom_score import SHARE_KNOWN, TOM_SCORE, ShareKnown
 
 
 class Member(NamedTuple):

@@ -10,16 +10,13 @@ from typing import Any, ClassVar
 import numpy as np
 
 
-TOM_SCORE = "tom_score"
-
-
 @dataclass(frozen=True, kw_only=True)
 class Metric(ABC):
-    """Error bars and paired tests only have to add up the counts of stories, so they work for any metric."""
+    """Its counts add up, so the stories can be resampled or compared for any metric."""
 
     higher_is_better: bool = True
     has_baseline: bool = True  # false where a guesser's score would mean nothing
-    # If it is a headline, tom_questions keeps each `group` of questions whole.
+    # Whether a subset must keep each `group` of questions whole.
     needs_whole_groups: bool = False
     # Whether its score of the expected items is its expected score. That holds for sums and products.
     is_linear: ClassVar[bool] = False
@@ -75,7 +72,6 @@ class SetShare(Metric):
 
 MEAN = Mean()
 SET_SHARE = SetShare()
-FAULT_RATE = Mean(higher_is_better=False, has_baseline=False)
 
 
 def ratio(numerators: np.ndarray, denominators: np.ndarray) -> np.ndarray:

@@ -52,24 +52,6 @@ ANSWER_ENDS = (
 ANSWER_START = re.compile("^(?:" + "|".join(map(re.escape, ANSWER_STARTS)) + ")")
 ANSWER_END = re.compile("|".join(map(re.escape, ANSWER_ENDS)))
 
-# How a prompt ends -> what must follow before an answer can. The first that fits is taken.
-WAYS_TO_ANSWER = {
-    # In a block whose closing marker stands on no line of its own, or is not all that ends it.
-    "<|channel>thought\n": "<channel|>",
-    "<|channel|>analysis<|message|>": "<|end|><|start|>assistant<|channel|>final<|message|>",
-    "<|START_THINKING|>": "<|END_THINKING|><|START_RESPONSE|>",
-    "<|open|>think<|sep|>": "<|close|>think<|sep|><|open|>response<|sep|>",
-    "to=self<|message|>": "<|eom|><|start|>assistant to=user<|message|>",
-    "<|content_thinking|>": "<|end_message|><|message_model|><|content_text|>",
-    # After a block that the template closed.
-    "<|END_THINKING|>": "<|START_RESPONSE|>",
-    "<|close|>think<|sep|>": "<|open|>response<|sep|>",
-    # In a header that leaves the model to choose between reasoning and answering.
-    "<|eot|><|start|>assistant": " to=user<|message|>",  # Muse
-    "<|start|>assistant": "<|channel|>final<|message|>",  # gpt-oss
-    "<|message_model|>": "<|content_text|>",  # Inkling
-}
-
 # Gemma 4, with its special tokens dropped: nothing shows where it ends.
 UNMARKED_OPENING = "thought\n"
 # In characters. More than this before a block is an answer in its own right.
@@ -101,23 +83,6 @@ def answer_in(reply: str) -> str:
 
 def _unwrapped(answer: str) -> str:
     return ANSWER_END.split(ANSWER_START.sub("", answer))[0].strip()
-
-
-def opens_block(prompt: str) -> bool:
-    return prompt[-100:].rstrip().endswith(OPENERS)
-
-
-def with_block_closed(prompt: str) -> str:
-    """The prompt up to where the answer begins, as a chat template writes it when reasoning is off."""
-    for ending, way_to_answer in WAYS_TO_ANSWER.items():
-        if prompt.endswith(ending):
-            return prompt + way_to_answer
-    opener = next(
-        (opener for opener in OPENERS if prompt.rstrip().endswith(opener)), None
-    )
-    if opener is None:
-        return prompt
-    return prompt + WAYS_TO_ANSWER.get(opener, f"\n{CLOSER_OF[opener]}\n\n")
 
 
 def closes_block(reply: str) -> bool:

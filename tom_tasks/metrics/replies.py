@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
+from tom_tasks.metrics.open_blocks import opens_block
 from tom_tasks.metrics.question import Question
-from tom_tasks.metrics.reasoning import answer_in, opens_block, with_block_shown, without_reasoning
+from tom_tasks.metrics.reasoning import answer_in, with_block_shown, without_reasoning
 
 # A question's reply; its replies, if it is asked in several orders; or its options' log-likelihoods.
 Response = str | tuple[str | None, ...] | list[float]

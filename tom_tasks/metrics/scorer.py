@@ -9,18 +9,20 @@ from typing import Any
 
 from tom_tasks.metrics.definitions import Definition, read_definition
 from tom_tasks.metrics.helper_models import HelperModel
-from tom_tasks.metrics.metric import FAULT_RATE, TOM_SCORE, Mean, Metric
+from tom_tasks.metrics.metric import Mean, Metric
 from tom_tasks.metrics.options import AUTHORS, ROBUST
 from tom_tasks.metrics.question import Question
 from tom_tasks.metrics.reasoning import THINK
 from tom_tasks.metrics.replies import CutOff, Finished, Response, answer_text, ends_of, reply_state
 from tom_tasks.metrics.roles import NO_ROLE, Roles, by_position, roles_in
 from tom_tasks.metrics.statistics import Items, Judgement
-from tom_tasks.metrics.tom_score import SHARE_KNOWN
+from tom_tasks.metrics.tom_score import SHARE_KNOWN, TOM_SCORE
 from tom_tasks.metrics.unfinished import breaks_off_unanswered
 from tom_tasks.metrics.verdicts import BY_AUTHORS, as_read, authors_fields, by_authors, with_our_reading
 
 __all__ = ["Scorer", "as_read", "with_our_reading"]  # what a benchmark imports from here
+
+FAULT_RATE = Mean(higher_is_better=False, has_baseline=False)
 
 
 @dataclass(frozen=True)

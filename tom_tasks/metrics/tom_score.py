@@ -9,6 +9,8 @@ import numpy as np
 from tom_tasks.metrics.metric import Metric, ratio
 from tom_tasks.metrics.roles import Roles
 
+TOM_SCORE = "tom_score"
+
 
 @dataclass(frozen=True, kw_only=True)
 class ShareKnown(Metric):

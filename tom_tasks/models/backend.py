@@ -16,8 +16,9 @@ from tom_tasks.errors import TomTasksError
 from tom_tasks.metrics.generation import DEFAULT_BUDGET, NO_STOP, REASONING_BUDGET, Generation, budget_in
 from tom_tasks.metrics.helper_models import Role, load_helper_model
 from tom_tasks.metrics.model_arguments import WEIGHTS_KEYS, identity_of
+from tom_tasks.metrics.open_blocks import opens_block
 from tom_tasks.metrics.options import Checkpoint, Options
-from tom_tasks.metrics.reasoning import END_THINK, FORMS, opens_block
+from tom_tasks.metrics.reasoning import END_THINK, FORMS
 from tom_tasks.metrics.request import Request, Terms
 from tom_tasks.utils.hashes import digest
 from tom_tasks.utils.patching import replaced

@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable, Sequence
 from itertools import groupby
 
-from tom_tasks.metrics.reasoning import ANSWER_ENDS, ANSWER_STARTS, FORMS, OPENERS, WAYS_TO_ANSWER
+from tom_tasks.metrics.open_blocks import WAYS_TO_ANSWER
+from tom_tasks.metrics.reasoning import ANSWER_ENDS, ANSWER_STARTS, FORMS, OPENERS
 
 _MARKERS = {*FORMS, *OPENERS, *ANSWER_STARTS, *ANSWER_ENDS, *WAYS_TO_ANSWER.values()}
 # Longest first, since one may begin with another.

@@ -3,7 +3,8 @@
 from typing import Any
 
 from tom_tasks.errors import TomTasksError
-from tom_tasks.metrics.reasoning import FORMS, opens_block
+from tom_tasks.metrics.open_blocks import opens_block
+from tom_tasks.metrics.reasoning import FORMS
 from tom_tasks.models.backend import Backend
 from tom_tasks.utils.hashes import fingerprint
 from tom_tasks.utils.patching import replaced

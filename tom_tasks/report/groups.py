@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tom_tasks.metrics.groups import Member, group_estimate
-from tom_tasks.metrics.metric import TOM_SCORE
+from tom_tasks.metrics.tom_score import TOM_SCORE
 from tom_tasks.report.marks import damage_of, flags_of_seeds
 from tom_tasks.report.writers.table import Cell, floor_mark
 from tom_tasks.runs.run import Run

@@ -5,9 +5,9 @@ from itertools import chain
 
 from tom_tasks.metrics.diagnosis import percent
 from tom_tasks.metrics.groups import Member, group_estimate
-from tom_tasks.metrics.metric import TOM_SCORE
 from tom_tasks.metrics.options import ROBUST
 from tom_tasks.metrics.statistics import Estimate
+from tom_tasks.metrics.tom_score import TOM_SCORE
 from tom_tasks.runs.conclusion import Conclusion
 from tom_tasks.runs.run import Run
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from tom_tasks.metrics.baseline_scores import headline_floor
-from tom_tasks.metrics.metric import TOM_SCORE
 from tom_tasks.metrics.options import PUBLISHED_EMBEDDER
 from tom_tasks.metrics.statistics import Estimate, by_story, estimate, fitted, tallies
+from tom_tasks.metrics.tom_score import TOM_SCORE
 from tom_tasks.runs.run import Run
 from tom_tasks.runs.settings import REWORDED
 

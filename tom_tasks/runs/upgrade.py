@@ -14,11 +14,11 @@ from typing import Any
 from tom_tasks import include_path
 from tom_tasks.metrics.benchmark import Benchmark
 from tom_tasks.metrics.definitions import read_definition
-from tom_tasks.metrics.metric import TOM_SCORE
 from tom_tasks.metrics.model_arguments import arguments_among, identity_of
 from tom_tasks.metrics.options import Options
 from tom_tasks.metrics.question import Question, story_of
 from tom_tasks.metrics.scorer import Scorer
+from tom_tasks.metrics.tom_score import TOM_SCORE
 from tom_tasks.registry import OURS, benchmarks
 from tom_tasks.runs import departures
 from tom_tasks.runs.departures import Config

@@ -11,8 +11,8 @@ from tom_tasks.explore.search.folder import Folder
 from tom_tasks.explore.stories.rows import Row, story_rows
 from tom_tasks.explore.stories.trials import Quiz
 from tom_tasks.metrics.generation import budget_in, under_one_name
+from tom_tasks.metrics.open_blocks import with_block_closed
 from tom_tasks.metrics.question import Question
-from tom_tasks.metrics.reasoning import with_block_closed
 from tom_tasks.metrics.replies import response_of
 from tom_tasks.metrics.request import Request, Terms
 from tom_tasks.metrics.scoring import Rules, score

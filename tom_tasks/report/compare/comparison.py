@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from tom_tasks.errors import TomTasksError
 from tom_tasks.metrics.groups import Member, group_difference
-from tom_tasks.metrics.metric import TOM_SCORE
 from tom_tasks.metrics.question import story_of
 from tom_tasks.metrics.statistics import RESAMPLES, Difference, Items, paired_difference_of_means
+from tom_tasks.metrics.tom_score import TOM_SCORE
 from tom_tasks.report.groups import GroupRun
 from tom_tasks.runs.run import Run
 from tom_tasks.runs.seeds import group_seeds

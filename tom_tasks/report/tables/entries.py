@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean, stdev
 
-from tom_tasks.metrics.metric import TOM_SCORE
+from tom_tasks.metrics.tom_score import TOM_SCORE
 from tom_tasks.report.groups import GroupRun, flags_of_group, seeds_of_group
 from tom_tasks.report.marks import flags_of_seeds
 from tom_tasks.report.tables.task_tables import scored_rows, with_best

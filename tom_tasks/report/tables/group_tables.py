@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from tom_tasks.metrics.baselines import RANDOM
-from tom_tasks.metrics.metric import TOM_SCORE
+from tom_tasks.metrics.tom_score import TOM_SCORE
 from tom_tasks.report.groups import GroupRun, flags_of_group, note_on
 from tom_tasks.report.tables.task_tables import model_row, notes_on, with_best
 from tom_tasks.report.writers.table import Cell, Row, Table

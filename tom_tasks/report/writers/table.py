@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from tom_tasks.metrics.metric import TOM_SCORE
+from tom_tasks.metrics.tom_score import TOM_SCORE
 
 SUMMARY = "summary"  # stands for the task, in a table of several
 AUDIT = "audit"  # the title of an audit's table

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from tom_tasks.metrics.benchmark import Benchmark, Breakdown
-from tom_tasks.metrics.metric import FAULT_RATE, Metric
+from tom_tasks.metrics.metric import Metric
 from tom_tasks.metrics.options import AUTHORS
 from tom_tasks.metrics.question import Document, Question, Read, Splits, as_question, as_splits
 from tom_tasks.metrics.roles import Roles, among
-from tom_tasks.metrics.scorer import Scorer
+from tom_tasks.metrics.scorer import FAULT_RATE, Scorer
 from tom_tasks.metrics.scoring import Scored
 from tom_tasks.metrics.statistics import Items, Judgement
 from tom_tasks.utils.columns import text
