@@ -1,4 +1,7 @@
-"""Gives a CPU's float32 products to oneDNN. torch gives them to MKL, which is half as fast on AMD's processors."""
+"""Gives a CPU's float32 products to oneDNN.
+
+torch gives them to MKL, which is half as fast on AMD's processors with AVX-512, and about as fast on those without.
+"""
 
 import platform
 from functools import partial
