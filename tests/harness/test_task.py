@@ -110,7 +110,7 @@ def test_our_part_of_a_logged_sample_is_under_2_kb():
 def test_the_signature_names_version_data_embedder_and_pack(caplog):
     signature = evaluate("fantom_short")["configs"]["fantom_short"]["metadata"]["signature"]
     assert re.fullmatch(
-        r"task:fantom_short\|version:5.0\|data:[0-9a-f]{12}\(sample,NOT-THE-RELEASE\)\|method:direct"
+        r"task:fantom_short\|version:6.0\|data:[0-9a-f]{12}\(sample,NOT-THE-RELEASE\)\|method:direct"
         rf"\|embedder:{EMBEDDER}\|tom-tasks:{__version__}\|prompts:[0-9a-f]{{8}}",
         signature,
     )

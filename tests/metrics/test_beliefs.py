@@ -1,5 +1,7 @@
 """FANToM's free-text beliefs. The replies are model-written, for these tests."""
 
+from pathlib import Path
+
 import pytest
 
 import tom_tasks
@@ -71,10 +73,14 @@ def test_only_the_belief_is_kept_for_the_embedder():
     ("reply", "margin", "is_right"),
     [
         ("Ida thinks that Max made a canoe.", -0.1, True),
-        ("Ida thinks that Max made a kayak.", 0.1, True),
-        ("Ida thinks that Max made a submarine.", -0.1, False),
+        ("Ida thinks that the boat is a kayak.", 0.1, True),
+        ("Ida thinks that Max built a submarine.", -0.1, False),
         ("Ida does not know that it is a canoe.", 0.1, False),
         ("Lorem ipsum.", -0.1, False),
+        ("Lorem ipsum.", 0.1, False),
+        ("Ida believes that the moon is cheese.", 0.1, False),
+        ("Ida believes that Max also thinks that they will know about it.", 0.1, False),
+        ("Canoeing.", 0.1, True),
     ],
 )
 def test_a_belief_must_have_the_right_content_too(reply, margin, is_right):
@@ -128,6 +134,22 @@ def test_stating_only_the_fact_never_passes_for_being_unaware():
     unaware = [question for question in asked if beliefs.stances(question)[question["gold"]] == "unaware"]
     assert len(unaware) > 150
     assert [q["question_id"] for q in unaware if beliefs.is_right(q, facts[q["group"]], margin=1.0)] == []
+
+
+def test_a_belief_about_another_matter_is_wrong_whatever_the_embedder_says():
+    task = tom_tasks.load("fantom_short", data=real_data("fantom_short"), embedder=EMBEDDER)
+    asked = filter(beliefs.is_free_text_belief, task.questions)
+    held = [question for question in asked if beliefs.stances(question)[question["gold"]] == "believes"]
+    half = len(held) // 2  # so far on, the conversation is another
+    others = held[half:] + held[:half]
+    passed = sum(
+        beliefs.is_right(question, other["target"].replace(other["person"], question["person"]), margin=1.0)
+        for question, other in zip(held, others, strict=True)
+    )
+    assert f"{passed} of {len(held)}" == "9 of 109"
+    assert "9 of 109" in Path("docs/scoring.md").read_text()
+    for question in held:
+        assert not beliefs.is_right(question, f"{question['person']} believes that the moon is green.", 1.0)
 
 
 def test_half_a_character_in_a_belief_does_not_stop_the_embedder():

@@ -39,6 +39,14 @@ def test_fantoms_control_change_stands_beside_the_gain(tmp_path, compare):
     assert (cells[4], cells[7]) == ("+100.0 [+47.3, +100.0]", "+100.0 [+36.8, +100.0]")
 
 
+def test_a_run_whose_beliefs_were_judged_by_the_earlier_rule_pairs_with_a_new_one(tmp_path, compare):
+    for side in "ab":
+        log_run(tmp_path / side, "fantom_short")
+    results = next((tmp_path / "b").rglob("results_*"))
+    results.write_text(results.read_text().replace('"version": "6.0"', '"version": "5.0"'))
+    assert "all_star" in compare()
+
+
 def test_other_data_versions_and_embedders_are_refused_by_name(tmp_path, compare):
     shutil.copytree(SAMPLE_FOLDER, tmp_path / "data")
     with (tmp_path / "data/fantom/fantom_v1.json").open("a") as file:
@@ -47,10 +55,10 @@ def test_other_data_versions_and_embedders_are_refused_by_name(tmp_path, compare
     other = {"tom_embedder": str(tmp_path / "no/such")}
     log_run(tmp_path / "b", "fantom_short", data=tmp_path / "data", metadata=other)
     results = next((tmp_path / "b").rglob("results_*"))
-    results.write_text(results.read_text().replace('"version": "5.0"', '"version": "7.0"'))
+    results.write_text(results.read_text().replace('"version": "6.0"', '"version": "7.0"'))
     message = compare(status=1)
     assert all(
-        part in message for part in ("in data (", "version (5.0 against 7.0)", "MiniLM-L6-v2 against None")
+        part in message for part in ("in data (", "version (6.0 against 7.0)", "MiniLM-L6-v2 against None")
     )
 
 

@@ -28,6 +28,8 @@ from tom_tasks.yaml.tombench.pack import real_stories
 
 # At version 1.0, their generative tasks had other stop strings, and BIP-ALM other requests.
 FIRST_BENCHMARKS = ("fantom", "opentom", "mmtom_qa", "exploretom")
+# Versions of format 6 that sent today's requests.
+ONLY_READ_OTHERWISE = {("fantom", "5.0")}
 
 Results = dict[str, Any]
 Record = dict[str, Any]
@@ -158,7 +160,7 @@ def has_todays_stories(setup: Setup) -> bool:
 
 
 def has_todays_requests(setup: Setup, scorer: Scorer) -> bool:
-    if setup.version == scorer.version:
+    if setup.version == scorer.version or (scorer.name, setup.version) in ONLY_READ_OTHERWISE:
         return True
     is_of_the_first = setup.version == "1.0" and scorer.name.startswith(FIRST_BENCHMARKS)
     is_ours = any(scorer in benchmark.scorers for benchmark in OURS)

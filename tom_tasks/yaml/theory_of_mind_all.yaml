@@ -3,4 +3,4 @@ task: [fantom_short, opentom, mmtom_qa, tomi, hitom, bigtom, tombench]
 aggregate_metric_list:
   - {metric: tom_score, aggregation: mean, weight_by_size: false}
 metadata:
-  version: 3.0
+  version: 4.0

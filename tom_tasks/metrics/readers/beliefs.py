@@ -126,16 +126,6 @@ def read_belief(text: str, person: str, question: str) -> Belief:
     return read_answer(text, read, question)
 
 
-def shares_a_detail(said: str, reference: str, given: str) -> bool:
-    """Whether `said` has a word of the reference that the `given` text does not supply."""
-    details = _stems(reference) - _stems(given)
-    return not details or bool(details & _stems(said))
-
-
-def _stems(text: str) -> set[str]:
-    return {word[:5] for word in re.findall(r"\w{4,}|\d+", text.lower())}
-
-
 def _sentences(text: str) -> list[str]:
     """A list belongs to the sentence that introduces it."""
     sentences: list[str] = []
@@ -159,16 +149,16 @@ def _opens_with_bare_answer(text: str, question: str) -> bool:
         1 < len(words) <= MAX_BARE_WORDS
         and words[-1] == "."
         and not any(cue.search(opening) for cue in (NO_CONTENT, LEFT_OUT, UNTOLD))
-        and _names_in(question).isdisjoint(words)
+        and names_in(question).isdisjoint(words)
     )
 
 
-def _names_in(question: str) -> set[str]:
+def names_in(question: str) -> set[str]:
     return {name.lower() for name in re.findall(r"(?<= )[A-Z]\w+", question)}
 
 
 def _claims(text: str, person: str, question: str) -> Iterator[Claim]:
-    named = _names_in(question)
+    named = names_in(question)
     is_nested = len(MIND.findall(question)) > 1
     others = frozenset(named - {person} if is_nested else ())
     is_person_in_view = True  # so that `she` is the person who was asked about

@@ -5,18 +5,15 @@ stance decides. An embedder cannot, since a reply that states the fact is neares
 reference that holds it.
 """
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
 from tom_tasks.metrics.documents import story_of
-from tom_tasks.metrics.readers.beliefs import (
-    Belief,
-    Stance,
-    read_belief,
-    shares_a_detail,
-)
+from tom_tasks.metrics.readers.beliefs import Belief, Stance, names_in, read_belief
 from tom_tasks.metrics.readers.echo import without_story
 from tom_tasks.metrics.readers.free_text import gives_an_answer
+from tom_tasks.metrics.readers.topics import is_on_topic, shares_a_detail
 from tom_tasks.metrics.reasoning import answer_in
 from tom_tasks.yaml.fantom import authors
 
@@ -48,18 +45,36 @@ def is_right(question: dict, answer: str, margin: float) -> bool:
     said = _belief_in(question, own_words)
     if (verdict := _by_stance(question, said)) is not None:
         return verdict
-    # Believing something is not enough: it must be the right thing.
-    if said.stance is None or len(set(stances(question))) == 1:
+    right, wrong = _right_and_wrong_stances(question)
+    if right == "unaware":
+        return margin > 0
+    # Believing something is not enough: it must be the right thing. The margin alone
+    # would not do, since any text at all is nearer to one of the references.
+    matter = f"{question['ask']} {question['target']}"
+    if not is_on_topic(said.words, matter, _people_asked_about(question)):
+        return False
+    if said.stance is None or wrong == "believes":
         return margin > 0
     given = f"{question['ask']} {question['choices'][1 - question['gold']]}"
     return margin > 0 or shares_a_detail(said.words, question["target"], given)
 
 
+def _people_asked_about(question: dict) -> str:
+    """Naming them shows nothing, unless the answer is itself a name."""
+    asks_who = re.search(r"\bwho\b", question["ask"], re.IGNORECASE)
+    return " ".join(
+        [question["person"], *([] if asks_who else names_in(question["ask"]))]
+    )
+
+
+def _right_and_wrong_stances(question: dict) -> tuple[Stance, Stance]:
+    both = stances(question)
+    return both[question["gold"]], both[1 - question["gold"]]
+
+
 def _by_stance(question: dict, said: Belief) -> bool | None:
     """Whether the reply is right, or None if its stance does not settle that."""
-    right, wrong = (
-        stances(question)[at] for at in (question["gold"], 1 - question["gold"])
-    )
+    right, wrong = _right_and_wrong_stances(question)
     if (said.stance or "believes") != right:
         return False
     return True if (right, wrong) == ("unaware", "believes") else None
