@@ -146,8 +146,8 @@ def test_a_belief_about_another_matter_is_wrong_whatever_the_embedder_says():
         beliefs.is_right(question, other["target"].replace(other["person"], question["person"]), margin=1.0)
         for question, other in zip(held, others, strict=True)
     )
-    assert f"{passed} of {len(held)}" == "9 of 109"
-    assert "9 of 109" in Path("docs/scoring.md").read_text()
+    assert f"{passed} of {len(held)}" == "13 of 109"
+    assert "13 of 109" in Path("docs/scoring.md").read_text()
     for question in held:
         assert not beliefs.is_right(question, f"{question['person']} believes that the moon is green.", 1.0)
 
