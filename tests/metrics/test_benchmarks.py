@@ -2,13 +2,16 @@
 
 import json
 import random
+from dataclasses import replace
 from functools import cache
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.support import SAMPLE_FOLDER, chance, load_task, scored
+from tests.support import SAMPLE_FOLDER, chance, load_task, real_data, scored
+from tom_tasks.metrics.baseline_scores import baselines
+from tom_tasks.metrics.baselines import Guesser
 from tom_tasks.metrics.replies import answer_text
 from tom_tasks.metrics.scoring import Rules
 from tom_tasks.metrics.statistics import estimates
@@ -138,3 +141,11 @@ def test_document_order_changes_no_score(name, seed):
     items = list(map(rules.items, judgements))
     shuffled = random.Random(seed).sample(items, len(items))
     assert estimates(rules.metrics(), shuffled) == estimates(rules.metrics(), items)
+
+
+@pytest.mark.parametrize("name", ["opentom", "opentom_mc"])
+def test_sharing_judged_guesses_moves_no_baseline(name):
+    task = load_task(name, real_data("opentom"))
+    questions = task.questions[::3]
+    unshared = replace(opentom.BENCHMARK, guesser=Guesser())
+    assert baselines(opentom.BENCHMARK, task.rules, questions) == baselines(unshared, task.rules, questions)

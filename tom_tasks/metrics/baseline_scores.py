@@ -33,13 +33,19 @@ def baselines(
     rules = replace(rules, scorer=scorer_of_baselines(benchmark, rules.scorer), is_measured=True)
     questions = sorted(questions, key=lambda question: question["question_id"])
     generator = random.Random(0)
-    guesses = [_judged_guesses(benchmark, rules, question, generator) for question in questions]
-    items_by_option = [[rules.items(judgement) for judgement in judged] for judged in guesses]
+    likenesses = [benchmark.guesser.likeness(question) for question in questions]
+    guesses = {
+        likeness: _judged_guesses(benchmark, rules, question, generator)
+        for likeness, question in dict(zip(likenesses, questions, strict=True)).items()
+    }
+    items = {likeness: list(map(rules.items, judged)) for likeness, judged in guesses.items()}
+    items_by_option = [items[likeness] for likeness in likenesses]
 
     metrics = {name: metric for name, metric in _guessable(rules).items() if only in ("", name)}
     by_chance = {name: metric for name, metric in metrics.items() if name != TOM_SCORE}
     if all(metric.is_linear for metric in by_chance.values()):
-        found = {RANDOM: _scores(by_chance, [rules.items(_expected(judged)) for judged in guesses])}
+        expected = [rules.items(_expected(guesses[likeness])) for likeness in likenesses]
+        found = {RANDOM: _scores(by_chance, expected)}
     else:
         found = {RANDOM: _drawn(by_chance, items_by_option, generator)}
     if TOM_SCORE in metrics:

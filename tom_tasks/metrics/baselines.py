@@ -1,7 +1,7 @@
 """Ways of answering that need no model."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from random import Random
 from typing import Any, NamedTuple
@@ -46,6 +46,10 @@ class Guesser:
     def replies(self, question: Question, generator: Random) -> list[tuple[str, Any]]:
         """Equally likely replies, each with its measurement, in the order of the question's `choices`."""
         return [(choice, None) for choice in question["choices"] or [""]]
+
+    def likeness(self, question: Question) -> Hashable:
+        """Questions that have the same one share their judged guesses, which spares reading each again."""
+        return question["question_id"]
 
 
 def majority_options(questions: Sequence[Question]) -> list[int]:

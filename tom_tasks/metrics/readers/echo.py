@@ -49,7 +49,7 @@ def _sentences(text: str) -> list[tuple[tuple[int, int], str]]:
     return [(span, words) for span, words in found if words]
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=1024)
 def _following(story: str) -> dict[str, set[str]]:
     following: dict[str, set[str]] = {}
     for (_, first), (_, second) in pairwise(_sentences(story)):

@@ -9,14 +9,15 @@ OPENING = r"(?:(?<![a-z] )|(?<=but ))\b"  # so not `though actually it should be
 PAUSE = r"(?:wait|hmm+|hold on|sorry|oops)[,.!…—– -]{1,5}"
 INTERJECTION = rf"{OPENING}(?:{PAUSE}|(?:actually|no),? )"
 RETRACTION = re.compile(
+    r"\b(?=[achimnosw])(?:"  # each form's first letter, which spares most of the scan
     # It admits a mistake.
-    r"\b(?:oops|my (?:mistake|bad)|scratch that|(?<!if )(?<!unless )I (?:made a mistake|was wrong|misread)"
+    r"(?:oops|my (?:mistake|bad)|scratch that|(?<!if )(?<!unless )I (?:made a mistake|was wrong|misread)"
     rf"|{INTERJECTION}(?:that|this)(?:['’]s| is| was) (?:not (?:right|correct)|wrong|incorrect))\b"
     # It puts something in the earlier answer's place.
     r"|\b(?:no,? wait|wait[,.]? no(?=[,.!])|on second thoughts?)\b"
     rf"|\bcorrection\**:|{OPENING}I meant\b"
     rf"|(?:{INTERJECTION}|{OPENING}{PAUSE}{CLAUSE}\. )(?:it|that|the answer) should be\b(?! noted)"
-    r"|\b(?:I|me)(?:['’]ll| now| will| must)? (?:change|revise|correct|switch) (?:it|that|my \w+)(?: to)?\b",
+    r"|\b(?:I|me)(?:['’]ll| now| will| must)? (?:change|revise|correct|switch) (?:it|that|my \w+)(?: to)?\b)",
     re.IGNORECASE,
 )
 ANSWERING = "(?:answer|choose|pick|select)"

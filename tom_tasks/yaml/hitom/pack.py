@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -108,11 +108,15 @@ def place_at_exit(question: Question) -> int | None:
 def _places_told(question: Question) -> list[tuple[int, int]]:
     """Where in the story the object that is asked about is put somewhere, and which option that place is."""
     thing = re.search(r"\bthe (\w+) (?:is|really)\b", question["ask"])
-    if thing is None:
-        return []
-    told = re.finditer(rf"(?:The {thing[1]} is in|moved the {thing[1]} to) the (\w+)", story_of(question))
+    told = _puttings(story_of(question), thing[1]) if thing else []
     choices = question["choices"]
-    return [(place.start(), choices.index(place[1])) for place in told if place[1] in choices]
+    return [(at, choices.index(place)) for at, place in told if place in choices]
+
+
+@lru_cache(maxsize=1024)  # every run of a sweep asks again
+def _puttings(story: str, thing: str) -> list[tuple[int, str]]:
+    told = re.finditer(rf"(?:The {thing} is in|moved the {thing} to) the (\w+)", story)
+    return [(place.start(), place[1]) for place in told]
 
 
 def joint_up_to(run: Scored, highest: int) -> Estimate:

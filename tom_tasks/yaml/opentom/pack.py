@@ -1,11 +1,12 @@
 """OpenToM: our reading, our variants, and the paper's table."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from tom_tasks.metrics.baselines import Guesser
 from tom_tasks.metrics.benchmark import Benchmark, Breakdown
 from tom_tasks.metrics.metric import Metric
 from tom_tasks.metrics.options import AUTHORS
@@ -83,16 +84,28 @@ def items(judgement: Judgement) -> Items:
 
 def roles(question: Question, judgement: Judgement) -> Roles:
     """The labels serve. Their meaning depends on which moment or which container the question names."""
-    kind, labels = question["kind"], utils.CLASSES[question["kind"]]
-    asked = f"{kind} {question['labels']['order']}"
+    labels = utils.CLASSES[question["kind"]]
+    read = labels.index(judgement["read"]) if judgement["read"] else None
+    return among(_what_is_asked(question), labels, question, judgement.get("chosen", read))
+
+
+def _what_is_asked(question: Question) -> str:
+    asked = f"{question['kind']} {question['labels']['order']}"
     if question["labels"]["role"] == "narrator":
         asked += ", at the beginning" if "beginning" in question["ask"] else ", at the end"
-    if kind == "fullness":  # in the release, a story's first two ask about the object's first place
+    if (
+        question["kind"] == "fullness"
+    ):  # in the release, a story's first two ask about the object's first place
         asked += (
             ", of the origin" if question["question_id"].endswith(("/0", "/1")) else ", of the destination"
         )
-    read = labels.index(judgement["read"]) if judgement["read"] else None
-    return among(asked, labels, question, judgement.get("chosen", read))
+    return asked
+
+
+class LabelGuesser(Guesser):
+    def likeness(self, question: Question) -> Hashable:
+        """A bare label is read alike in any story."""
+        return _what_is_asked(question), question["gold"], *question["choices"], *question["labels"].values()
 
 
 def by_role(run: Scored) -> Iterator[Breakdown]:
@@ -160,6 +173,7 @@ BENCHMARK = Benchmark(
     # The starred columns of published.csv had older labels and another scorer, or pooled the multihop questions.
     published="Xu et al. 2024, arXiv 2402.06044, Table 2 (means of five samples of 50 stories)",
     breakdowns=by_role,
+    guesser=LabelGuesser(),
     questions_of=questions_of,
     exported=("opentom", "opentom_long", "opentom_mc"),
     licence="CC BY-NC 4.0, not for training",
