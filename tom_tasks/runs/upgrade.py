@@ -28,7 +28,7 @@ from tom_tasks.yaml.tombench.pack import real_stories
 
 # At version 1.0, their generative tasks had other stop strings, and BIP-ALM other requests.
 FIRST_BENCHMARKS = ("fantom", "opentom", "mmtom_qa", "exploretom")
-# Versions of format 6 that sent today's requests.
+# Earlier versions that sent today's requests, and differ only in how replies were read.
 ONLY_READ_OTHERWISE = {("fantom", "5.0")}
 
 Results = dict[str, Any]

@@ -8,26 +8,10 @@ OF_MINDS = re.compile(
     r"belie[fv]|think|thought|know|knew|(?:un)?aware|underst|assum|likely|probabl"
     r"|convers|discuss|mention|talk|said|say|told|inform|thing"
 )
-NUMBERS = frozenset(
-    [
-        "one",
-        "two",
-        "three",
-        "four",
-        "five",
-        "six",
-        "eight",
-        "nine",
-        "ten",
-        "eleven",
-        "twelve",
-        "fifteen",
-        "twenty",
-        "forty",
-        "fifty",
-        "sixty",
-        "hundred",
-    ]
+# scikit-learn counts these among the common words, but one may be the whole answer.
+NUMBER = re.compile(
+    "one|two|three|four|five|six|eight|nine|ten|eleven|twelve|fifteen"
+    "|twenty|forty|fifty|sixty|hundred"
 )
 STEM_LETTERS = 5
 # Two of FANToM's beliefs on different matters seldom share more, and a paraphrase
@@ -43,7 +27,7 @@ def topic_words(text: str) -> set[str]:
     return {
         re.sub(r"(?<=\w{3})(?:e?ing|ed|es|e|s)$", "", word)[:STEM_LETTERS]
         for word in re.findall(r"\w{3,}|\d+", text.lower())
-        if (word in NUMBERS or word not in ENGLISH_STOP_WORDS)
+        if (NUMBER.fullmatch(word) or word not in ENGLISH_STOP_WORDS)
         and not OF_MINDS.match(word)
     }
 

@@ -93,9 +93,8 @@ def _what_is_asked(question: Question) -> str:
     asked = f"{question['kind']} {question['labels']['order']}"
     if question["labels"]["role"] == "narrator":
         asked += ", at the beginning" if "beginning" in question["ask"] else ", at the end"
-    if (
-        question["kind"] == "fullness"
-    ):  # in the release, a story's first two ask about the object's first place
+    # In the release, a story's first two questions on fullness ask about the object's first place.
+    if question["kind"] == "fullness":
         asked += (
             ", of the origin" if question["question_id"].endswith(("/0", "/1")) else ", of the destination"
         )
