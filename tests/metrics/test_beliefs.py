@@ -74,6 +74,7 @@ def test_only_the_belief_is_kept_for_the_embedder():
     [
         ("Ida thinks that Max made a canoe.", -0.1, True),
         ("Ida thinks that the boat is a kayak.", 0.1, True),
+        ("Ida thinks that Max made a submarine.", -0.1, False),
         ("Ida thinks that Max built a submarine.", -0.1, False),
         ("Ida does not know that it is a canoe.", 0.1, False),
         ("Lorem ipsum.", -0.1, False),
@@ -147,7 +148,7 @@ def test_a_belief_about_another_matter_is_wrong_whatever_the_embedder_says():
         for question, other in zip(held, others, strict=True)
     )
     assert f"{passed} of {len(held)}" == "13 of 109"
-    assert "13 of 109" in Path("docs/scoring.md").read_text()
+    assert "13 of 109" in (Path(__file__).parents[2] / "docs/scoring.md").read_text()
     for question in held:
         assert not beliefs.is_right(question, f"{question['person']} believes that the moon is green.", 1.0)
 

@@ -34,9 +34,8 @@ def topic_words(text: str) -> set[str]:
 
 def is_on_topic(said: str, reference: str, ignored: str) -> bool:
     """Whether the shorter text has enough of the other's words, but for those of `ignored`."""
-    own, asked = (
-        topic_words(text) - topic_words(ignored) for text in (said, reference)
-    )
+    left_out = topic_words(ignored)
+    own, asked = topic_words(said) - left_out, topic_words(reference) - left_out
     if not asked:
         return True
     return len(own & asked) > LEAST_OVERLAP * min(len(own), len(asked))

@@ -14,10 +14,10 @@ RETRACTION = re.compile(
     r"(?:oops|my (?:mistake|bad)|scratch that|(?<!if )(?<!unless )I (?:made a mistake|was wrong|misread)"
     rf"|{INTERJECTION}(?:that|this)(?:['’]s| is| was) (?:not (?:right|correct)|wrong|incorrect))\b"
     # It puts something in the earlier answer's place.
-    r"|\b(?:no,? wait|wait[,.]? no(?=[,.!])|on second thoughts?)\b"
-    rf"|\bcorrection\**:|{OPENING}I meant\b"
+    r"|(?:no,? wait|wait[,.]? no(?=[,.!])|on second thoughts?)\b"
+    rf"|correction\**:|{OPENING}I meant\b"
     rf"|(?:{INTERJECTION}|{OPENING}{PAUSE}{CLAUSE}\. )(?:it|that|the answer) should be\b(?! noted)"
-    r"|\b(?:I|me)(?:['’]ll| now| will| must)? (?:change|revise|correct|switch) (?:it|that|my \w+)(?: to)?\b)",
+    r"|(?:I|me)(?:['’]ll| now| will| must)? (?:change|revise|correct|switch) (?:it|that|my \w+)(?: to)?\b)",
     re.IGNORECASE,
 )
 ANSWERING = "(?:answer|choose|pick|select)"
