@@ -6,6 +6,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
+import yaml
+
 from tom_tasks.metrics.baselines import Baseline, Guesser
 from tom_tasks.metrics.definitions import Definition, read_definition
 from tom_tasks.metrics.metric import MEAN, SET_SHARE, Metric
@@ -50,6 +52,8 @@ class Benchmark:
     """For the probe of that name: the question with its options rotated by so many places, if it lists them."""
     exported: Sequence[str] = ()
     """The tasks that `tom-tasks export` writes."""
+    title: str = ""
+    """Its name in print, such as Hi-ToM. Without one, tables use `name`."""
 
     @property
     def main_task(self) -> str:
@@ -73,6 +77,13 @@ class Benchmark:
             return {}
         with (self.folder / "sizes.csv").open(encoding="utf-8") as file:
             return {row["task"]: row for row in csv.DictReader(file)}
+
+    @cached_property
+    def faulty_labels(self) -> dict[str, str]:
+        """By question_id, why its released label is wrong or doubtful. The folder's faulty_labels.yml lists them."""
+        path = self.folder / "faulty_labels.yml"
+        kinds = yaml.safe_load(path.read_bytes()) if path.is_file() else []
+        return {question_id: kind["reason"] for kind in kinds for question_id in kind["questions"]}
 
     def protocol(self, task: str, scorer: Scorer) -> Definition:
         """The definition that a run is held against: that of our task of this name, or else its scorer's."""

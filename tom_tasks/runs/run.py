@@ -1,5 +1,6 @@
 """A finished run, live or logged. Every tool reads it, and none changes it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -39,6 +40,11 @@ class Run(Scored):
     def rows(self) -> list[Items]:
         """Each question's items."""
         return [self.rules.items(judgement) for judgement in self.judgements]
+
+    @property
+    def faulty_labels(self) -> Mapping[str, str]:
+        """The benchmark's. A sample has the same ids, but other questions."""
+        return {} if self.setup.data_origin == "sample" else self.benchmark.faulty_labels
 
     @property
     def base_task(self) -> str:

@@ -145,6 +145,7 @@ BENCHMARK = Benchmark(
     breakdowns=breakdowns,
     questions_of=questions_of,
     exported=("bigtom", "bigtom_control", "bigtom_mc"),
+    title="BigToM",
     licence="MIT",
     strata=("inference", "opening", "gold"),
     reordered=reordered,

@@ -156,6 +156,7 @@ BENCHMARK = Benchmark(
     breakdowns=breakdowns,
     questions_of=questions_of,
     exported=("exploretom", "exploretom_infilled"),
+    title="ExploreToM",
     licence="CC BY-NC 4.0",
     strata=("order", "interesting", "gold"),
 )

@@ -251,6 +251,7 @@ BENCHMARK = Fantom(
     breakdowns=breakdowns,
     questions_of=questions_of,
     exported=("fantom_short", "fantom_short_mc", "fantom_full", "fantom_full_mc"),
+    title="FANToM",
     licence="MIT, evaluation only",
     strata=("control_set",),
     reordered=reordered,

@@ -172,6 +172,7 @@ BENCHMARK = Benchmark(
     breakdowns=breakdowns,
     questions_of=questions_of,
     exported=("hitom", "hitom_cot", "hitom_mc"),
+    title="Hi-ToM",
     licence="Apache-2.0",
     strata=("order", "deception"),
     reordered=reordered,

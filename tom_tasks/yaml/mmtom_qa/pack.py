@@ -126,6 +126,7 @@ BENCHMARK = Benchmark(
     ],
     questions_of=questions_of,
     exported=("mmtom_qa", "mmtom_qa_mc"),
+    title="MMToM-QA",
     licence="MIT",
     strata=("type", "gold"),
     reordered=reordered,

@@ -175,6 +175,7 @@ BENCHMARK = Benchmark(
     guesser=LabelGuesser(),
     questions_of=questions_of,
     exported=("opentom", "opentom_long", "opentom_mc"),
+    title="OpenToM",
     licence="CC BY-NC 4.0, not for training",
     strata=("order", "gold"),
 )

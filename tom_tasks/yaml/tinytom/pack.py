@@ -135,6 +135,7 @@ BENCHMARK = Benchmark(
     breakdowns=breakdowns,
     questions_of=questions_of,
     exported=("tinytom",),
+    title="Tiny ToM",
     licence="Apache-2.0",
     strata=("difficulty",),
 )

@@ -154,6 +154,7 @@ BENCHMARK = Benchmark(
     breakdowns=breakdowns,
     questions_of=questions_of,
     exported=("tombench", "tombench_cot", "tombench_mc", "tombench_zh", "tombench_zh_cot"),
+    title="ToMBench",
     licence="MIT, evaluation only",
     strata=("task", "gold"),
     reordered=reordered,

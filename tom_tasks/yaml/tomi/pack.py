@@ -148,6 +148,7 @@ BENCHMARK = Benchmark(
     breakdowns=breakdowns,
     questions_of=questions_of,
     exported=("tomi", "tomi_2019", "tomi_mc"),
+    title="ToMi",
     licence="CC BY-NC 4.0",
     strata=("order", "belief", "gold"),
     reordered=reordered,
