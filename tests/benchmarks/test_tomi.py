@@ -76,7 +76,9 @@ def test_a_damaged_original_is_named(name, change, message, tmp_path):
 def test_flawless_reasoning_on_the_original_and_its_known_faults():
     task = load_task("tomi_2019", real_data("tomi_2019"))
     assert task.setup.data_origin == "release"
-    assert sum(q["labels"]["corrected"] != q["target"] for q in task.questions) == 464
+    corrected = {q["question_id"] for q in task.questions if q["labels"]["corrected"] != q["target"]}
+    assert len(corrected) == 464
+    assert corrected == {name for name in task.benchmark.faulty_labels if name.startswith("tomi/2019/")}
     found = scored(task, [q["labels"]["corrected"] for q in task.questions], reading="robust")
     assert [round(100 * found[name].value, 1) for name in ("acc", "acc_joint", "acc_corrected")] == [
         92.3,

@@ -1,0 +1,65 @@
+- reason: The fullness changes, although by the same person's location label the object has not moved.
+  questions: [
+    opentom/10271836/multihop_1st/3, opentom/10271836/multihop_2nd/0, opentom/10769598/multihop_1st/3,
+    opentom/12276360/multihop_1st/3, opentom/12503771/multihop_1st/3, opentom/12640328/multihop_1st/3,
+    opentom/13344769/multihop_2nd/0, opentom/13366612/multihop_1st/3, opentom/13366612/multihop_2nd/0,
+    opentom/13385357/multihop_2nd/0, opentom/13385357/multihop_2nd/2, opentom/13584702/multihop_2nd/0,
+    opentom/13693305/multihop_1st/3, opentom/14521373/multihop_2nd/0, opentom/14521373/multihop_2nd/2,
+    opentom/15654237/multihop_1st/3, opentom/18585377/multihop_2nd/0, opentom/20198499/multihop_1st/3,
+    opentom/20617244/multihop_1st/3, opentom/20959014/multihop_2nd/2, opentom/21392366/multihop_2nd/0,
+    opentom/21392366/multihop_2nd/2, opentom/22719242/multihop_2nd/0, opentom/23187277/multihop_1st/3,
+    opentom/23187277/multihop_2nd/0, opentom/23470137/multihop_1st/3, opentom/23479854/multihop_2nd/0,
+    opentom/23953367/multihop_2nd/0, opentom/24764960/multihop_1st/3, opentom/26845364/multihop_2nd/0,
+    opentom/26861870/multihop_1st/3, opentom/26861870/multihop_2nd/0, opentom/27824013/multihop_2nd/0,
+    opentom/27824013/multihop_2nd/2, opentom/30193880/multihop_2nd/0, opentom/31104792/multihop_1st/3,
+    opentom/31498555/multihop_2nd/2, opentom/32178434/multihop_1st/3, opentom/33020885/multihop_1st/3,
+    opentom/33295179/multihop_1st/3, opentom/33717335/multihop_2nd/0, opentom/33717335/multihop_2nd/2,
+    opentom/36063245/multihop_1st/3, opentom/36735830/multihop_2nd/2, opentom/36939239/multihop_1st/3,
+    opentom/36939239/multihop_2nd/0, opentom/37180308/multihop_1st/3, opentom/39093907/multihop_1st/3,
+    opentom/40349564/multihop_2nd/0, opentom/40349564/multihop_2nd/2, opentom/42576169/multihop_1st/3,
+    opentom/44119117/multihop_2nd/0, opentom/44119117/multihop_2nd/2, opentom/46258670/multihop_2nd/0,
+    opentom/46258670/multihop_2nd/2, opentom/46433622/multihop_2nd/0, opentom/46433622/multihop_2nd/2,
+    opentom/46513466/multihop_1st/3, opentom/46601694/multihop_2nd/0, opentom/46635193/multihop_1st/3,
+    opentom/47342772/multihop_1st/3, opentom/47407771/multihop_1st/3, opentom/47709731/multihop_2nd/2,
+    opentom/48727468/multihop_2nd/0, opentom/50201137/multihop_1st/3, opentom/50260456/multihop_1st/3,
+    opentom/52860080/multihop_2nd/0, opentom/52860080/multihop_2nd/2, opentom/54054178/multihop_2nd/0,
+    opentom/54054178/multihop_2nd/2, opentom/55968757/multihop_1st/3, opentom/56510960/multihop_1st/3,
+    opentom/58170987/multihop_2nd/2, opentom/58491183/multihop_1st/3, opentom/58715250/multihop_2nd/0,
+    opentom/58978079/multihop_1st/3, opentom/59895282/multihop_1st/3, opentom/59913224/multihop_1st/3,
+    opentom/60441204/multihop_1st/3, opentom/60873983/multihop_1st/3, opentom/61327755/multihop_1st/3,
+    opentom/61757120/multihop_2nd/2, opentom/61910807/multihop_1st/3, opentom/62286002/multihop_2nd/0,
+    opentom/62562567/multihop_2nd/0, opentom/62562567/multihop_2nd/2, opentom/64079037/multihop_1st/3,
+    opentom/64474455/multihop_1st/3, opentom/65831368/multihop_1st/3, opentom/65831368/multihop_2nd/0,
+    opentom/65848857/multihop_2nd/0, opentom/65848857/multihop_2nd/2, opentom/67055419/multihop_2nd/0,
+    opentom/67055419/multihop_2nd/2, opentom/70472382/multihop_2nd/0, opentom/70472382/multihop_2nd/2,
+    opentom/71136438/multihop_2nd/0, opentom/71306900/multihop_1st/1, opentom/71864219/multihop_1st/3,
+    opentom/72250665/multihop_2nd/0, opentom/72250665/multihop_2nd/2, opentom/74447435/multihop_1st/3,
+    opentom/74525468/multihop_2nd/2, opentom/75285250/multihop_2nd/0, opentom/75285250/multihop_2nd/2,
+    opentom/76209791/multihop_2nd/0, opentom/76209791/multihop_2nd/2, opentom/76401385/multihop_2nd/0,
+    opentom/76653416/multihop_1st/3, opentom/77105583/multihop_2nd/0, opentom/77105583/multihop_2nd/2,
+    opentom/77157848/multihop_2nd/0, opentom/77922032/multihop_1st/3, opentom/78532150/multihop_1st/3,
+    opentom/78574553/multihop_2nd/0, opentom/78574553/multihop_2nd/2, opentom/78979792/multihop_2nd/2,
+    opentom/79537252/multihop_2nd/0, opentom/79537252/multihop_2nd/2, opentom/79739572/multihop_2nd/0,
+    opentom/81531065/multihop_1st/3, opentom/82931048/multihop_1st/3, opentom/83208492/multihop_1st/3,
+    opentom/84583311/multihop_1st/3, opentom/84815222/multihop_1st/3, opentom/86737383/multihop_2nd/2,
+    opentom/86893497/multihop_2nd/2, opentom/87751354/multihop_2nd/0, opentom/87751354/multihop_2nd/2,
+    opentom/88733130/multihop_1st/3, opentom/89757501/multihop_2nd/0, opentom/90768647/multihop_1st/3,
+    opentom/91200125/multihop_2nd/0, opentom/91200125/multihop_2nd/2, opentom/93122310/multihop_1st/3,
+    opentom/93139152/multihop_2nd/0, opentom/93139152/multihop_2nd/2, opentom/93273068/multihop_1st/3,
+    opentom/93831437/multihop_1st/3, opentom/95390464/multihop_1st/3, opentom/95652971/multihop_2nd/2,
+    opentom/96191493/multihop_2nd/0, opentom/97796277/multihop_2nd/0, opentom/98358551/multihop_2nd/0,
+    opentom/98358551/multihop_2nd/2, opentom/98409749/multihop_2nd/0, opentom/98409749/multihop_2nd/2,
+    opentom/98917675/multihop_1st/3, opentom/99966606/multihop_2nd/0, opentom/99966606/multihop_2nd/2
+  ]
+- reason: The fullness stays the same, although by the same person's location label the object has moved.
+  questions: [
+    opentom/13344769/multihop_1st/0, opentom/13344769/multihop_2nd/1, opentom/20959014/multihop_1st/1,
+    opentom/23953367/multihop_1st/1, opentom/58900483/multihop_2nd/2, opentom/66882282/multihop_1st/0,
+    opentom/66882282/multihop_2nd/0, opentom/75682867/multihop_2nd/2, opentom/78979792/multihop_1st/0
+  ]
+- reason: The place to which the object is moved is said to become less full.
+  questions: [
+    opentom/22722094/multihop_1st/2, opentom/22722094/multihop_2nd/3, opentom/27028708/multihop_1st/2,
+    opentom/27028708/multihop_1st/3, opentom/27028708/multihop_2nd/3, opentom/47709731/multihop_1st/2,
+    opentom/73203558/multihop_1st/2, opentom/83422991/multihop_1st/2
+  ]
