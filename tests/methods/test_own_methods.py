@@ -283,7 +283,7 @@ def test_a_method_sees_nothing_that_the_prompt_does_not_show(name):
     task = load_task(name, real_data(name))
     prompter = outside_prompter(task, None, is_chat=False)
     for document in task.questions:
-        shown = shown_of(prompter.in_each_order(document)[-1])
+        shown = shown_of(prompter.in_each_order(document)[-1], prompter.worded(document)[-1]["prompt"])
         fields = asdict(shown)
         assert fields.keys() == {"benchmark", "story", "text", "options", "person", "prompt", "story_at"}
         assert len(shown.options) != 1

@@ -40,7 +40,9 @@ def test_two_call_chain_of_thought(task, loaded, tmp_path):
         re.sub(r"(Answer:| (Do not give|Answer (the question )?without) any explanation\.)$", "", q["prompt"])
         for q in questions(task)
     ]
-    firsts = [f"{stem} Let's think step by step." for stem in stems]
+    # FANToM's paper fixes the prompt there.
+    starts = [f"{stem} " if task == "fantom_short" else f"{stem.rstrip()}\n" for stem in stems]
+    firsts = [f"{start}Let's think step by step." for start in starts]
     seconds = [f"{first} Recall {len(first)}.\n\nTherefore, the answer is:" for first in firsts]
     assert [model.prompts for model in loaded] == [firsts + seconds]
     (logged,) = load_runs([tmp_path])

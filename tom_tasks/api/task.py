@@ -44,14 +44,15 @@ def load(
     system_instruction: str | None = None,
     gen_kwargs: Mapping[str, Any] | None = None,
     opened: bool = False,
+    include_path: str | Path | None = None,
     **options: Any,
 ) -> "Task":
     """`opened` says that the chat template opens a reasoning block, so that each reply starts inside it.
 
-    `options` are the `tom_` options, with or without that prefix.
+    `include_path` is a folder with task YAML of your own. `options` are the `tom_` options, with or without that prefix.
     """
     metadata = as_metadata(options)
-    task = load_task(name, metadata).configured(num_fewshot, gen_kwargs)
+    task = load_task(name, metadata, include_path).configured(num_fewshot, gen_kwargs)
     require_worked_examples(task)
     # Another process may have another environment, and another working folder.
     if data := task.options.data:
@@ -66,6 +67,7 @@ def load(
         system_instruction=system_instruction,
         gen_kwargs=dict(gen_kwargs or {}),
         opened=opened,
+        include_path=Path(include_path).resolve() if include_path else None,
         **metadata,
     )
     return Task(task, checked_limit(limit), system_instruction, opened, load_again)

@@ -24,7 +24,7 @@ def add_task_arguments(parser: argparse.ArgumentParser) -> None:
     flags.add_argument("--seed", type=int, default=FEWSHOT_SEED, help="of the few-shot examples")
     flags.add_argument("--system_instruction")
     flags.add_argument("--gen_kwargs", action="append", metavar="KEY=VALUE,...")
-    flags.add_argument("--include_path", metavar="DIR")
+    flags.add_argument("--include_path", metavar="DIR", help="a folder with task YAML of your own")
 
 
 def task_of(args: argparse.Namespace) -> TomTask:

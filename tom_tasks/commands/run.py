@@ -57,6 +57,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--log_samples", "-s", action="store_true")
     parser.add_argument("--predict_only", "-x", action="store_true")
     parser.add_argument("--num_fewshot", "-f", type=int, default=0, help="only 0 fits a method")
+    parser.add_argument("--include_path", metavar="DIR", help="a folder with task YAML of your own")
     add_evaluation_arguments(parser)
 
 
@@ -96,7 +97,7 @@ def run(args: argparse.Namespace) -> None:
 
 def _loaded(args: argparse.Namespace, metadata: dict[str, Any]) -> dict[str, Any]:
     names = [name.strip() for name in ",".join(args.tasks).split(",") if name.strip()]
-    return load_tasks(list(dict.fromkeys(names)), metadata)
+    return load_tasks(list(dict.fromkeys(names)), metadata, args.include_path)
 
 
 def _probed_batches(args: argparse.Namespace, metadata: dict[str, Any], plain: Batch) -> Iterator[Batch]:

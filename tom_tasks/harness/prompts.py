@@ -1,5 +1,7 @@
 """Has lm-eval word a task's requests for one backend, with any system message, closing cue and orders of options."""
 
+from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 from lm_eval.api.instance import Instance
@@ -19,6 +21,15 @@ BARE_EXAMPLES = (
     "to skip it. Drop --num_fewshot, or run the task without _cot. To show worked examples, write a YAML with "
     "`fewshot_split: null` and your own `samples` under `fewshot_config`."
 )
+
+# With these keys, a task takes all its words from the question, and adds none.
+AS_WORDED = {
+    "description": "description",
+    "doc_to_text": "prompt",
+    "gen_prefix": "{{gen_prefix}}",
+    "doc_to_choice": None,
+    "doc_to_target": "target",
+}
 
 Order = dict[str, Any]  # one `listing` of a question's options, with its `target`
 
@@ -65,7 +76,7 @@ class Prompter:
     def instances(self, question: Question, number: int) -> list[Instance]:
         """All requests of the question that has this number in its task."""
         instances = []
-        for shown, context in zip(self._as_shown(question), self._contexts(question), strict=True):
+        for shown, context in zip(self._as_shown(question), self._contexts(self.task, question), strict=True):
             made = self.task.construct_requests(
                 doc=shown,
                 ctx=context,
@@ -96,9 +107,31 @@ class Prompter:
             for order in orders_asked(self.task, question)
         ]
 
+    def worded(self, question: Question) -> list[Question]:
+        """As `in_each_order`, but with the templates of the task's YAML filled in."""
+        task = self.task
+        text = task.doc_to_text(question)
+        framing = {
+            "description": task.resolve_field(question, task.config.description),
+            "gen_prefix": task.doc_to_prefix(question) or "",
+        }
+        orders: Sequence[Order | None] = orders_asked(task, question) if question.get("orders") else [None]
+        return [
+            shown | framing | {"prompt": self._reordered(text, question, order)}
+            for shown, order in zip(self.in_each_order(question), orders, strict=True)
+        ]
+
     def context(self, question: Question) -> Any:
-        """The prompt of a question that is in its one order already. {"prompt": text} will do for a question."""
-        return self._contexts({"target": "", **question, "orders": None})[0]
+        """The prompt of a question that is `worded` already. {"prompt": text} will do for a question."""
+        blank = {"target": "", "description": "", "gen_prefix": ""}
+        return self._contexts(self._task_as_worded, blank | question | {"orders": None})[0]
+
+    @cached_property
+    def _task_as_worded(self) -> TomTask:
+        task = self.task.configured(seed=self.task.fewshot_seed)
+        for key, value in AS_WORDED.items():
+            task.set_config(key, value)
+        return task
 
     def context_of_messages(self, messages: Messages) -> Any:
         if self._system and messages[0]["role"] == "system":
@@ -110,17 +143,17 @@ class Prompter:
             messages = [{"role": "system", "content": self._system}, *messages]
         return self.backend.context(self.name, messages, is_open=messages[-1]["role"] != "assistant")
 
-    def _contexts(self, question: Question) -> list[Any]:
+    def _contexts(self, task: TomTask, question: Question) -> list[Any]:
         """One for each order that is asked."""
         is_plain, is_chat = not request_parts(question), self._template is not None
-        system, prefix = self._system, self.task.doc_to_prefix(question)
+        system, prefix = self._system, task.doc_to_prefix(question)
         if question.get("system"):
             system = f"{system}\n\n{question['system']}" if system else question["system"]
             if not is_chat:  # lm-eval puts nothing between a system message and a plain prompt
                 system = f"{system}\n\n"
-        made = self.task.fewshot_context(
+        made = task.fewshot_context(
             doc=question,
-            num_fewshot=self.task.config.num_fewshot or 0,
+            num_fewshot=task.config.num_fewshot or 0,
             system_instruction=system,
             apply_chat_template=is_chat,
             fewshot_as_multiturn=self._is_multiturn,

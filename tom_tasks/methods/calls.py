@@ -18,6 +18,7 @@ from tom_tasks.utils.hashes import digest
 
 Prompt = Question | Messages  # in place of a whole question, {"prompt": text} will do
 
+SENT_FIELDS = ("system", "description", "prompt", "gen_prefix")
 LARGER_BUDGET = f"--first_max_gen_toks {REASONING_BUDGET}"
 
 
@@ -29,7 +30,7 @@ class Call:
 
     @classmethod
     def of(cls, prompt: Prompt, generation: dict[str, Any]) -> "Call":
-        words = [prompt.get("system"), prompt["prompt"]] if isinstance(prompt, dict) else prompt
+        words = [prompt.get(field) for field in SENT_FIELDS] if isinstance(prompt, dict) else prompt
         return cls(prompt, generation, digest([json.dumps([words, generation], sort_keys=True)]))
 
     @property

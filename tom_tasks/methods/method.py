@@ -13,6 +13,8 @@ from tom_tasks.errors import TomTasksError, unknown_name
 from tom_tasks.harness.task import TomTask
 from tom_tasks.methods import published
 from tom_tasks.methods.question import Question
+from tom_tasks.runs.settings import REWORDED
+from tom_tasks.utils.hashes import fingerprint
 
 FORM = "`async def NAME(question, ask)`"
 
@@ -53,14 +55,16 @@ def method_named(given: str) -> Method:
 
 
 def require_fit(method: Method, task: TomTask) -> None:
-    name = task.config.task
+    name, original = task.config.task, task.protocol["task"]  # they differ for a user's variant
     if not task.is_generative:
         why = "a method needs a task whose answers are generated, and this one compares likelihoods"
     elif task.options.demos:
         why = "methods are zero-shot, so drop tom_demos"
+    elif task.config.num_fewshot:
+        why = "methods are zero-shot, so drop num_fewshot from its YAML"
     elif method.function in (published.cot, published.simtom) and task.setup.method != "direct":
-        why = f"its prompt already asks for reasoning, so run {name.removesuffix('_cot')}"
-    elif method.function is published.cot and name == "tombench_zh":
+        why = f"its prompt already asks for reasoning, so run {original.removesuffix('_cot')}"
+    elif method.function is published.cot and (task.config.dataset_kwargs or {}).get("language") == "zh":
         why = "its prompts are Chinese, so run tombench_zh_cot with --method direct"
     elif method.function is published.simtom and not any(q.get("person") for q in task.questions):
         why = "its questions name no person whose view could be taken"
@@ -75,6 +79,18 @@ def signed_method(task: TomTask, method: str) -> str:
     if method in (own, "direct"):
         return own
     return method if own == "direct" else f"{own}+{method}"
+
+
+def signed_prompts(task: TomTask, method: Method) -> dict[str, str]:
+    """Up to version 0.7.0, `cot` went on in the prompt's last line. Such a run must not pass for today's."""
+    if method.function is not published.cot or task.benchmark.name == published.COT_PAPER:
+        return {}
+    hashes = {"prompts": task.setup.prompts, "plain_prompts": task.setup.plain_prompts}
+    return {
+        key: fingerprint([own, published.STEP_BY_STEP]) + (REWORDED if own.endswith(REWORDED) else "")
+        for key, own in hashes.items()
+        if own
+    }
 
 
 def described(error: BaseException) -> str:

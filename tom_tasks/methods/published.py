@@ -10,6 +10,8 @@ from tom_tasks.methods.question import Question
 
 Ask = Callable[..., Awaitable[str]]
 
+STEP_BY_STEP = "Let's think step by step."
+COT_PAPER = "fantom"  # the one benchmark for which that paper fixes the prompt, to the letter
 # What ends a benchmark's prompt, or would forbid reasoning.
 NO_REASONING = re.compile(
     r"Answer:\Z"
@@ -24,7 +26,10 @@ async def direct(question: Question, ask: Ask) -> str:
 
 
 async def cot(question: Question, ask: Ask) -> str:
-    think = f"{NO_REASONING.sub('', question.prompt)} Let's think step by step."
+    asking = NO_REASONING.sub("", question.prompt)
+    # Elsewhere the instruction gets a line of its own, since a prompt may end in its last option.
+    start = f"{asking} " if question.benchmark == COT_PAPER else f"{asking.rstrip()}\n"
+    think = start + STEP_BY_STEP
     reasoning = await ask(think)
     return await ask(question.with_prompt(f"{think} {reasoning}\n\nTherefore, the answer is:"))
 
@@ -42,7 +47,7 @@ async def simtom(question: Question, ask: Ask) -> str:
 
 
 async def _simtom_on_tomi(question: Question, ask: Ask) -> str:
-    asking = BASED_ON.format(question=question.prompt.removeprefix(f"{question.story}\n"))
+    asking = BASED_ON.format(question=question.with_story("").prompt.removeprefix("\n"))
     if question.person is None:
         return await ask(f"{question.story}\n{asking}")
     known = await ask(TOMI_PERSPECTIVE.format(character=question.person, story=question.story))
@@ -50,7 +55,7 @@ async def _simtom_on_tomi(question: Question, ask: Ask) -> str:
 
 
 async def _simtom_on_bigtom(question: Question, ask: Ask) -> str:
-    with_options = question.prompt.removeprefix(f"Story: {question.story}\nQuestion: ")
+    with_options = question.with_story("").prompt.replace("Story: \nQuestion: ", "", 1)
     asking = BASED_ON.format(question=with_options.removesuffix("\nAnswer:"))
     reply = await ask(BIGTOM_PERSPECTIVE.format(name=question.person, story=question.story))
     known = reply.rpartition(":")[2].strip()

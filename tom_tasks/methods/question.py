@@ -23,7 +23,9 @@ class Question:
     def with_story(self, story: str) -> "Question":
         """The same question about another story."""
         if self.story_at is None:
-            raise ValueError("with_story cannot follow with_prompt, which replaced the story too")
+            raise ValueError(
+                "with_story needs the story in the prompt, and with_prompt or doc_to_text took it out"
+            )
         before, after = self.prompt[: self.story_at], self.prompt[self.story_at + len(self.story) :]
         return replace(self, story=story, prompt=before + story + after)
 
@@ -32,21 +34,23 @@ class Question:
         return replace(self, prompt=prompt, story_at=None)
 
 
-def shown_of(document: documents.Question) -> Question:
-    """A document with `orders` must have only one."""
+def shown_of(document: documents.Question, prompt: str) -> Question:
+    """`prompt` is as the task words it. A document with `orders` must have only one."""
     start, end = document["story_span"]
+    story = documents.story_of(document)
+    story_at = start if prompt.startswith(document["prompt"][:end]) else prompt.find(story)
     options = document["choices"]
     if document.get("orders"):
         options = [options[index] for index in document["orders"][0]["options"]]
     # An open question's document may list candidates that its prompt keeps back.
-    asking = document["prompt"][end:].lower()
+    asking = prompt.lower() if story_at < 0 else prompt[story_at + len(story) :].lower()
     is_offered = len(options) > 1 and all(option.strip().lower() in asking for option in options)
     return Question(
         benchmark=document["question_id"].partition("/")[0],
-        story=documents.story_of(document),
+        story=story,
         text=document.get("ask") or document["prompt"][end:].strip(),
         options=tuple(options) if is_offered else (),
         person=document.get("person") or None,
-        prompt=document["prompt"],
-        story_at=start,
+        prompt=prompt,
+        story_at=None if story_at < 0 else story_at,
     )

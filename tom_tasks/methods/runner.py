@@ -34,6 +34,7 @@ class Attempt:
     """One run of the function: on one order of a question's options, for one sample of a vote."""
 
     document: documents.Question
+    worded: documents.Question  # as the task's YAML words it
     order: int
     sample: int
     uses: list[Use] = field(default_factory=list)
@@ -77,9 +78,10 @@ class MethodRunner:
         return [self._answer_of(orders) for orders in attempts]
 
     def _attempts_at(self, question: documents.Question) -> list[list[Attempt]]:
+        orders = zip(self.prompter.in_each_order(question), self.prompter.worded(question), strict=True)
         return [
-            [Attempt(document, order, sample) for sample in range(self.vote)]
-            for order, document in enumerate(self.prompter.in_each_order(question))
+            [Attempt(document, worded, order, sample) for sample in range(self.vote)]
+            for order, (document, worded) in enumerate(orders)
         ]
 
     def _answer_of(self, orders: list[list[Attempt]]) -> Answer:
@@ -103,14 +105,14 @@ class MethodRunner:
 
     async def _run(self, attempt: Attempt, bar: tqdm, make: MakeCall) -> None:
         async def ask(prompt: Any, **generation: Any) -> str:
-            made = await make(self._call(attempt.document, prompt, generation))
+            made = await make(self._call(attempt.worded, prompt, generation))
             attempt.uses.append(Use(made, attempt.order, attempt.sample))
             said = Said(answer_text(made.reply.text))
             said.made = made
             return said
 
         try:
-            returned = await self.method.function(shown_of(attempt.document), ask)
+            returned = await self.method.function(shown_of(attempt.document, attempt.worded["prompt"]), ask)
             attempt.reply = _as_judged(returned)
         except Exception as error:
             fault = f"{self.method.name} failed on {attempt.document['question_id']}. {described(error)}."

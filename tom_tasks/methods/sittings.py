@@ -5,7 +5,7 @@ import logging
 from tom_tasks.errors import SpoiledRunError
 from tom_tasks.harness.internals import questions_within
 from tom_tasks.harness.sitting import Answered, Sitting
-from tom_tasks.methods.method import signed_method
+from tom_tasks.methods.method import signed_method, signed_prompts
 from tom_tasks.methods.records import logged_fields
 from tom_tasks.methods.runner import MethodError, MethodRunner
 from tom_tasks.metrics.diagnosis import LIMITS, percent
@@ -33,6 +33,7 @@ def method_sitting(runner: MethodRunner, limit: float | None, named_seed: str, l
     is_usual_budget = all(one.call.is_question for one in made) or runner.text_budget == method.text_budget
     signed = {
         "method": signed_method(prompter.task, method.name),
+        **signed_prompts(prompter.task, method),
         "method_file": method.file_hash,
         "first_budget": "" if is_usual_budget else str(runner.text_budget),
         "vote": str(runner.vote),

@@ -3,6 +3,7 @@
 import json
 import shlex
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from tom_tasks.metrics.model_arguments import public_arguments
@@ -24,6 +25,7 @@ def command_for(probe: str, run: Run) -> str:
     metadata = results["configs"][run.task]["metadata"]
     options = {key: metadata[key] for key in OPTION_TYPES if key in metadata} | {"tom_probe": probe}
     asking = {
+        "include_path": _include_path(run, metadata.get("config_source", "")),
         "metadata": json.dumps(options),
         "limit": setup.limit if setup.limit.isdecimal() else None,
         "num_fewshot": setup.shots,
@@ -56,6 +58,15 @@ def command_for(probe: str, run: Run) -> str:
         "first_max_gen_toks": setup.first_budget,
     }
     return _command(["tom-tasks", "run"], own | flags)
+
+
+def _include_path(run: Run, source: str) -> str | None:
+    """The folder of the task's YAML, if that is the user's own. An export is probed by our task of its name."""
+    folder = Path(source).parent
+    # Only the ends are compared, since the run may come from another installation.
+    is_installed = folder.parent.parts[-2:] == run.benchmark.folder.parent.parts[-2:]
+    is_ours = run.task in run.benchmark.definitions and (is_installed or run.setup.data_origin == "exported")
+    return None if is_ours or not source.endswith(".yaml") else str(folder)
 
 
 def _key_values(arguments: Mapping[str, Any]) -> str:
