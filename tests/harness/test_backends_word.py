@@ -85,6 +85,21 @@ def test_a_server_that_shortens_the_budget_is_signed_with_its_window(server):
         run(server, CHAT, "tomi")
 
 
+@pytest.mark.parametrize("completion", [704, 4])
+def test_hidden_reasoning_counts_towards_the_cost(server, completion):
+    """Some servers count it with the reply, and others only in the total."""
+    server.content = knowing("tomi")
+    server.more = lambda body: {
+        "usage": {
+            "prompt_tokens": len(str(body)),
+            "completion_tokens": completion,
+            "total_tokens": len(str(body)) + 704,
+        }
+    }
+    usages = [sample["doc"]["usage"] for sample in run(server, CHAT, "tomi")["samples"]["tomi"]]
+    assert {(usage["reply_tokens"], usage["estimated"]) for usage in usages} == {(704, False)}
+
+
 def test_replies_that_end_at_the_budget_show_in_the_line_and_the_signature(server):
     right = knowing("tomi")
     server.content = lambda body: ("First, the", "length") if len(server.bodies) % 5 < 3 else right(body)

@@ -27,6 +27,11 @@ def usage(calls, prompt_tokens, reply_tokens):
         ({}, "mine", usage(None, None, None)),
         ({"usage": {"prompt_tokens": 90, "completion_tokens": 4}}, "direct", usage(1, 90, 4)),
         (
+            {"usage": {"prompt_tokens": 90, "completion_tokens": 4, "total_tokens": 794}},
+            "direct",
+            usage(1, 90, 704),
+        ),
+        (
             {"usage": {"input_tokens": 9, "cache_read_input_tokens": 80, "output_tokens": 4}},
             "mine",
             usage(None, 89, 4),

@@ -9,7 +9,7 @@ import textwrap
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 from tom_tasks.metrics.reasoning import THINK
 from tom_tasks.metrics.replies import Reply, reply_text
@@ -28,6 +28,7 @@ WILL_PASS = re.compile(r"\bstatus (?:429|5\d\d)\b|rate.?limit|overloaded", re.IG
 ABOUT_CREDENTIALS = (401, 407)  # the message may quote the key
 MAX_MESSAGE = 300  # characters
 REFUSAL = Reply(end="refused")
+Count = TypeVar("Count", int, float)
 # Anthropic counts a cached prompt apart.
 USAGE_FIELDS = {
     "prompt_tokens": [
@@ -88,7 +89,14 @@ def replies_in_body(body: dict[str, Any]) -> list[Reply]:
     if len(replies) == 1 and isinstance(usage := body.get("usage"), dict):
         for field, names in USAGE_FIELDS.items():
             told[field] = sum(usage[name] for name in names_in(usage, names) if isinstance(usage[name], int))
+        if isinstance(total := usage.get("total_tokens"), int):
+            told["reply_tokens"] = with_reasoning(told["prompt_tokens"], told["reply_tokens"], total)
     return [replace(reply, **told) for reply in replies]
+
+
+def with_reasoning(prompt_tokens: Count, reply_tokens: Count, total_tokens: Count) -> Count:
+    """Some servers leave hidden reasoning out of the reply's tokens, and count it only in the total."""
+    return max(reply_tokens, total_tokens - prompt_tokens) if prompt_tokens else reply_tokens
 
 
 def names_in(usage: Mapping[str, Any], names: list[str]) -> list[str]:

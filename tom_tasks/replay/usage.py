@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from tom_tasks.errors import DataError
 from tom_tasks.metrics.usage import Usage
-from tom_tasks.models.providers import USAGE_FIELDS, names_in
+from tom_tasks.models.providers import USAGE_FIELDS, names_in, with_reasoning
 
 
 class Counts(NamedTuple):
@@ -25,6 +25,8 @@ def counts_in(row: Mapping[str, Any], where: str) -> Counts:
         return sum(given) if given else None
 
     prompt, reply = (total(names_in(fields, names)) for names in USAGE_FIELDS.values())
+    if prompt is not None and reply is not None:
+        reply = with_reasoning(prompt, reply, total(["total_tokens"]) or 0.0)
     return Counts(total(["calls"]), prompt, reply)
 
 
