@@ -88,13 +88,14 @@ def test_a_split_table_loses_no_score(five, report):
 def test_the_summary_has_a_row_a_model_and_a_column_a_headline(five, report):
     (table,) = tables(report, five[0], "--summary", "--tasks", ",".join(TASKS))
     headlines = ["all_star", "macro_f1", "acc", "acc_token_norm", "acc", "acc_interesting"]
-    assert list(table["columns"]) == [f"{task}/{name}" for task, name in zip(TASKS, headlines, strict=True)]
-    *models, floor = table["rows"]
+    columns = [f"{task}/{name}" for task, name in zip(TASKS, headlines, strict=True)]
+    assert list(table["columns"]) == [*columns, "mean/tom_score"]
+    *models, floor, _ = table["rows"]
     assert [row["name"] for row in models] == [MODELS[at] for at in (2, 1, 0, 3, 4)]  # 500 before 1000
     assert list(floor["cells"]) == list(table["columns"])
     for row in models:
         live = five[1][MODELS.index(row["name"])]
-        assert [cell["value"] for cell in row["cells"].values()] == [
+        assert [row["cells"][column]["value"] for column in columns] == [
             scores(live, task)[name] for task, name in zip(TASKS, headlines, strict=True)
         ]
 
@@ -114,9 +115,10 @@ def test_a_models_runs_under_the_same_settings_share_a_summary_row(tmp_path, rep
     log_run(tmp_path, "opentom", num_fewshot=1)
     (table,) = tables(report, tmp_path, "--summary")
     assert {row["name"]: len(row["cells"]) for row in table["rows"]} == {
-        "org/model": 2,
+        "org/model": 3,
         "org/model (shots: 1)": 1,
-        "Floor": 2,
+        "Floor": 3,
+        "Shortcut": 2,
     }
 
 
@@ -144,7 +146,7 @@ def test_a_revision_is_renamed_with_its_model_or_alone(tmp_path, report):
     (table,) = tables(
         report, tmp_path, "--summary", "--rename", "org/model=M", "--rename", "org/model@step1500=Z"
     )
-    assert [row["name"] for row in table["rows"]] == ["M@step500", "M@step1000", "Z", "Floor"]
+    assert [row["name"] for row in table["rows"]] == ["M@step500", "M@step1000", "Z", "Floor", "Shortcut"]
 
 
 @pytest.mark.parametrize(

@@ -16,6 +16,7 @@ from tom_tasks.report.writers.latex import as_latex
 from tom_tasks.report.writers.table import SUMMARY, Cell, Row, Table
 
 HEADLINE = f"{STORIES}/acc_interesting"
+MEAN = "mean/tom_score"
 ODD_METHOD = "=my_<b>&$"
 COSTS = ["cost/calls", "cost/prompt_tokens", "cost/reply_tokens"]
 
@@ -56,7 +57,7 @@ def paper(tmp_path_factory):
 
 def test_seeds_are_one_row_with_their_mean_and_sample_deviation(paper, summary):
     rows, notes = summary(paper[0])
-    assert list(rows) == ["m", f"m + {ODD_METHOD}, vote of 5", "m + cot", "Floor"]
+    assert list(rows) == ["m", f"m + {ODD_METHOD}, vote of 5", "m + cot", "Floor", "Shortcut"]
     for task, metric in ((STORIES, "acc_interesting"), ("opentom", "macro_f1")):
         values = [scores(results, task)[metric] for results in paper[1]]
         cell = rows[f"m + {ODD_METHOD}, vote of 5"]["cells"][f"{task}/{metric}"]
@@ -72,11 +73,11 @@ def test_only_the_real_difference_gets_a_star(paper, summary):
     starred = [
         (name, column) for name in rows for column, cell in rows[name]["cells"].items() if "*" in cell["mark"]
     ]
-    assert starred == [(f"m + {ODD_METHOD}, vote of 5", HEADLINE)]
+    assert starred == [(f"m + {ODD_METHOD}, vote of 5", column) for column in (HEADLINE, MEAN)]
     cell = rows["m + cot"]["cells"][HEADLINE]
     assert cell["difference"] == pytest.approx(cell["value"] - rows["m"]["cells"][HEADLINE]["value"])
     assert cell["against"] == "m" and cell["p_holm"] > 0.05
-    assert "Holm's correction for 4 comparisons" in notes
+    assert "Holm's correction for 6 comparisons" in notes
     assert "Not tested, because there are fewer than 10 stories" in notes
 
 
@@ -85,7 +86,7 @@ def test_every_printed_format_has_it_all(paper, report, style):
     text = report(paper[0], "--summary", "--against=direct", "--cost", "--format", style)
     for markup, plain in ((r"$\pm$", "±"), (r"$\approx$", "≈"), ("{*}", "*"), (r"\*", "*"), ("<small>", " ")):
         text = text.replace(markup, plain)
-    assert len(re.findall(r"\d\.\d\*}? ± \d+\.\d", text)) == 1
+    assert len(re.findall(r"\d\.\d\*}? ± \d+\.\d", text)) == 2
     assert re.search(r"≈\d", text)
     assert all(words in text for words in ("Floor", "unknown", "4000", "over 3 seeds", "≈ Estimated", "Holm"))
     assert "<b>" not in text
@@ -119,8 +120,11 @@ def test_many_bold_means_fit_the_page(tmp_path):
 
 
 @pytest.mark.parametrize("style", ["markdown", "latex", "csv"])
-def test_a_note_on_one_task_is_no_star(paper, report, style):
-    text = report(paper[0], "--summary", "--format", style).replace("table*", "")
+def test_a_note_on_one_task_is_no_star(tmp_path, report, style):
+    log_method(tmp_path, ["tomi", "hitom"])
+    log_method(tmp_path, "tomi", "cot")
+    log_method(tmp_path, "hitom", "cot", limit=5)
+    text = report(tmp_path, "--summary", "--format", style).replace("table*", "")
     assert "*" not in text
     assert (r"\mathsection" if style == "latex" else "§") in text
 
@@ -171,7 +175,7 @@ def test_seeds_of_different_set_ups_are_not_averaged(tmp_path, summary, other, d
     log_method(tmp_path, "tomi", "cot", 2, **other)
     rows, _ = summary(tmp_path)
     assert f"m + cot ({detail})" in rows
-    assert [row["cells"]["tomi/acc"]["seeds"] for row in rows.values()] == [1, 1, None]
+    assert [row["cells"]["tomi/acc"]["seeds"] for row in rows.values()] == [1, 1, None, None]
 
 
 def test_two_models_under_one_name_are_not_seeds(tmp_path, summary):
@@ -181,6 +185,7 @@ def test_two_models_under_one_name_are_not_seeds(tmp_path, summary):
         "m (model: a)",
         "m (model: b)",
         "Floor",
+        "Shortcut",
     ]
 
 
@@ -196,9 +201,9 @@ def test_settings_that_differ_by_task_do_not_split_a_row(tmp_path, summary):
                 limit=limit,
             )
     rows, notes = summary(tmp_path)
-    assert list(rows) == ["m + mine", "Floor"] and len(rows["m + mine"]["cells"]) == 3
+    assert list(rows) == ["m + mine", "Floor", "Shortcut"] and len(rows["m + mine"]["cells"]) == 3
     assert "the method's file differs between the tasks" in rows["m + mine"]["flags"]
-    assert "over 3 seeds (2 for m + mine on mmtom_qa)" in notes
+    assert "over 3 seeds (2 for m, mine on MMToM-QA)" in notes
 
 
 def test_spoiled_calls_in_one_seed_damage_the_row(tmp_path, summary):
@@ -228,10 +233,10 @@ def test_the_baseline_is_the_same_models_with_the_same_settings(tmp_path, summar
         "m, vote of 3": "m",
     }
     for note in (
-        "only one of them): m + simtom on tomi",
-        "different questions: m + short on tomi",
-        "compare): m + edited on tomi",
-        "no run of that method on the task: other + cot on tomi",
+        "only one of them): m, SimToM on ToMi",
+        "different questions: m, short on ToMi",
+        "compare): m, edited on ToMi",
+        "no run of that method on the task: other, chain of thought on ToMi",
     ):
         assert note in notes
 

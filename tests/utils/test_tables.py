@@ -53,7 +53,7 @@ def test_a_padded_header_shows_that_the_cells_are_padded(header):
 
 @pytest.mark.parametrize("last_row", ['q,"It is in', "q", "q,a,b"])
 def test_a_damaged_row_is_named_by_its_line(last_row):
-    with pytest.raises(DataError, match=r"file, line 5: .*cut short"):
+    with pytest.raises(DataError, match=r"file, (row 4, )?line 5: .*cut short"):
         replies_in(f'Title\nquestion_id,reply\nq,"a\nb"\n{last_row}')
 
 

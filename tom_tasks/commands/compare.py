@@ -3,13 +3,14 @@
 import argparse
 from pathlib import Path
 
-from tom_tasks.commands.report import add_scoring_arguments, name_list, write_report
+from tom_tasks.commands.report import add_scoring_arguments, checks_of, name_list, write_report
 from tom_tasks.errors import TomTasksError
 from tom_tasks.report.compare.comparison import check_alike, compare, compare_groups, pair_up
 from tom_tasks.report.compare.comparison_output import comparison_document, comparison_record, group_record
 from tom_tasks.report.compare.flips import flips_of
 from tom_tasks.report.compare.flips_output import flips_text
 from tom_tasks.report.groups import GroupRun, groups_among, seeds_of_group
+from tom_tasks.report.review.corrections import corrected
 from tom_tasks.report.writers.data import as_json
 from tom_tasks.report.writers.markdown import as_markdown
 from tom_tasks.runs.loading import load_runs
@@ -44,6 +45,8 @@ def run(args: argparse.Namespace) -> None:
         raise TomTasksError("Only the flips have a page. Add --flips, or choose markdown or json.")
     firsts = load_runs([args.first], args.embedder, args.tasks[:1], args.reading)
     seconds = load_runs([args.second], args.embedder, args.tasks[-1:], args.reading)
+    checks = checks_of(args, [*firsts, *seconds])
+    firsts, seconds = corrected(firsts, checks), corrected(seconds, checks)
     pairs = pair_up(_plain_first(firsts), _plain_first(seconds))  # For each task, A's seeds and B's seeds.
     write_report(_text(pairs, _group_pairs(pairs, firsts, seconds, args.tasks), args), args.output)
 

@@ -4,12 +4,17 @@ import argparse
 import logging
 import sys
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from tom_tasks.errors import TomTasksError, unknown_name
 from tom_tasks.metrics.options import READINGS, ROBUST
 from tom_tasks.metrics.tom_score import TOM_SCORE
 from tom_tasks.report.groups import groups_among
+from tom_tasks.report.labels import RELEASED, SOUND, with_sound_labels
+from tom_tasks.report.review.agreement import agreement_of
+from tom_tasks.report.review.corrections import OK, Check, checks_in, corrected
+from tom_tasks.report.review.sheet import review_sheet
 from tom_tasks.report.tables.entries import Entry, entries_of
 from tom_tasks.report.tables.group_tables import group_tables
 from tom_tasks.report.tables.summary import summary_table
@@ -45,12 +50,26 @@ def add_scoring_arguments(parser: argparse.ArgumentParser) -> None:
         help="read replies our way (default), or by the authors' rule, as their tables do",
     )
     parser.add_argument("--embedder", metavar="NAME", help="compute the embedding metrics with this model")
+    parser.add_argument(
+        "--corrections", type=Path, metavar="FILE", help="apply a sheet of `report --review`; the logs stay"
+    )
+
+
+def checks_of(args: argparse.Namespace, runs: Sequence[Run]) -> list[Check]:
+    """The rows of the --corrections sheet, if there is one."""
+    if not args.corrections:
+        return []
+    if args.reading != ROBUST:
+        raise TomTasksError("--corrections corrects our reading, so it cannot go with --reading authors.")
+    if args.output and args.output.resolve() == args.corrections.resolve():
+        raise TomTasksError("--output would overwrite the corrections. Name another file.")
+    return checks_in(args.corrections, runs)
 
 
 def add_layout_arguments(parser: argparse.ArgumentParser) -> None:
     """`audit` takes these too."""
     parser.add_argument(
-        "--rename", action="append", default=[], metavar="OLD=NEW", help="a model; may repeat"
+        "--rename", action="append", default=[], metavar="OLD=NEW", help="a model, method or task; may repeat"
     )
     parser.add_argument(
         "--width", type=int, default=PAGE_WIDTH, metavar="PT", help="LaTeX's text width; default: %(default)s"
@@ -72,7 +91,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--against",
         metavar="METHOD",
-        help="in the summary, star what differs from the same model with this method",
+        help="in the summary, give each score's difference from this method, and star the significant ones",
     )
     parser.add_argument("--cost", action="store_true", help="in the summary, add calls and tokens a question")
     parser.add_argument(
@@ -80,6 +99,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=Path,
         metavar="FILE",
         help="also draw the summary's scores over checkpoints: PNG, SVG or PDF",
+    )
+    parser.add_argument(
+        "--review",
+        type=Path,
+        metavar="FILE",
+        help="also write a CSV sheet of replies, in which to check and correct how they were read",
+    )
+    parser.add_argument(
+        "--labels",
+        choices=(RELEASED, SOUND),
+        default=RELEASED,
+        help="score every question (default), or leave out those whose labels are known to be faulty",
     )
     for flag in ("tasks", "metrics"):
         parser.add_argument(
@@ -102,12 +133,23 @@ def run(args: argparse.Namespace) -> None:
         raise TomTasksError(
             f"--curve takes a file that ends in {' or '.join(CURVE_SUFFIXES)}; it is {args.curve}."
         )
-    if args.curve and args.output and args.curve.resolve() == args.output.resolve():
-        raise TomTasksError("--curve and --output name the same file. Give each its own.")
+    files = [path.resolve() for path in (args.curve, args.output, args.review, args.corrections) if path]
+    if len(set(files)) < len(files):
+        raise TomTasksError(
+            "Two of --output, --curve, --review and --corrections name the same file. Give each its own."
+        )
+    if args.review and args.reading != ROBUST:
+        raise TomTasksError("--review checks our reading, so it cannot go with --reading authors.")
     if args.format == "html":
         check_report_extra()  # Loading the runs takes time, so a missing package is reported first.
     runs, probed = _chosen_runs(args)
     _check_metrics(args.metrics, [run for run in runs if run.task in args.tasks or not args.tasks])
+    checks = checks_of(args, runs)
+    if args.review:
+        _write_sheet(review_sheet(runs), args.review)
+    runs = corrected(runs, checks)
+    if args.labels == SOUND:
+        runs = list(map(with_sound_labels, runs))
     groups = groups_among(runs, args.tasks) if TOM_SCORE in args.metrics or not args.metrics else []
     has_summary = args.summary or args.format == "html"
     entries = entries_of(runs, args.metrics, groups, args.tasks) if has_summary or args.curve else []
@@ -116,9 +158,25 @@ def run(args: argparse.Namespace) -> None:
     if not args.summary:
         named = [run for run in runs if run.task in args.tasks or not args.tasks]
         tables += [*group_tables(groups), *build_tables(named, args.metrics)]
+    if agreement := agreement_of(checks):
+        tables[0] = replace(tables[0], notes=[*tables[0].notes, str(agreement)])
     write_report(_text(tables, [*runs, *probed], entries, args), args.output)
     if args.curve:
         _write_curve(entries, args.curve)
+
+
+def _write_sheet(sheet: bytes, path: Path) -> None:
+    if path.is_file() and path.read_bytes() not in (sheet, b""):
+        raise TomTasksError(
+            f"--review would overwrite {path}, which may hold your corrections. To apply those, pass it as "
+            "--corrections. For a new sheet, name another file."
+        )
+    write_whole(path, sheet)
+    print(
+        f"Wrote {path}. Under `correction`, type `{OK}` or what the reply really answers. Then pass it as "
+        "--corrections.",
+        file=sys.stderr,
+    )
 
 
 def _write_curve(entries: Sequence[Entry], path: Path) -> None:

@@ -54,6 +54,8 @@ class Scorer:
     """For `tom_score`: the question's kind, and the roles of its right option and of the answer."""
     main_metrics: Sequence[str] | None = None
     """Those that lm-eval's table shows besides the headline, `tom_score` and `unanswered`. By default, all."""
+    headline_in_words: str = ""
+    """What a table's note calls the headline. By default it goes by its name, and `acc` is accuracy."""
 
     def __deepcopy__(self, memo: object) -> "Scorer":
         """lm-eval copies a task's configuration, and an installed scorer is known by its identity."""

@@ -1,17 +1,20 @@
 """The runs of a group's members, gathered again."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from tom_tasks.metrics.groups import Member, group_estimate
-from tom_tasks.metrics.tom_score import TOM_SCORE
+from tom_tasks.metrics.tom_score import SHARE_KNOWN, TOM_SCORE
 from tom_tasks.report.marks import damage_of, flags_of_seeds
 from tom_tasks.report.writers.table import Cell, floor_mark
 from tom_tasks.runs.run import Run
 from tom_tasks.runs.seeds import group_seeds, set_up_key
 
 logger = logging.getLogger(__name__)
+MEAN = "mean"  # the group of all the tasks in a summary
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +54,29 @@ def groups_among(runs: Sequence[Run], tasks: Sequence[str] = ()) -> list[GroupRu
         else:
             groups.append(GroupRun(name, [by_place[path, filter_name, task] for task in members]))
     return groups
+
+
+def means_over_tasks(by_task: Mapping[str, Mapping[str, list[Run]]]) -> dict[str, list[GroupRun]]:
+    """Takes each task's seeds by row. A row gets a mean if it has every task, with one seed or with equally many."""
+    scorable = [rows for rows in by_task.values() if all(map(_has_tom_score, rows.values()))]
+    if len(scorable) < 2:
+        return {}
+    means = {}
+    for name in scorable[0]:
+        members = [rows.get(name, []) for rows in scorable]
+        most = max(map(len, members))
+        if all(len(seeds) in (1, most) for seeds in members):
+            means[name] = [
+                GroupRun(MEAN, [seeds[at % len(seeds)] for seeds in members]) for at in range(most)
+            ]
+    return means
+
+
+def _has_tom_score(seeds: Sequence[Run]) -> bool:
+    """It has none if one answer is right throughout. Its 0 would then pull every mean down."""
+    items = [row[TOM_SCORE] for row in seeds[0].rows if row[TOM_SCORE] is not None]
+    metric = SHARE_KNOWN.fitted_to(items)
+    return not np.isnan(metric.score(np.array(metric.tally(items), dtype=float)))
 
 
 def seeds_of_group(name: str, seeds: Sequence[Run], groups: Sequence[GroupRun]) -> list[GroupRun]:

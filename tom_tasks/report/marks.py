@@ -26,6 +26,8 @@ def flags_of_seeds(seeds: Sequence[Run], neighbours: Sequence[Run] = ()) -> list
     """The seeds of one set-up differ only in their shares of faults, and the worst of each is told."""
     run = seeds[0]
     flags = [*_question_flags(run), *_protocol_flags(run), *_odd_story_flags(run, neighbours)]
+    if corrections := sum(seed.setup.corrections for seed in seeds):
+        flags.append(f"the reading of {counted(corrections, 'reply', 'replies')} was corrected")
     findings = [seed.findings for seed in seeds]
     for finding in dict.fromkeys(finding for found in findings for finding in found):
         shares = [found.get(finding, 0.0) for found in findings]
@@ -33,6 +35,10 @@ def flags_of_seeds(seeds: Sequence[Run], neighbours: Sequence[Run] = ()) -> list
         is_in_all_seeds = percent(min(shares)) == worst
         flags.append(finding.format(worst) + ("" if is_in_all_seeds else " in the worst seed"))
     return flags
+
+
+def counted(count: int, one: str, several: str) -> str:
+    return f"{count} {one if count == 1 else several}"
 
 
 def damage_of(run: Run) -> list[str]:
@@ -46,8 +52,11 @@ def _question_flags(run: Run) -> list[str]:
     flags = []
     # Questions that lack only their replies are flagged by the setting `partial` instead.
     is_only_partial = setup.partial and not setup.limit
-    if run.asked + int(setup.left_out or 0) < run.total and not is_only_partial:
-        flags.append(f"limited: {run.asked} of {run.total}")
+    asked = run.asked + setup.faulty_left_out
+    if asked + int(setup.left_out or 0) < run.total and not is_only_partial:
+        flags.append(f"limited: {asked} of {run.total}")
+    if setup.faulty_left_out:
+        flags.append(f"without {counted(setup.faulty_left_out, 'faulty label', 'faulty labels')}")
     if setup.stories_left_out:
         flags.append(f"limited: {setup.stories_left_out} tuning stories left out")
     if setup.data_origin in ORIGIN_FLAGS:

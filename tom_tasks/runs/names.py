@@ -1,6 +1,7 @@
 """What rows are called, and the names that a user gives on the command line."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
@@ -8,6 +9,7 @@ from tom_tasks.errors import TomTasksError, unknown_name
 from tom_tasks.runs.run import Run
 
 HASHES = ("prompts", "data", "questions")  # These settings say least to a reader, so they are tried last.
+METHODS_IN_PRINT = {"cot": "chain of thought", "simtom": "SimToM", "bipalm": "BIP-ALM"}
 
 
 def natural_order(name: str) -> list[str | int]:
@@ -28,15 +30,38 @@ def method_name(run: Run) -> str:
 
 def plain_label(run: Run) -> str:
     """The model's name, with its method, vote and filter if it has any."""
-    if run.setup.method == "direct":
-        label = run.name + method_name(run).removeprefix("direct")
-    else:
-        label = f"{run.name} + {method_name(run)}"
-    if run.setup.probe:
-        label += f" (probe: {run.setup.probe})"
-    if run.filter != "none":
-        label += f" (filter: {run.filter})"
-    return label
+    if run.setup.method == "direct" and not run.method_title:
+        return run.name + method_name(run).removeprefix("direct") + _probe_and_filter(run)
+    return f"{run.name} + {run.method_title or method_name(run)}{_probe_and_filter(run)}"
+
+
+def names_in_print(runs: Mapping[str, Run]) -> dict[str, str]:
+    """Turns the summary's `org/m + cot` into `m, chain of thought`. Each name comes with one of its runs."""
+    models = {run.name: _without_owner(run) for run in runs.values()}
+    owners = Counter(models.values())
+    are_all_direct = all(method_name(run) == "direct" and not run.method_title for run in runs.values())
+    printed = {}
+    for name, run in runs.items():
+        model = models[run.name] if owners[models[run.name]] == 1 else run.name
+        method = "" if are_all_direct else f", {method_in_print(run)}"
+        printed[name] = model + method + _probe_and_filter(run) + name.removeprefix(plain_label(run))
+    return printed
+
+
+def method_in_print(run: Run) -> str:
+    method = run.setup.method
+    return run.method_title or METHODS_IN_PRINT.get(method, method) + method_name(run).removeprefix(method)
+
+
+def _without_owner(run: Run) -> str:
+    """Only a hub's `owner/model` is shortened. A name that the user chose, or a longer path, stays whole."""
+    is_of_a_hub = run.name == run.setup.checkpoint and re.fullmatch(r"\w[\w.-]*/[^/]+", run.setup.model)
+    return run.name.partition("/")[2] if is_of_a_hub else run.name
+
+
+def _probe_and_filter(run: Run) -> str:
+    probe = f" (probe: {run.setup.probe})" if run.setup.probe else ""
+    return probe + (f" (filter: {run.filter})" if run.filter != "none" else "")
 
 
 def labelled(runs: Sequence[Run]) -> list[Run]:
@@ -72,16 +97,28 @@ def names_across_tasks(runs: Sequence[Run]) -> list[str]:
 
 
 def renamed(runs: Sequence[Run], renamings: Sequence[str]) -> list[Run]:
-    """Applies each OLD=NEW, where OLD is a model, or a model at one revision."""
-    known = {run.setup.model for run in runs} | {run.name for run in runs}
+    """Applies each OLD=NEW, where OLD is a model, a model at one revision, a method or a task."""
+    known = {name for run in runs for name in (run.setup.model, run.name, method_name(run), run.base_task)}
     new_names = dict(_old_and_new(renaming, known) for renaming in renamings)
+    methods = {method_name(run) for run in runs}
+    for new, count in Counter(new_names.get(method, method) for method in methods).items():
+        if count > 1:
+            raise TomTasksError(f"--rename gives {count} methods the name {new!r}. Give each its own.")
 
     def name_of(run: Run) -> str:
         if run.name in new_names:
             return new_names[run.name]
         return new_names.get(run.setup.model, run.setup.model) + run.name.removeprefix(run.setup.model)
 
-    return [replace(run, name=name_of(run)) for run in runs]
+    return [
+        replace(
+            run,
+            name=name_of(run),
+            method_title=new_names.get(method_name(run), ""),
+            task_title=new_names.get(run.base_task, ""),
+        )
+        for run in runs
+    ]
 
 
 def _old_and_new(renaming: str, known: Collection[str]) -> tuple[str, str]:
@@ -91,7 +128,7 @@ def _old_and_new(renaming: str, known: Collection[str]) -> tuple[str, str]:
         raise TomTasksError(f"--rename takes OLD=NEW, and got {renaming!r}.")
     fitting = [name for name in known if renaming.startswith(f"{name}=")]
     if not fitting:
-        raise unknown_name("--rename", "model", longest_old, known)
+        raise unknown_name("--rename", "model, method or task", longest_old, known)
     old = max(fitting, key=len)
     return old, renaming.removeprefix(f"{old}=").strip()
 

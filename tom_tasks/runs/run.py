@@ -28,6 +28,8 @@ class Run(Scored):
     path: Path = Path()
     date: str = ""
     name: str = ""  # the model at its revision, or what the user renamed it to
+    method_title: str = ""  # what the user renamed its method to
+    task_title: str = ""  # and its task
     usage: Usage | None = None  # of its average question
     has_todays_requests: bool = True  # whether its replies can stand beside those of a new run
     has_todays_stories: bool = True  # whether its questions are sure to be clustered as a new run's are

@@ -64,6 +64,11 @@ class Setup(Settings):
     )  # the shares that were unfinished, empty or tied
     fault: str = ""  # why the run has no score
 
+    # A report may set these, and no run stores them.
+    corrections: int = 0  # the replies whose reading the user corrected
+    labels: str = ""  # `sound`, if the questions with faulty labels are left out
+    faulty_left_out: int = 0
+
     pack_version: str = __version__
     format: int = RUN_FORMAT  # that in which it was stored
 
@@ -80,6 +85,8 @@ class Setup(Settings):
             "tom-tasks": self.pack_version,
             "changed": ",".join(self.changed),
             **self._signed_settings,
+            "corrections": self.corrections,
+            "labels": self.labels,
             "damage": ",".join(
                 f"{name}={percent(share)}".replace(" ", "-") for name, share in self.damage.items()
             ),
@@ -125,7 +132,7 @@ class Setup(Settings):
 
     def as_metadata(self) -> dict[str, Any]:
         """What a task's config holds of it in lm-eval's results."""
-        unstored = {*SETTINGS, "model", "backend"}
+        unstored = {*SETTINGS, "model", "backend", "corrections", "labels", "faulty_left_out"}
         record = {key: value for key, value in asdict(self).items() if key not in unstored}
         record |= {"changed": list(self.changed), "settings": self._signed_settings}
         return {"signature": self.signature, "provenance": record}

@@ -43,10 +43,12 @@ def csv_rows(
         io.StringIO(text), delimiter=layout.delimiter, skipinitialspace=layout.is_padded, strict=True
     )
     try:
-        for cells in islice(reader, layout.rows_to_skip, None):
+        for row, cells in islice(enumerate(reader, 1), layout.rows_to_skip, None):
             if _count_filled(cells) == 0:
                 continue
             where = f"{source}, line {reader.line_num}"
+            if row != reader.line_num:  # A cell holds several lines, and a spreadsheet counts rows.
+                where = f"{source}, row {row}, line {reader.line_num}"
             # Trailing delimiters add empty cells and nameless columns, and neither is an error.
             has_extra_cells = any(cells[len(columns) :])
             lacks_cells = any(columns[len(cells) :])

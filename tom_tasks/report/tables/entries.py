@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from statistics import fmean, stdev
 
 from tom_tasks.metrics.tom_score import TOM_SCORE
-from tom_tasks.report.groups import GroupRun, flags_of_group, seeds_of_group
+from tom_tasks.report.groups import GroupRun, flags_of_group, means_over_tasks, seeds_of_group
 from tom_tasks.report.marks import flags_of_seeds
 from tom_tasks.report.tables.task_tables import scored_rows, with_best
 from tom_tasks.report.writers.table import Cell, Row, floor_mark
-from tom_tasks.runs.names import names_across_tasks
+from tom_tasks.runs.names import names_across_tasks, names_in_print
 from tom_tasks.runs.run import Run
 from tom_tasks.runs.seeds import group_seeds
 
@@ -22,6 +22,8 @@ class Entry:
     cells: dict[str, Cell]  # by metric
     flags: list[str]
     group: Sequence[GroupRun] = ()  # For a group, its seeds. Then `seeds` are those of its first member.
+    name_in_print: str = ""  # of its row
+    task_in_print: str = ""
 
     @property
     def task(self) -> str:
@@ -39,6 +41,11 @@ class Entry:
         """The tasks of its group, if it is one."""
         return {run.base_task for seed in self.group for run in seed.members}
 
+    @property
+    def place(self) -> str:
+        """As a note names it."""
+        return f"{self.name_in_print} on {self.task_in_print}"
+
     def column(self, metric: str) -> str:
         return f"{self.task}/{metric}"
 
@@ -49,7 +56,7 @@ def entries_of(
     groups: Sequence[GroupRun] = (),
     tasks: Sequence[str] = (),
 ) -> list[Entry]:
-    """Returns those of the groups, and then task by task.
+    """Returns those of the groups, then task by task, and then those of the mean over the tasks.
 
     `metrics` replace the headlines, and a task that has none of them is left out. With `tasks`, the other runs
     count only as members of the groups.
@@ -66,9 +73,30 @@ def entries_of(
             name: own for name, seeds in named if (own := seeds_of_group(group_name, seeds, groups))
         }
         entries += _of_group(seeds_by_name)
-    return entries + [
-        entry for seeds_by_name in by_task.values() for entry in _of_task(seeds_by_name, metrics)
+    has_mean = any(entry.members == by_task.keys() for entry in entries)
+    entries += [entry for seeds_by_name in by_task.values() for entry in _of_task(seeds_by_name, metrics)]
+    if not has_mean and (TOM_SCORE in metrics or not metrics):
+        entries += _of_group(means_over_tasks(by_task))
+
+    names = names_in_print({entry.name: entry.seeds[0] for entry in entries})
+    titles = _titles([seeds[0] for seeds_by_name in by_task.values() for seeds in seeds_by_name.values()])
+    return [
+        replace(entry, name_in_print=names[entry.name], task_in_print=titles.get(entry.task, entry.task))
+        for entry in entries
     ]
+
+
+def _titles(runs: Sequence[Run]) -> dict[str, str]:
+    """By task, its benchmark's title, and what sets it apart from the benchmark's main task."""
+    titles = {}
+    for run in runs:
+        benchmark, task = run.benchmark, run.base_task
+        title = benchmark.title or benchmark.name
+        is_alone = all(other.base_task == task for other in runs if other.benchmark is benchmark)
+        if not (task == benchmark.name or (task == benchmark.main_task and is_alone)):
+            title += f" ({task.removeprefix(f'{benchmark.name}_')})"
+        titles[task] = run.task_title or title
+    return titles
 
 
 def _of_group(seeds_by_name: dict[str, list[GroupRun]]) -> list[Entry]:
@@ -125,6 +153,8 @@ def _mean(cells: Sequence[Cell]) -> Cell:
         mark=floor_mark(mean, floor),
         is_damaged=any(cell.is_damaged for cell in cells),
         floor=floor,
+        shortcut=cells[0].shortcut,
+        shortcut_name=cells[0].shortcut_name,
         seeds=len(cells),
         seed_sd=stdev(values),
     )

@@ -10,7 +10,7 @@ from tom_tasks.report.compare.comparison import compare, compare_groups
 from tom_tasks.report.tables.entries import Entry
 from tom_tasks.report.tables.task_tables import listing
 from tom_tasks.report.writers.table import SIGNIFICANT
-from tom_tasks.runs.names import method_name
+from tom_tasks.runs.names import method_in_print, method_name
 
 LEVEL = 0.05
 FEWEST_STORIES = 10
@@ -31,9 +31,11 @@ class NoBaselineError(Exception):
 
 def mark_differences(entries: Sequence[Entry], method: str) -> list[str]:
     """Changes the entries' cells, and returns the notes that explain the marks and the gaps."""
-    known = {method_name(entry.seeds[0]) for entry in entries}
+    runs = [entry.seeds[0] for entry in entries]
+    known = {name: run for run in runs for name in (run.method_title, method_name(run)) if name}
     if method not in known:
         raise unknown_name("--against, in these runs", "method", method, known)
+    printed, method = method_in_print(known[method]), method_name(known[method])
     baselines = [entry for entry in entries if method_name(entry.seeds[0]) == method]
     others = [entry for entry in entries if method_name(entry.seeds[0]) != method and entry.cells]
     resamples = max(RESAMPLES, RESAMPLES_A_COMPARISON * sum(len(entry.cells) for entry in others))
@@ -44,7 +46,7 @@ def mark_differences(entries: Sequence[Entry], method: str) -> list[str]:
         try:
             contrasts += _contrasts(entry, _baseline_of(entry, baselines), resamples)
         except NoBaselineError as error:
-            untested.setdefault(str(error), []).append(f"{entry.name} on {entry.task}")
+            untested.setdefault(str(error), []).append(entry.place)
 
     p_values = corrected_p_values([contrast.difference for contrast in contrasts])
     for (entry, metric, baseline, difference), p_value in zip(contrasts, p_values, strict=True):
@@ -54,9 +56,11 @@ def mark_differences(entries: Sequence[Entry], method: str) -> list[str]:
             cell, mark=star + cell.mark, against=baseline.name, difference=difference.gain, p_holm=p_value
         )
         if reason := _why_untestable(difference):
-            untested.setdefault(reason, []).append(f"{entry.name} on {entry.task} {metric}")
+            untested.setdefault(reason, []).append(
+                entry.place + (f" {metric}" if len(entry.cells) > 1 else "")
+            )
 
-    notes = [_legend(method, len(contrasts))]
+    notes = [_legend(printed, len(contrasts))]
     return notes + [f"Not tested, because {reason}: {listing(where)}." for reason, where in untested.items()]
 
 
@@ -124,6 +128,6 @@ def _legend(method: str, comparisons: int) -> str:
         return f"No score could be compared with that of the same model with {method}."
     counted = "1 comparison" if comparisons == 1 else f"{comparisons} comparisons"
     return (
-        f"{SIGNIFICANT} Higher or lower than the same model with {method}: p < {LEVEL} in a paired test over "
-        f"stories, after Holm's correction for {counted}."
+        f"In parentheses: the difference from the same model with the method {method}. {SIGNIFICANT} It has p < {LEVEL} "
+        f"in a paired test over stories, after Holm's correction for {counted}."
     )

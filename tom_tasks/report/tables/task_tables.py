@@ -101,7 +101,7 @@ def _paper_tables(task: str, runs: list[Run], metrics: Sequence[str]) -> Iterato
         if not columns:
             continue
         shown = [row for row in rows if row.kind == "model" or row.cells.keys() & columns.keys()]
-        yield Table(task, title, columns, shown, list(notes_on(runs, shown, columns)))
+        yield Table(task, title, columns, shown, [*notes_on(runs, shown, columns), *_notes_on_readings(runs)])
     if others:
         yield Table(task, "other scores", others, rows[: len(runs)], is_breakdown=True)
 
@@ -125,7 +125,8 @@ def scored_rows(runs: list[Run], metrics: Sequence[str] = ()) -> list[Row]:
         version = "" if run.has_todays_requests else f", version {run.setup.version}"
         of_methods[asked] |= {name + version: scores for name, scores in own.items()}
         floors = best_trivial(run.benchmark, guessed[asked] | own)
-        models.append(model_row(run, runs, run.scores(names=metrics), floors))
+        row = model_row(run, runs, run.scores(names=metrics), floors)
+        models.append(_with_shortcuts(row, guessed[asked] | own))
 
     rows = with_best(models, runs)
     has_several_files = len({sha256 for sha256, _ in guessed}) > 1
@@ -138,6 +139,15 @@ def scored_rows(runs: list[Run], metrics: Sequence[str] = ()) -> list[Row]:
                 Row(name, "baseline", {metric: Cell(value) for metric, value in scores.items()}, flags)
             )
     return rows
+
+
+def _with_shortcuts(row: Row, by_baseline: Mapping[str, Scores]) -> Row:
+    cells = dict(row.cells)
+    for metric, cell in row.cells.items():
+        if scores := {name: own[metric] for name, own in by_baseline.items() if metric in own}:
+            best = max(scores, key=scores.__getitem__)
+            cells[metric] = replace(cell, shortcut=scores[best], shortcut_name=best)
+    return replace(row, cells=cells)
 
 
 def _published_rows(task: str, benchmark: Benchmark) -> Iterator[Row]:
@@ -156,34 +166,36 @@ def _published_reading(run: Run) -> str:
 
 
 def notes_on(
-    runs: list[Run],
-    rows: list[Row],
-    columns: Mapping[str, str],
-    several_tasks: bool = False,
-    error_bars: str = INTERVALS,
+    runs: list[Run], rows: list[Row], columns: Mapping[str, str], error_bars: str = INTERVALS
 ) -> Iterator[str]:
     is_ours = all(run.rules.reading == ROBUST for run in runs)
     has_two_readings = any(run.scorer.authors_metrics for run in runs)
-    whose = "our reading of replies" if is_ours else "the authors' rule where they have a usable one"
-    yield f"Percentages, with {error_bars}" + (f"; {whose}." if has_two_readings else ".")
+    whose = "as tom-tasks does" if is_ours else "by the authors' rule, where they have a usable one"
+    yield f"Percentages, with {error_bars}." + (f" Replies are read {whose}." if has_two_readings else "")
     used = "".join(row.cells[name].mark for row in rows for name in columns if name in row.cells)
     yield from (f"{mark} {meaning}" for mark, meaning in MARKS.items() if mark in used)
-    if sources := {row.source for row in rows if row.kind == "published"}:
+    sources = {row.source for row in rows if row.kind == "published"}
+    if sources:
         by_likelihood = runs[0].base_task.endswith("_mc")
         caveat = " They were scored on generated replies, not by likelihood." if by_likelihood else ""
         caveat += _published_reading(runs[0])
         if any(run.benchmark.is_bare_text and run.setup.chat == "yes" for run in runs):
             caveat += " They used no chat template, unlike a model above."
+        if any(run.setup.faulty_left_out for run in runs):
+            caveat += " They include the questions with faulty labels."
         yield f"Published rows: {min(sources)}.{caveat}"
     if embedded := [run for run in runs if run.scorer.uses_embedder]:
         embedders = sorted({run.setup.embedder or "none (add one with --embedder)" for run in embedded})
-        yield f"Embedder: {', '.join(embedders)}. The published rows used {PUBLISHED_EMBEDDER.partition('/')[2]}."
+        theirs = f" The published rows used {PUBLISHED_EMBEDDER.partition('/')[2]}." if sources else ""
+        yield f"Embedder: {', '.join(embedders)}.{theirs}"
+
+
+def _notes_on_readings(runs: Sequence[Run]) -> Iterator[str]:
     told = []
     for run in runs:
         disputed = faults(run.judgements).get("disputed")
         if disputed and run.scorer.authors_metrics:
-            where = f"{run.label} on {run.base_task}" if several_tasks else run.label
-            told.append(f"{where} {percent(disputed)}")
+            told.append(f"{run.label} {percent(disputed)}")
     if told:
         yield f"Our reading and the authors' rule differ on many replies: {listing(told)}."
 

@@ -34,7 +34,7 @@ def as_latex(document: Sequence[Table | Paragraph], width: int = PAGE_WIDTH) -> 
         if isinstance(block, Paragraph):
             blocks.append(f"{_prose(block.text)}\n")
             continue
-        parts = parts_of(block, width)
+        parts = parts_of(block.in_print(), width)
         for number, part in enumerate(parts, 1):
             if label_uses and label_uses.total() % FLOATS_AT_ONCE == 0:
                 blocks.append("\\clearpage\n")

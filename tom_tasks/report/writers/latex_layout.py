@@ -1,6 +1,7 @@
 """Splits a table into parts that each fit a page, since shrinking it would make it unreadable."""
 
 import math
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
@@ -105,7 +106,7 @@ def _grid(table: Table, flag_keys: dict[str, str], name_width: float) -> list[li
     grid = [[wrap(heading, heading_width, LONGEST_HEADING_WORD) for heading in header]]
     for name, *scores in rows:
         # A score's interval goes on a line of its own.
-        score_lines = [score.replace(" [", "\n[").splitlines() for score in scores]
+        score_lines = [re.sub(r" (\[.*\])(.*)", r"\2\n\1", score).splitlines() for score in scores]
         grid.append([wrap(name, name_width, name_width), *score_lines])
     return grid
 
@@ -119,7 +120,7 @@ def _notes(table: Table, flag_keys: dict[str, str]) -> list[str]:
         if any(cell.is_damaged for cell in cells):
             bold += ", leaving out those with damaged replies or prompts"
         if any(NO_BETTER in cell.mark for cell in cells):
-            bold += ", unless it does not beat the trivial baselines"
+            bold += ", unless it does not beat the floor"
         notes.append(f"{bold}.")
     used_marks = "".join(cell.mark for cell in cells)
     unused_marks = tuple(mark for mark in (NO_BETTER, OTHER_RULE, FLAGGED) if mark not in used_marks)

@@ -36,7 +36,7 @@ def _written(block: TextBlock) -> str:
         case Grid(lines):
             return markdown_grid(lines)
         case Table():
-            return "\n\n".join(map(_written, _blocks_of(block)))
+            return "\n\n".join(map(_written, _blocks_of(block.in_print())))
 
 
 def _blocks_of(table: Table) -> list[TextBlock]:
@@ -44,7 +44,7 @@ def _blocks_of(table: Table) -> list[TextBlock]:
 
     def text_of(entry: object) -> str:
         if isinstance(entry, Row):
-            return entry.keyed(keys) if keys else entry.title
+            return entry.keyed(keys) if table.has_long_flags else entry.title
         return str(entry)
 
     grid = Grid([[text_of(entry) for entry in line] for line in table.grid()])

@@ -12,7 +12,7 @@ NO_BETTER, OTHER_RULE, FLAGGED = "†", "‡", "§"
 SIGNIFICANT = "*"  # Readers take a star for significance, so it means nothing else.
 ESTIMATED = "≈"
 MARKS = {
-    NO_BETTER: "Does not beat the best trivial baseline on the same questions.",
+    NO_BETTER: "Does not beat the floor, the best trivial baseline on the same questions.",
     OTHER_RULE: "Made by other rules and, for fine location, older labels: not comparable with the rows above.",
     FLAGGED: "One of the row's notes names this task.",
 }
@@ -27,6 +27,8 @@ class Cell:
     is_damaged: bool = False  # by the run's replies or cut prompts
     is_best: bool = False
     floor: float | None = None  # the best trivial baseline's score on the same questions
+    shortcut: float | None = None  # the best baseline's, trivial or not
+    shortcut_name: str = ""
     seeds: int | None = None  # how many a summary's value is the mean of
     seed_sd: float | None = None  # their sample standard deviation, if there are several
     against: str = ""  # the row that it was compared with
@@ -43,10 +45,12 @@ class Cell:
             return str(self.value)
         score = f"{100 * self.value:.1f}{self.mark}"
         if self.seed_sd is not None:
-            return f"{score} ± {100 * self.seed_sd:.1f}"
-        if self.interval:
+            score += f" ± {100 * self.seed_sd:.1f}"
+        elif self.interval:
             low, high = self.interval
-            return f"{score} [{100 * low:.1f}, {100 * high:.1f}]"
+            score += f" [{100 * low:.1f}, {100 * high:.1f}]"
+        if self.difference is not None:
+            score += f" ({round(100 * self.difference, 1) + 0.0:+.1f})"  # Adding zero turns -0.0 into +0.0.
         return score
 
 
@@ -62,11 +66,21 @@ class Row:
     flags: list[str] = field(default_factory=list)
     source: str = ""  # a model's signature, or a published row's citation
     flagged_columns: dict[str, list[str]] = field(default_factory=dict)  # of a flag that is not for all
+    name_in_print: str = ""  # if it differs from the name by which programs know the row
 
     @property
     def title(self) -> str:
         flags = self.flags if self.kind == "model" else [self.kind, *self.flags]
         return f"{self.name} [{'; '.join(flags)}]" if flags else self.name
+
+    def in_print(self, told_elsewhere: list[str]) -> "Row":
+        flags = [flag for flag in self.flags if flag not in told_elsewhere]
+        flagged = {column for flag in flags for column in self.flagged_columns.get(flag, ())}
+        cells = {
+            column: cell if column in flagged else replace(cell, mark=cell.mark.replace(FLAGGED, ""))
+            for column, cell in self.cells.items()
+        }
+        return replace(self, name=self.name_in_print or self.name, flags=flags, cells=cells)
 
     def keyed(self, keys: Mapping[str, str]) -> str:
         """Its name, with the letters of its flags."""
@@ -95,6 +109,20 @@ class Table:
         models = [row for row in self.rows if row.kind == "model"]
         values = [row.cells[name].value for row in models for name in self.columns if name in row.cells]
         return any(isinstance(value, float) or value for value in values)
+
+    def in_print(self) -> "Table":
+        """For a reader: with the rows' printed names, and a flag that all the models have told once."""
+        models = [row for row in self.rows if row.kind == "model"]
+        is_worth_a_note = len(models) > 1 or (models and self.has_long_flags)
+        shared = (
+            [f for f in models[0].flags if all(f in row.flags for row in models)] if is_worth_a_note else []
+        )
+        rows = [row.in_print(shared) if row.kind == "model" else row for row in self.rows]
+        is_flagged = any(FLAGGED in cell.mark for row in rows for cell in row.cells.values())
+        notes = [note for note in self.notes if is_flagged or not note.startswith(FLAGGED)]
+        if shared:
+            notes.insert(1, f"All runs: {'; '.join(shared)}.")  # The first note is the caption.
+        return replace(self, rows=rows, notes=notes)
 
     def flag_keys(self) -> dict[str, str]:
         """A letter for each flag, where they are too long to stand in the rows."""

@@ -122,6 +122,7 @@ FRESH = replace(
     task=FRESH_FOLDER / "exploretom_fresh.yaml",
     metrics={**GENERATED.metrics, **BALANCED},
     headline="acc_interesting",
+    headline_in_words="accuracy on the questions that need theory of mind",
     in_tom_score=itemgetter("interesting"),
 )
 LIKELIHOOD = replace(

@@ -207,6 +207,7 @@ GENERATED = Scorer(
     items,
     METRICS,
     headline="all_star",
+    headline_in_words="sets with every answer right (All*)",
     helper_model=EMBEDDER,
     in_tom_score=is_closed,
     main_metrics=("all", "answerability_all", "info_access_all"),
@@ -219,6 +220,7 @@ LIKELIHOOD = Scorer(
     items,
     exported_metrics(FOLDER / "_likelihood_template_yaml", **AGGREGATIONS),
     headline="all_closed",
+    headline_in_words="sets with every closed answer right",
     main_metrics=utils.BY_LIKELIHOOD,
     roles=roles,
 )

@@ -140,6 +140,7 @@ GENERATED = OpenToMScorer(
     items,
     METRICS,
     headline="macro_f1",
+    headline_in_words="macro-F1",
     roles=roles,
     main_metrics=("loc_coarse_1st", "loc_coarse_2nd", "attitude"),
 )

@@ -122,6 +122,7 @@ LIKELIHOOD = Scorer(
     items,
     exported_metrics(FOLDER / "_default_template_yaml") | dict.fromkeys(BY_DIFFICULTY, MEAN),
     headline="acc_token_norm",
+    headline_in_words="accuracy by likelihood per token",
     main_metrics=("acc_norm",),
     helper_model=HelperModel("tokenizer", count_tokens, ("acc_token_norm", *BY_DIFFICULTY), recount_tokens),
 )

@@ -131,6 +131,7 @@ GENERATED = Scorer(
     utils.items,
     exported_metrics(FOLDER / "_default_template_yaml", **AVERAGES),
     headline="acc_task_avg",
+    headline_in_words="mean accuracy over its eight tasks",
     roles=roles,
     main_metrics=("acc_dimension_avg",),
 )
