@@ -43,7 +43,7 @@ def test_the_group_comes_first_with_lm_evals_score_and_error(sweep, printed, fla
     folder, results = sweep
     table = tables_of(printed, folder, *flags)[0]
     assert next(iter(table["columns"])) == column
-    cells = {row["name"]: row["cells"][column] for row in table["rows"]}
+    cells = {row["name"]: row["cells"].get(column) for row in table["rows"]}
     for step, own in results.items():
         cell = cells[f"org/model@{step}"]
         assert cell["value"] == pytest.approx(scores(own, GROUP)["tom_score"])
@@ -167,14 +167,14 @@ def test_the_curve_is_written_in_the_files_format_for_any_score(sweep, printed, 
         assert "False belief" in printed("report", *flags, tmp_path / name)
         assert (tmp_path / name).read_bytes().startswith(start)
     texts = {text.strip() for text in ElementTree.parse(tmp_path / "c.svg").getroot().itertext()}
-    assert {"tomi acc_fb", "$x<b>$", "step", "Floor"} <= texts
+    assert {"ToMi: False belief", "$x<b>$", "step", "Floor"} <= texts
     assert ".png or .svg or .pdf" in printed("report", *flags, tmp_path / "c.gif", status=1)
 
 
 def test_the_page_opens_with_the_summary_and_has_no_empty_table(printed, tmp_path):
     log_run(tmp_path, ["fantom_short", "tomi"], limit=9)
     page = printed("report", tmp_path, "--format", "html")
-    assert re.findall(r'<h2 id="(\w+)"', page)[:3] == ["summary", "fantom_short", "tomi"]
+    assert re.findall(r'<h2 id="(\w+)"', page)[:3] == ["summary", "fantom", "tomi"]
     assert "<summary>Main task" in page and "<summary>Control task" not in page
     assert "control task" in printed("report", tmp_path)
 

@@ -60,7 +60,7 @@ def _page(tasks: Sequence[Flips]) -> list[PageBlock]:
 
 def _card(flip: Flip) -> Card:
     wordings = [flip.asked, flip.asked_of_b] if flip.asked_of_b else [flip.asked]
-    return Card(flip.question_id, flip.kind, flip.labels, flip.change, wordings, [flip.a, flip.b])
+    return Card(flip.question_id, flip.kind, flip.labels, [flip.change], wordings, [flip.a, flip.b])
 
 
 def _ids_by_kind(flips: Flips, change: str) -> Iterator[str]:

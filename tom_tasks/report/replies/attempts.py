@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from tom_tasks.errors import DataError
+from tom_tasks.metrics.options import AUTHORS
 from tom_tasks.metrics.question import Question, distinct_orders, story_of
 from tom_tasks.metrics.replies import CutOff, Response, reply_state, reply_text
 from tom_tasks.metrics.statistics import Judgement
@@ -63,13 +64,21 @@ class Attempt:
     read: str | None  # empty if no answer was found, and None for free text, which no rule reads
     replies: list[LoggedReply]  # none if the task is scored by likelihood
     calls: list[LoggedCall]
+    correction: str | None  # what the user says that the reply answers
 
 
 def judged_by_id(run: Run, reading: str) -> dict[str, Judged]:
     return {
-        question["question_id"]: Judged(run, question, response, run.scorer.under(reading, judgement))
+        question["question_id"]: Judged(run, question, response, _under(reading, run, judgement))
         for question, response, judgement in zip(run.questions, run.responses, run.judgements, strict=True)
     }
+
+
+def _under(reading: str, run: Run, judgement: Judgement) -> Judgement:
+    """The authors' rule takes no correction."""
+    if reading == AUTHORS and run.scorer.authors_metrics:
+        judgement = judgement | {"correction": None}
+    return run.scorer.under(reading, judgement)
 
 
 def wordings_of(a: Judged, b: Judged) -> tuple[Wording, Wording | None]:
@@ -108,6 +117,7 @@ def verdict_of(judged: Judged) -> Attempt:
         read=_read(judged),
         replies=[],
         calls=[],
+        correction=judged.judgement.get("correction"),
     )
 
 

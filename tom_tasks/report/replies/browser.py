@@ -17,9 +17,10 @@ class Card:
     question_id: str
     kind: str
     labels: Mapping[str, object]
-    tag: str  # one of its browser's tags, or empty
+    tags: Sequence[str]  # some of its browser's
     wordings: Sequence[Wording]  # one for each side if they differ, and otherwise one
     sides: Sequence[Sequence[Attempt]]  # each has an attempt for each seed
+    fault: str = ""  # why the question's label is faulty
 
 
 @dataclass(frozen=True)

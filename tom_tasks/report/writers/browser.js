@@ -14,7 +14,7 @@ const NO_STORY = "The method replaced the story. Its first call's prompt holds i
 
 const tagMenu = document.getElementById("tag");
 const taskMenu = document.getElementById("task");
-const kindMenu = document.getElementById("kind");
+const labelMenus = document.getElementById("labels");
 const searchBox = document.getElementById("search");
 const count = document.getElementById("count");
 const list = document.getElementById("cards");
@@ -41,31 +41,40 @@ function folded(className, summary, ...children) {
 const verdict = (attempt) => (attempt.right ? "right" : "wrong");
 const stateNote = (state) => (state === "given" ? "" : ` (${state.replaceAll("_", " ")})`);
 
+// The kind of question counts as a label.
+function labelsOf(card) {
+  const given = Object.entries({ kind: card.kind, ...card.labels }).filter(([, value]) => value !== "" && value !== null);
+  return new Map(given.map(([name, value]) => [name, String(value)]));
+}
+
 function labelLine(card) {
-  const labels = Object.entries(card.labels).filter(([, value]) => value !== "" && value !== null);
-  const named = labels.map(([name, value]) => `${name}: ${value}`);
-  return [decks[card.deck].title, `kind: ${card.kind}`, ...named].join(" · ");
+  const named = [...labelsOf(card)].map(([name, value]) => `${name}: ${value}`);
+  return [decks[card.deck].title, ...named].join(" · ");
 }
 
 function cardView(card) {
-  const heading = element("h3", "", element("span", "id", card.question_id));
-  if (card.tag) heading.prepend(element("span", `badge ${card.tag}`, tagWords.get(card.tag)));
-  return element("article", "", heading,
+  const badges = card.tags.map((tag) => element("span", `badge ${tag}`, tagWords.get(tag)));
+  const view = element("article", "",
+    element("h3", "", ...badges, element("span", "id", card.question_id)),
     element("p", "note", labelLine(card)),
+    card.fault && element("p", "fault", card.fault),
     wordingView(...card.wordings),
     element("div", "columns", ...card.sides.map((_, side) => sideView(card, side))));
+  view.tabIndex = -1;  // "Show more" hands it the focus.
+  return view;
 }
 
+// Many prompts say "Question" themselves, so no heading does.
 function wordingView(asked, askedOfB) {
   const storyField = (heading, wording) => field(heading, "story", stories[wording.story] ?? NO_STORY);
   if (!askedOfB) {
-    return element("div", "columns", storyField("Story", asked), questionView("Question", asked));
+    return element("div", "columns", storyField("Story", asked), questionView("Asked", asked));
   }
   const storyView = asked.story === askedOfB.story
     ? storyField("Story", asked)
     : element("div", "columns", storyField("A's story", asked), storyField("B's story", askedOfB));
   return element("div", "", storyView,
-    element("div", "columns", questionView("A's question", asked), questionView("B's question", askedOfB)));
+    element("div", "columns", questionView("Asked of A", asked), questionView("Asked of B", askedOfB)));
 }
 
 function questionView(heading, wording) {
@@ -114,8 +123,10 @@ function attemptView(attempt, wording) {
 function readingView(attempt, wording) {
   const judged = `${verdict(attempt)}${stateNote(attempt.state)}`;
   const line = element("p", "reading", element("span", `badge ${verdict(attempt)}`, judged));
-  if (attempt.read === "") {
-    line.append("No answer was read.");
+  if (attempt.correction !== null) {
+    line.append("Corrected to ", element("span", "read", attempt.correction));
+  } else if (attempt.read === "") {
+    line.append(attempt.state === "unfinished" ? "The reply ends before it answers." : "No answer was read.");
   } else if (attempt.read !== null) {
     line.append(wording.options.length ? "Chose " : "Read as ", element("span", "read", attempt.read));
   }
@@ -150,47 +161,68 @@ function callsView(calls, story) {
 
 // Filtering
 
+// Stories have curly quotes, and keyboards type either sort.
+const searchable = (text) => text.toLowerCase().replace(/[‘’]/g, "'").replace(/[“”]/g, '"');
+
 function textBesidesStory(card) {
-  const texts = [card.question_id, labelLine(card)];
+  const texts = [card.question_id, labelLine(card), card.fault];
   for (const wording of card.wordings) texts.push(wording.question, wording.answer, ...wording.options);
   for (const attempt of card.sides.flat()) {
     texts.push(attempt.read, ...attempt.replies.map((reply) => reply.text));
     for (const call of attempt.calls) texts.push(call.reply, ...call.prompt.flatMap((message) => message.parts));
   }
   // Seeds and samples repeat their prompts.
-  return [...new Set(texts)].join("\n").toLowerCase();
+  return searchable([...new Set(texts)].join("\n"));
 }
 
-const lowerStories = stories.map((story) => (story ?? "").toLowerCase());
-const lowerCards = [];  // filled by the first search, so that the page does not wait for it
+const storyTexts = stories.map((story) => searchable(story ?? ""));
+const cardTexts = [];  // filled by the first search, so that the page does not wait for it
 
 // A term is a phrase in double quotes, or else a word.
 function searchTerms() {
-  const found = searchBox.value.toLowerCase().matchAll(/"([^"]+)"|[^\s"]+/g);
+  const found = searchable(searchBox.value).matchAll(/"([^"]+)"|[^\s"]+/g);
   return [...found].map(([word, phrase]) => phrase ?? word);
 }
 
 const isOfChosenTask = (card) => taskMenu.value === "" || card.deck === Number(taskMenu.value);
+const chosenLabels = () => [...labelMenus.children].filter((menu) => menu.value).map((menu) => [menu.name, menu.value]);
 
 function matchingCards() {
   const terms = searchTerms();
+  const labels = chosenLabels();
   // Many cards share a story, so each story is searched only once.
-  const storyHasTerm = terms.map((term) => lowerStories.map((story) => story.includes(term)));
+  const storyHasTerm = terms.map((term) => storyTexts.map((story) => story.includes(term)));
   return cards.filter((card, cardIndex) => {
-    if (tagMenu.value !== "" && card.tag !== tagMenu.value) return false;
-    if (kindMenu.value !== "" && card.kind !== kindMenu.value) return false;
+    if (tagMenu.value !== "" && !card.tags.includes(tagMenu.value)) return false;
     if (!isOfChosenTask(card)) return false;
+    if (labels.some(([name, value]) => labelsOf(card).get(name) !== value)) return false;
     return terms.every((term, termIndex) =>
       card.wordings.some((wording) => storyHasTerm[termIndex][wording.story]) ||
-      (lowerCards[cardIndex] ??= textBesidesStory(card)).includes(term));
+      (cardTexts[cardIndex] ??= textBesidesStory(card)).includes(term));
   });
 }
 
-function offerKindsOfChosenTask() {
-  const chosen = kindMenu.value;
-  const kinds = [...new Set(cards.filter(isOfChosenTask).map((card) => card.kind))].sort();
-  kindMenu.replaceChildren(new Option("All kinds", ""), ...kinds.map((kind) => new Option(kind, kind)));
-  kindMenu.value = kinds.includes(chosen) ? chosen : "";
+function labelMenu(name, values, chosen) {
+  const sorted = [...values].sort(new Intl.Collator("en", { numeric: true }).compare);
+  const options = sorted.map((value) => new Option(`${name}: ${value}`, value, false, value === chosen));
+  const menu = element("select", "", new Option(`${name}: any`, ""), ...options);
+  return Object.assign(menu, { name, ariaLabel: name, autocomplete: "off" });
+}
+
+// Each benchmark has labels of its own, so a label gets a menu only if all the chosen tasks have it.
+function offerLabels(chosen) {
+  const labels = new Map();
+  const offered = cards.filter(isOfChosenTask);
+  for (const card of offered) {
+    for (const [name, value] of labelsOf(card)) {
+      if (!labels.has(name)) labels.set(name, { values: new Set(), decks: new Set() });
+      labels.get(name).values.add(value);
+      labels.get(name).decks.add(card.deck);
+    }
+  }
+  const deckCount = new Set(offered.map((card) => card.deck)).size;
+  const shared = [...labels].filter(([, label]) => label.decks.size === deckCount);
+  labelMenus.replaceChildren(...shared.map(([name, label]) => labelMenu(name, label.values, new Map(chosen).get(name))));
 }
 
 let matches = [];
@@ -198,22 +230,38 @@ let matches = [];
 // Only a page of cards is drawn at a time, and those already drawn keep their chosen seeds and open prompts.
 function showMore() {
   const drawn = list.children.length;
-  list.append(...matches.slice(drawn, drawn + PAGE).map(cardView));
+  const views = matches.slice(drawn, drawn + PAGE).map(cardView);
+  list.append(...views);
   moreButton.hidden = list.children.length === matches.length;
+  return views;
 }
 
 function applyFilters() {
-  offerKindsOfChosenTask();
   matches = matchingCards();
-  const tagCounts = tags.map(([tag]) => `${matches.filter((card) => card.tag === tag).length} ${tag}`);
-  count.textContent = `${matches.length} of ${cards.length} ${what}: ${tagCounts.join(", ")}`;
+  const tagCounts = tags.map(([tag]) => `${matches.filter((card) => card.tags.includes(tag)).length} ${tag}`);
+  count.textContent = `${matches.length} of ${cards.length} ${what}${tags.length ? ": " : ""}${tagCounts.join(", ")}`;
   list.replaceChildren();
   showMore();
+  saveFilters();
 }
 
-tagMenu.append(...tags.map(([tag, words]) => new Option(words, tag)));
-taskMenu.append(...decks.map((deck, index) => new Option(deck.title, index)));
-for (const menu of [tagMenu, taskMenu, kindMenu]) menu.addEventListener("change", applyFilters);
+// A browser would refill the controls after Back without telling us. So that is turned off, and we do it.
+function saveFilters() {
+  history.replaceState({ tag: tagMenu.value, task: taskMenu.value, labels: chosenLabels(), search: searchBox.value }, "");
+}
+
+function restoreFilters({ tag = "", task = "", labels = [], search = "" }) {
+  tagMenu.replaceChildren(new Option("All", ""), ...tags.map(([key, words]) => new Option(words, key, false, key === tag)));
+  taskMenu.replaceChildren(new Option("All tasks", ""),
+    ...decks.map((deck, index) => new Option(deck.title, index, false, String(index) === task)));
+  searchBox.value = search;
+  offerLabels(labels);
+}
+
+taskMenu.addEventListener("change", () => offerLabels(chosenLabels()));
+for (const menu of [tagMenu, taskMenu, labelMenus]) menu.addEventListener("change", applyFilters);
 searchBox.addEventListener("input", applyFilters);
-moreButton.addEventListener("click", showMore);
+window.addEventListener("hashchange", saveFilters);
+moreButton.addEventListener("click", () => showMore()[0].focus({ preventScroll: true }));
+restoreFilters(history.state ?? {});
 applyFilters();

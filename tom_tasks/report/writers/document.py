@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from tom_tasks.report.writers.table import Table
+from tom_tasks.report.writers.table import Cell, Table
 
 
 @dataclass(frozen=True)
@@ -35,9 +35,43 @@ class Grid:
 
 
 @dataclass(frozen=True)
+class RemarkedCell(Cell):
+    """HTML prints the remarks under the score."""
+
+    remarks: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
 class Picture:
-    description: str
-    url: str
+    caption: str
+    panels: Mapping[str, str]  # the URL of each, by its title
+
+
+@dataclass(frozen=True)
+class Dot:
+    """One line of a plot."""
+
+    name: str
+    cell: Cell
+    levels: Mapping[str, float]  # what it is held against, by name
+
+
+@dataclass(frozen=True)
+class Plot:
+    """Scores with their intervals. The page lays it out, so that it follows the screen's width and colours."""
+
+    caption: str
+    panels: Sequence[tuple[str, Sequence[Dot]]]  # each with its title
+    low: float  # These two are the ends of the axis.
+    high: float
+
+
+@dataclass(frozen=True)
+class HeatMap:
+    """A table whose cells are shaded by their scores."""
+
+    caption: str
+    table: Table
 
 
 @dataclass(frozen=True)
@@ -57,4 +91,4 @@ class Browser:
 
 
 TextBlock = Heading | Paragraph | Bullets | Code | Grid | Table
-PageBlock = TextBlock | Picture | Fold | Browser  # Only HTML can show the last three.
+PageBlock = TextBlock | Picture | Plot | HeatMap | Fold | Browser  # Only HTML can show these.
