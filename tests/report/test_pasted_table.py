@@ -88,3 +88,14 @@ def test_the_shortcut_stands_beside_the_floor(tmp_path, report):
     text = report(tmp_path, "--summary")
     (_, floor), (_, shortcut) = grid_of(text)[-2:]
     assert float(floor) < 70 and round(float(shortcut)) == 94 and "Who left on ToMi" in text
+
+
+def test_only_shortcuts_above_the_floor_are_named(study, report):
+    named = re.search(r"trivial or not \((.*)\)", report(study[0], "--summary"))[1]
+    assert "Who left on ToMi" in named and "Mean" not in named
+
+
+def test_a_table_by_the_authors_rule_says_where_that_rule_misleads(tmp_path, report):
+    log_run(tmp_path, "tomi", ScriptedLM(lambda request: " or ".join(request.doc["choices"])))
+    assert "differ on many replies" in report(tmp_path, "--summary", "--reading=authors")
+    assert "differ on many replies" not in report(tmp_path, "--summary")

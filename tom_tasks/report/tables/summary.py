@@ -4,12 +4,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from statistics import mode
 
+from tom_tasks.metrics.options import ROBUST
 from tom_tasks.metrics.tom_score import TOM_SCORE
 from tom_tasks.report.groups import MEAN, note_on
 from tom_tasks.report.tables.cost import with_costs
 from tom_tasks.report.tables.entries import Entry
 from tom_tasks.report.tables.significance import mark_differences
-from tom_tasks.report.tables.task_tables import INTERVALS, listing, notes_on
+from tom_tasks.report.tables.task_tables import INTERVALS, listing, notes_on, notes_on_readings
 from tom_tasks.report.writers.table import FLAGGED, SUMMARY, Cell, Row, Table
 from tom_tasks.runs.names import method_name, natural_order
 
@@ -42,6 +43,8 @@ def summary_table(
         *marks,
         *_baseline_notes(rows, usual, columns),
         *_gaps(entries),
+        # Under our reading, that the authors' rule errs casts no doubt on the table.
+        *notes_on_readings([run for run in shown if run.rules.reading != ROBUST], several_tasks=True),
     ]
     if usual:
         rows.append(Row(FLOOR, "baseline", {column: Cell(cell.floor) for column, cell in usual.items()}))
@@ -140,10 +143,13 @@ def _usual_cells(rows: Sequence[Row], columns: Sequence[str]) -> dict[str, Cell]
 def _baseline_notes(rows: Sequence[Row], usual: dict[str, Cell], columns: dict[str, str]) -> Iterator[str]:
     if usual:
         yield f"{FLOOR}: the score of the best trivial baseline, which uses no model."
+    shortcuts = {column: cell for column, cell in usual.items() if cell.shortcut_name}
     rules = [
-        f"{cell.shortcut_name} on {columns[at]}" for at, cell in usual.items() if cell.shortcut != cell.floor
+        f"{cell.shortcut_name} on {columns[at]}"
+        for at, cell in shortcuts.items()
+        if cell.shortcut != cell.floor
     ]
-    if any(cell.shortcut_name for cell in usual.values()):
+    if shortcuts:
         named = f" ({'; '.join(rules)})" if rules else ""
         yield f"{SHORTCUT}: the score of the best known rule, trivial or not{named}."
     others = [

@@ -101,7 +101,7 @@ def _paper_tables(task: str, runs: list[Run], metrics: Sequence[str]) -> Iterato
         if not columns:
             continue
         shown = [row for row in rows if row.kind == "model" or row.cells.keys() & columns.keys()]
-        yield Table(task, title, columns, shown, [*notes_on(runs, shown, columns), *_notes_on_readings(runs)])
+        yield Table(task, title, columns, shown, [*notes_on(runs, shown, columns), *notes_on_readings(runs)])
     if others:
         yield Table(task, "other scores", others, rows[: len(runs)], is_breakdown=True)
 
@@ -190,12 +190,13 @@ def notes_on(
         yield f"Embedder: {', '.join(embedders)}.{theirs}"
 
 
-def _notes_on_readings(runs: Sequence[Run]) -> Iterator[str]:
+def notes_on_readings(runs: Sequence[Run], several_tasks: bool = False) -> Iterator[str]:
     told = []
     for run in runs:
         disputed = faults(run.judgements).get("disputed")
         if disputed and run.scorer.authors_metrics:
-            told.append(f"{run.label} {percent(disputed)}")
+            where = f"{run.label} on {run.base_task}" if several_tasks else run.label
+            told.append(f"{where} {percent(disputed)}")
     if told:
         yield f"Our reading and the authors' rule differ on many replies: {listing(told)}."
 
