@@ -31,7 +31,8 @@ ROOMS = {
     "export": SCORING,
     "api": TOOLS,
     "commands": TOOLS,
-    "cli": {"errors"},
+    "help_texts": set(),
+    "cli": {"errors", "help_texts"},
 }
 # These names in our YAML are public, so they stay where they are.
 UPWARD_FUNCTIONS = {
