@@ -31,7 +31,8 @@ REAL_MODEL = "HuggingFaceTB/SmolLM2-135M"
 # What is optional for a new benchmark, such as an export or a sizes.csv, is required of these.
 FIRST_NINE = ("bigtom", "exploretom", "fantom", "hitom", "mmtom_qa", "opentom", "tinytom", "tombench", "tomi")
 EXPORTED = [task for benchmark in benchmarks().values() for task in benchmark.exported]
-SHEETS = [task for task in EXPORTED if task != "tinytom" and not task.endswith("_mc")]
+GENERATIVE = [task for b in benchmarks().values() for task in b.exported if b.scorer_of(task).is_generative]
+SHEETS = [task for task in GENERATIVE if task.startswith(FIRST_NINE)]  # those with a conformance sheet
 
 # Every benchmark's sample in one folder, laid out as TOM_TASKS_DATA expects.
 _samples = tempfile.TemporaryDirectory()

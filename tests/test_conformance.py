@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tests.support import (
+    GENERATIVE,
     SHARED,
     SHEETS,
     conformance_sheet,
@@ -60,7 +61,7 @@ def real_task(name):
     return task.scorer, task.questions
 
 
-@pytest.mark.parametrize("task", [name for name in SHEETS if name != "exploretom_infilled"])
+@pytest.mark.parametrize("task", [name for name in GENERATIVE if name != "exploretom_infilled"])
 def test_every_gold_answer_is_right_under_our_reading(task):
     scorer, questions = real_task(task)
     closed = [question for question in questions if question["kind"] not in ("fact", "belief_dist")]

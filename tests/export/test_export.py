@@ -17,6 +17,7 @@ from tests.support import (
     EMBEDDER,
     EXPORTED,
     FIRST_NINE,
+    GENERATIVE,
     REAL_MODEL,
     SAMPLE_FOLDER,
     SHARED,
@@ -297,8 +298,8 @@ def test_the_folders_pass_upstreams_ruff(exported, merged, command):
 def test_exported_tasks_send_our_requests(exported, chat):
     flags = {"apply_chat_template": chat, "system_instruction": "Be brief.", "limit": 3, "predict_only": True}
     ours, theirs = ScriptedLM(), ScriptedLM()
-    evaluate(SHEETS, ours, **flags)
-    evaluate(SHEETS, theirs, include=exported, metadata=ON_SAMPLE, **flags)
+    evaluate(GENERATIVE, ours, **flags)
+    evaluate(GENERATIVE, theirs, include=exported, metadata=ON_SAMPLE, **flags)
     assert sorted(theirs.prompts) == sorted(ours.prompts)
 
 

@@ -8,8 +8,8 @@ import pytest
 
 from tests.support import (
     EMBEDDER,
+    GENERATIVE,
     REAL_MODEL,
-    SHEETS,
     ScriptedLM,
     chance,
     evaluate,
@@ -21,18 +21,14 @@ from tom_tasks import __version__
 from tom_tasks.errors import TomTasksError
 from tom_tasks.metrics import helper_models
 
-GENERATIVE = [*SHEETS, "opentom_cot", "mmtom_qa_cot"]
-LIKELIHOOD = [
-    "tinytom",
-    *(task for task in task_manager().all_subtasks if task.removesuffix("_mc") in set(SHEETS) - {task}),
-]
+LIKELIHOOD = [task for task in task_manager().all_subtasks if task in {f"{name}_mc" for name in GENERATIVE}]
 
 
 def sometimes_right(request):
     return request.doc["target"] if chance(request.args[0]) < 0.8 else "Hard to say"
 
 
-@pytest.mark.parametrize("task", GENERATIVE + LIKELIHOOD[1:])
+@pytest.mark.parametrize("task", [*GENERATIVE, "opentom_cot", "mmtom_qa_cot", *LIKELIHOOD])
 def test_gold_answers_get_every_score_in_full_with_an_error_bar(task):
     results = evaluate(task)
     found, errors = scores(results, task), scores(results, task, errors=True)

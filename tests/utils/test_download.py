@@ -160,7 +160,7 @@ def test_a_hub_file_is_fetched_at_its_revision_checked_and_cached(server, tmp_pa
 import os
 from tom_tasks.utils.files import find_file
 from tom_tasks.utils.releases import DataFile
-file = DataFile("tales/tales.json", "{sha256(CONTENT)}", dict(), hub_repo="a/tales", hub_revision="{REVISION}")
+file = DataFile("tales/part/tales.json", "{sha256(CONTENT)}", dict(), hub_repo="a/tales", hub_revision="{REVISION}")
 find_file(file, None).path.resolve().write_bytes(b"damaged")
 print(find_file(file, None).sha256)
 os.environ["HF_HUB_OFFLINE"] = "1"

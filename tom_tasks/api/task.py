@@ -128,6 +128,8 @@ class Task:
         self, prompts: Sequence[Any], completions: Sequence[Any], question_id: Sequence[str], **kwargs: Any
     ) -> list[float]:
         """A reward function for TRL: 1 for each completion that `judge` finds right, and 0 for the others."""
+        if why := self._task.benchmark.why_no_reward:
+            raise TomTasksError(f"{self._task.config.task} offers no reward: {why}. Train on another task.")
         if isinstance(question_id, str) or not len(prompts) == len(completions) == len(question_id):
             raise TomTasksError(
                 "reward takes three lists of one length: prompts, completions and question_id. "

@@ -54,6 +54,10 @@ class Benchmark:
     """The tasks that `tom-tasks export` writes."""
     title: str = ""
     """Its name in print, such as Hi-ToM. Without one, tables use `name`."""
+    caveat: str = ""
+    """For one that falls to trivial rules: what its scores cannot show. A run ends with it, and with their scores."""
+    why_no_reward: str = ""
+    """If it is set, `reward` refuses the benchmark's tasks, and gives this reason."""
 
     @property
     def main_task(self) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
+from tom_tasks.metrics.baseline_scores import baselines
 from tom_tasks.metrics.diagnosis import percent
 from tom_tasks.metrics.groups import Member, group_estimate
 from tom_tasks.metrics.options import ROBUST
@@ -97,6 +98,18 @@ def _aligned(grid: list[list[str]]) -> Iterator[str]:
     return ("  ".join(line).rstrip() for line in zip(*padded, strict=True))
 
 
+def _rules_scores(run: Run) -> str:
+    """The best baseline on each metric of lm-eval's table, on the run's own questions."""
+    found = baselines(run.benchmark, run.rules, run.questions)
+    metrics_won: dict[str, list[str]] = {}
+    for metric in [run.scorer.headline, *(run.scorer.main_metrics or ()), TOM_SCORE]:
+        scores = {rule: own[metric] for rule, own in found.items() if metric in own}
+        if scores:
+            best = max(scores, key=scores.__getitem__)
+            metrics_won.setdefault(best, []).append(f"{metric} {scores[best]:.3f}")
+    return "; ".join(f'"{rule}" gets {", ".join(won)}' for rule, won in metrics_won.items())
+
+
 def _notes_on(task: Conclusion) -> Iterator[str]:
     scorer, setup = task.run.scorer, task.run.setup
     if setup.data_origin in ORIGIN_NOTES:
@@ -117,6 +130,9 @@ def _notes_on(task: Conclusion) -> Iterator[str]:
     if task.tom_score.stderr is None:
         yield f"{TOM_SCORE} rests on too few questions to mean anything. {MORE}"
 
+    if task.run.benchmark.caveat:
+        yield f"Without theory of mind, {_rules_scores(task.run)}."
+        yield task.run.benchmark.caveat
     for finding, share in task.run.findings.items():
         sentence = finding.format(percent(share))
         yield f"{sentence[0].upper()}{sentence[1:]}."

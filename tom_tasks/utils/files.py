@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from tom_tasks.errors import DataError
 from tom_tasks.utils.archives import read_member
 from tom_tasks.utils.download import cached_path, download
+from tom_tasks.utils.formats import parse
 from tom_tasks.utils.releases import MAX_BYTES, TOO_LARGE, DataFile
 
 SAMPLE = "sample"
@@ -63,7 +64,7 @@ def find_file(file: DataFile, data: str | None) -> FoundFile:
     path = local or cached_path(file) or download(file)
     try:
         stored = _read(path)
-        is_archive = path.name != file.name
+        is_archive = path.name != Path(file.name).name
         content = read_member(stored, file.name, is_zip=path.suffix == ".zip") if is_archive else stored
     except (OSError, DataError) as error:
         raise DataError(f"{path} cannot be read: {error}. {way_out(file)}") from error
@@ -76,7 +77,15 @@ def find_file(file: DataFile, data: str | None) -> FoundFile:
         origin = "release"
     else:
         origin = "local"
+    if origin == "release" and file.records:
+        _require_all_records(file, path, content)
     return FoundFile(path, content, sha256, origin)
+
+
+def _require_all_records(file: DataFile, path: Path, content: bytes) -> None:
+    found = len(parse(content, file, str(path)))
+    if found != file.records:
+        raise DataError(f"{path} has {found} records, and the release has {file.records}. {way_out(file)}")
 
 
 def _sha256(content: bytes) -> str:

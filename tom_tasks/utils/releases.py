@@ -16,7 +16,7 @@ class DataFile(NamedTuple):
     """One file of a benchmark's release. It comes either from `url` or from `hub_repo` at `hub_revision`."""
 
     path: str
-    """Its place under TOM_TASKS_DATA, as folder/name."""
+    """Its place under TOM_TASKS_DATA, as folder/name. The name may have folders of its own."""
     sha256: str
     """As `sha256sum FILE` prints it. A file with another is marked as not the release."""
     columns: Column
@@ -31,7 +31,9 @@ class DataFile(NamedTuple):
     hub_repo: str = ""
     hub_revision: str = ""
     sha256_is_certain: bool = True
-    """False if only a third party vouches for `sha256`. A download is then not held to it."""
+    """False if only a third party vouches for `sha256`, or nobody. A download is then not held to it."""
+    records: int = 0
+    """How many the release has. A download is held to that, so give it where no checksum is certain."""
     sample: Path | None = None
     """The folder that TOM_TASKS_DATA=sample stands for."""
     inside: str = ""

@@ -22,7 +22,7 @@ def fetch(name: str, url: str, sha256: str, data_dir: str | None) -> Path:
 def fetch_from_hub(name: str, repo: str, revision: str, data_dir: str | None) -> Path:
     if data_dir:
         return Path(data_dir, name)
-    file = Path(name).name
+    _benchmark, _, file = name.partition("/")
     return Path(hf_hub_download(repo, file, repo_type="dataset", revision=revision))
 
 
