@@ -1,0 +1,2 @@
+include: [_default_template_yaml, _pack_yaml]
+task: simpletom
