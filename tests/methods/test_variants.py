@@ -150,7 +150,9 @@ def test_a_variant_that_does_not_fit_costs_no_call(base, key, message, variant, 
 )
 def test_cot_gives_its_instruction_a_line_of_its_own(task, loaded):
     assert run("cot", task, "--limit", 2) == 0
-    assert loaded[0].prompts[0].splitlines()[-1] == THINK
+    first = loaded[0].prompts[0]
+    assert first.splitlines()[-1] == THINK
+    assert not any(ban in first for ban in ("explanation", "Short Answer", "Respond with just"))
 
 
 @pytest.mark.parametrize(("task", "set_ups"), [("tombench", 2), ("fantom_short", 1)])

@@ -2,6 +2,7 @@
 
 import json
 import re
+from unittest.mock import ANY
 
 import pytest
 
@@ -22,7 +23,8 @@ def stored(tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def versions_and_budgets_of_that_release(stored, monkeypatch):
-    """It gave a chat model the task's standard budget."""
+    """It gave a chat model the task's standard budget, and worded `cot` everywhere as on FANToM."""
+    monkeypatch.setattr("tom_tasks.methods.published.COT_PAPER", ANY)
     monkeypatch.setattr("tom_tasks.models.backend.REASONING_BUDGET", 0)
     versions = results_in(stored / "every")["versions"]
     for scorer in (scorer for benchmark in OURS for scorer in benchmark.scorers):

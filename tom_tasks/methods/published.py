@@ -17,6 +17,7 @@ NO_REASONING = re.compile(
     r"Answer:\Z"
     r"| (?:Do not give|Answer (?:the question )?without) any explanation\.\Z"
     r"| Short Answer\.\Z"
+    r'| Respond with just "\(A\)" or "\(B\)"\n\Z'
     r"| Please provide answer without explanations\.(?=\nStory:)"
 )
 
