@@ -11,9 +11,12 @@ from tests.support import SHARED, ScriptedLM, chance, load_task, log_run, needs_
 from tom_tasks.cli import main
 from tom_tasks.metrics.options import PROBES
 from tom_tasks.metrics.question import story_of
+from tom_tasks.metrics.scorer import identify
+from tom_tasks.registry import benchmarks
 from tom_tasks.report.audit.findings import audits_of
 from tom_tasks.runs.loading import load_runs
-from tom_tasks.yaml.hitom.pack import place_at_exit
+from tom_tasks.runs.run import Run
+from tom_tasks.yaml.hitom.pack import place_at_exit, place_of_object
 
 
 def guess(question, *salt):
@@ -88,6 +91,56 @@ def test_a_model_that_follows_the_rule_is_found_by_the_split(tmp_path):
     assert list(flags_of(audit)) == ["shortcut"]
     assert (audit.split.where_right.accuracy.value, audit.split.where_wrong.accuracy.value) == (1, 0)
     assert audit.effects["renamed"].same_answer == 1
+    errors = audit.split.errors
+    assert errors.shortcuts_own == errors.answers == audit.split.where_wrong.questions
+    assert errors.by_chance == pytest.approx(errors.answers / 14) and errors.by_habit < 0.75 * errors.answers
+
+
+def test_habit_explains_the_errors_of_a_model_that_only_names_likely_places(tmp_path):
+    def first_or_last_place(question):
+        return question["choices"][place_of_object(-(chance(question["prompt"]) < 0.5), question)]
+
+    (audit,) = audits_of(log_all(tmp_path, first_or_last_place, probes=()))
+    errors = audit.split.errors
+    assert errors.shortcuts_own > 3 * errors.by_chance
+    assert errors.shortcuts_own == pytest.approx(errors.by_habit, rel=0.2)
+
+
+def flawless_run(task):
+    """It is right by the story, and so wrong by each faulty label."""
+    task = load_task(task, real_data(task))
+    faulty = task.benchmark.faulty_labels
+    judgements = [
+        identify(question, question["target"])
+        | question["labels"]
+        | {"right": question["question_id"] not in faulty}
+        for question in task.questions
+    ]
+    return Run(
+        task=task.config.task,
+        rules=task.rules,
+        questions=task.questions,
+        judgements=judgements,
+        setup=task.setup,
+        benchmark=task.benchmark,
+        total=len(judgements),
+    )
+
+
+@needs_shared
+@pytest.mark.parametrize("name", [name for name in benchmarks() if (SHARED / "data" / name).is_dir()])
+def test_a_flawless_reasoner_is_flagged_on_no_benchmark(name):
+    run = flawless_run(benchmarks()[name].main_task)
+    (audit,) = audits_of([run])
+    assert not flags_of(audit)
+    assert audit.faulty_labels == sum(not judgement["right"] for judgement in run.judgements)
+
+
+def test_it_would_be_flagged_on_tomi_if_the_faulty_labels_counted(monkeypatch):
+    run = flawless_run("tomi")
+    monkeypatch.setattr(Run, "faulty_labels", {})
+    (audit,) = audits_of([run])
+    assert list(flags_of(audit)) == ["shortcut"]
 
 
 def test_a_model_that_ignores_the_story_is_found_without_it(tmp_path):
@@ -101,7 +154,7 @@ def test_a_sound_model_is_falsely_flagged_in_at_most_six_percent_of_audits(tmp_p
     monkeypatch.setattr("tom_tasks.metrics.statistics.paired_difference.__defaults__", (400,))
     runs = log_all(tmp_path, sound)
     (audit,) = audits_of(runs)
-    assert not flags_of(audit) and "It uses the story" in audit.findings["no_story"].text
+    assert not flags_of(audit) and "so it uses the story" in audit.findings["no_story"].text
 
     generator, questions = np.random.default_rng(0), runs[0].questions
     _, stories = np.unique([question["story_id"] for question in questions], return_inverse=True)
@@ -122,20 +175,34 @@ def test_a_sound_model_is_falsely_flagged_in_at_most_six_percent_of_audits(tmp_p
     assert np.mean(flagged) <= 0.06
 
 
+@pytest.fixture(scope="module")
+def published(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("published")
+    flags = [f"--metadata=tom_data={SHARED / 'data'}", f"--output_path={folder}"]
+    for file in (SHARED / "replies/hitom_runs").glob("*.jsonl"):
+        assert main(["score", "hitom", str(file), f"--model={file.stem}", *flags]) == 0
+    return folder
+
+
 @needs_shared
 @pytest.mark.parametrize(
     ("run", "split"), [("gpt-4o", (75.2, 54.2)), ("qwen2.5-7b", (60.3, 33.3)), ("qwen2.5-0.5b", (32.9, 25.4))]
 )
-def test_the_split_of_a_published_run(run, split, tmp_path, monkeypatch, capsys):
-    monkeypatch.setenv("TOM_TASKS_DATA", str(SHARED / "data"))
-    assert (
-        main(["score", "hitom", str(SHARED / f"replies/hitom_runs/{run}.jsonl"), f"--output_path={tmp_path}"])
-        == 0
-    )
-    capsys.readouterr()
-    assert main(["audit", str(tmp_path), "--format=json"]) == 0
-    (audit,) = json.loads(capsys.readouterr().out)["audits"]
+def test_the_split_of_a_published_run(run, split, published, monkeypatch, printed):
+    monkeypatch.setattr(Run, "faulty_labels", {})  # These figures are by all the released labels.
+    (audit,) = json.loads(printed("audit", published / run, "--format=json"))["audits"]
     sides = audit["shortcut"]["where_right"], audit["shortcut"]["where_wrong"]
     assert [side["questions"] for side in sides] == [423, 177]
     assert [100 * side["accuracy"] for side in sides] == pytest.approx(split, abs=0.5)
     assert list(audit["missing"]) == list(PROBES)
+
+
+@needs_shared
+def test_the_default_output_names_the_suspect_among_the_published_runs(published, printed):
+    text = printed("audit", published)
+    assert text.startswith("Suspect: qwen2.5-7b-rl on hitom (shortcut).")
+    suspect, *others = [line for line in text.splitlines() if line.startswith("- Shortcut")]
+    assert "a problem" in suspect and "are the rule's own. Chance would give" in suspect
+    assert len(others) == 3 and all(line.endswith("but the task has only 600.") for line in others)
+    assert f"faulty labels: {len(benchmarks()['hitom'].faulty_labels)}." in text
+    assert len(text.split()) < 260

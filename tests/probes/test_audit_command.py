@@ -28,28 +28,37 @@ def audit(printed):
     return partial(printed, "audit")
 
 
-def test_markdown_has_the_finding_and_the_command_for_the_probe_that_fits_and_is_missing(runs, audit):
+def test_markdown_has_the_verdicts_and_names_the_probe_that_fits_and_is_missing(runs, audit):
     text = audit(runs)
-    assert "- Flag: It does worse with new names" in text
-    assert "These probes have not been run: no_story." in text
+    assert text.startswith(f"Suspect: org/model on {TASK} (new names).")
+    assert "- New names: a problem. Accuracy falls" in text and "Probes still to run: no_story." in text
+    assert "|" not in text and "lm_eval" not in text
+
+
+def test_the_details_add_the_figures_and_the_command(runs, audit):
+    text = audit(runs, "--details")
+    assert "- New names: a problem." in text and "| Renamed: change" in text
+    assert "have not been run for org/model: no_story." in text and f"lm_eval --tasks {TASK}" in text
     assert "sk-secret" not in text
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
-def test_the_latex_compiles(runs, audit, tmp_path):
-    audit(runs, "--format=latex", f"--rename=org/model={NAME}", "-o", tmp_path / "audit.tex")
+@pytest.mark.parametrize("flags", [[], ["--details"]])
+def test_the_latex_compiles(flags, runs, audit, tmp_path):
+    audit(runs, *flags, "--format=latex", f"--rename=org/model={NAME}", "-o", tmp_path / "audit.tex")
     done = subprocess.run(
         ["pdflatex", "-halt-on-error", "audit.tex"], cwd=tmp_path, capture_output=True, text=True
     )
     assert done.returncode == 0 and "Overfull" not in done.stdout
-    assert "worse with new names" in (tmp_path / "audit.tex").read_text()
+    source = (tmp_path / "audit.tex").read_text()
+    assert "New names: a problem." in source and ("tabular" in source) == bool(flags)
 
 
 def test_the_html_report_has_the_picture_and_the_finding(runs, tmp_path):
     page = tmp_path / "report.html"
     assert main(["report", str(runs), "--format=html", f"--rename=org/model={NAME}", f"--output={page}"]) == 0
     section = page.read_text().partition('<h2 id="audit">')[2].partition("<h2")[0]
-    assert 'src="data:image/' in section and "Flag: It does worse with new names" in section
+    assert "<figure>" in section and "New names: a problem." in section
     assert "&lt;i&gt;c" in section and "<i>c" not in section
 
 
@@ -82,7 +91,7 @@ def test_too_few_stories_give_no_finding(audit, tmp_path):
     log_run(tmp_path, "tomi", limit=6)
     log_run(tmp_path, "tomi", guesser(0), limit=6, metadata={"tom_probe": "renamed"})
     text = audit(tmp_path)
-    assert "takes 10 stories" in text and "Flag" not in text
+    assert "takes 10 stories" in text and text.startswith("No check found a problem.")
 
 
 def test_probed_runs_alone_are_refused(audit, tmp_path):

@@ -5,8 +5,9 @@ from itertools import groupby
 
 from tom_tasks.metrics.options import NO_STORY, RENAMED, REORDERED
 from tom_tasks.metrics.statistics import Difference
-from tom_tasks.report.audit.findings import SHORTCUT, Audit
+from tom_tasks.report.audit.findings import Audit
 from tom_tasks.report.audit.shortcut import Subset
+from tom_tasks.report.audit.verdicts import SHORTCUT
 from tom_tasks.report.writers.table import AUDIT, Cell, Row, Table
 
 HEADINGS = {
@@ -14,6 +15,9 @@ HEADINGS = {
     "where_right": "Shortcut right: accuracy",
     "where_wrong": "Shortcut wrong: accuracy",
     f"{SHORTCUT}_change": "Shortcut wrong: change within a kind",
+    "same_errors": "Both wrong: same answer",
+    "same_errors_by_chance": "Both wrong: same answer by chance",
+    "same_errors_by_habit": "Both wrong: same answer by habit",
     f"{NO_STORY}_accuracy": "No story: accuracy",
     f"{NO_STORY}_learner": "No story: a story-blind learner",
     f"{NO_STORY}_change": "No story: change",
@@ -41,20 +45,29 @@ def audit_tables(audits: Sequence[Audit]) -> list[tuple[Table, list[Audit]]]:
         columns = {
             name: heading for name, heading in HEADINGS.items() if any(name in row.cells for row in rows)
         }
-        notes = [CAPTION, *(note for audit in own for note in _notes(audit))]
+        notes = [CAPTION, *on_faulty_labels(own), *(note for audit in own for note in _notes(audit))]
         tables.append((Table(task, AUDIT, columns, rows, notes, is_breakdown=True), own))
     return tables
 
 
+def on_faulty_labels(audits: Sequence[Audit]) -> list[str]:
+    """For those of one task. A limited run may hold fewer of them."""
+    counts = " or ".join(map(str, sorted({audit.faulty_labels for audit in audits})))
+    return [] if counts == "0" else [f"Questions left out for their faulty labels: {counts}."]
+
+
 def _cells(audit: Audit) -> dict[str, Cell]:
     split = audit.split
-    solved, unsolved = split.where_right.questions, split.where_wrong.questions
     cells = {
-        "shortcut": Cell(solved / (solved + unsolved)),
+        "shortcut": Cell(split.accuracy),
         "where_right": _accuracy(split.where_right),
         "where_wrong": _accuracy(split.where_wrong),
         f"{SHORTCUT}_change": _change(split.change),
     }
+    if errors := split.errors.answers:
+        cells["same_errors"] = Cell(split.errors.shortcuts_own / errors)
+        cells["same_errors_by_chance"] = Cell(split.errors.by_chance / errors)
+        cells["same_errors_by_habit"] = Cell(split.errors.by_habit / errors)
     for probe, effect in audit.effects.items():
         cells |= {f"{probe}_change": _change(effect.change), f"{probe}_same": Cell(effect.same_answer)}
         if effect.later_option:

@@ -9,12 +9,17 @@ from tom_tasks.runs.run import Run
 
 
 def verdicts_of(run: Run) -> dict[str, Judgement]:
-    """By question. Those of `tom_score` count, and free text where an embedder has judged it."""
+    """By question. Those of `tom_score` count, and free text where an embedder has judged it.
+
+    A faulty label does not: a shortcut misses many of those, and so does whoever reasons without a fault.
+    """
+    faulty = run.faulty_labels
     verdicts = (run.scorer.under(run.rules.reading, judgement) for judgement in run.judgements)
     return {
         verdict["question_id"]: verdict
         for verdict in verdicts
         if verdict.get("right") is not None
+        and verdict["question_id"] not in faulty
         and (run.scorer.in_tom_score(verdict) or verdict.get("measured") is not None)
     }
 

@@ -11,8 +11,10 @@ from tom_tasks.metrics.baseline_scores import scorer_of_baselines
 from tom_tasks.metrics.baselines import MAJORITY, Baseline, judgement_of, majority_options
 from tom_tasks.metrics.metric import MEAN, Metric, ratio
 from tom_tasks.metrics.question import Question
+from tom_tasks.metrics.roles import chosen_in
 from tom_tasks.metrics.scorer import Scorer
 from tom_tasks.metrics.statistics import Difference, Estimate, Items, by_story, estimate, tallies
+from tom_tasks.report.audit.errors import Errors, errors_of
 from tom_tasks.report.audit.rights import rights_of
 from tom_tasks.runs.run import Run
 
@@ -27,17 +29,33 @@ class Split(NamedTuple):
     where_right: Subset
     where_wrong: Subset
     change: Difference | None  # from the first side to the second, among questions of one kind and order
+    errors: Errors  # the model's, on the second side
+
+    @property
+    def accuracy(self) -> float:
+        """The shortcut's own."""
+        return self.where_right.questions / (self.where_right.questions + self.where_wrong.questions)
+
+
+class Guess(NamedTuple):
+    """A shortcut's answer."""
+
+    is_right: bool
+    option: int | None  # None if it is no option
 
 
 def split_by_shortcut(seeds: Sequence[Run]) -> Split:
     rights = rights_of(seeds)
     questions = [question for question in seeds[0].questions if question["question_id"] in rights]
-    by_shortcut = _rights_of_shortcuts(seeds[0], questions)
-    strongest = max(by_shortcut, key=lambda name: sum(by_shortcut[name]))
+    by_shortcut = _guesses_of_shortcuts(seeds[0], questions)
+    strongest = max(by_shortcut, key=lambda name: sum(guess.is_right for guess in by_shortcut[name]))
 
     strata = sorted({_stratum(question) for question in questions})
     rows: list[Items] = []
-    for question, is_solved in zip(questions, by_shortcut[strongest], strict=True):
+    missed = {}
+    for question, (is_solved, option) in zip(questions, by_shortcut[strongest], strict=True):
+        if not is_solved and option is not None:
+            missed[question["question_id"]] = option
         right = rights[question["question_id"]]
         rows.append(
             {
@@ -52,41 +70,46 @@ def split_by_shortcut(seeds: Sequence[Run]) -> Split:
         Subset(sum(name in row for row in rows), estimate(MEAN, name, stories))
         for name in ("where_right", "where_wrong")
     )
-    return Split(strongest, where_right, where_wrong, _change(ChangeInStrata(strata=len(strata)), stories))
+    change = _change(ChangeInStrata(strata=len(strata)), stories)
+    return Split(strongest, where_right, where_wrong, change, errors_of(seeds, missed))
 
 
-def _rights_of_shortcuts(run: Run, questions: list[Question]) -> dict[str, list[bool]]:
+def _guesses_of_shortcuts(run: Run, questions: list[Question]) -> dict[str, list[Guess]]:
     """Where a shortcut has nothing to say, it does as Majority does."""
-    commonest = zip(questions, majority_options(questions), strict=True)
-    rights = {MAJORITY: [bool(question["choices"]) and _is_gold(question, at) for question, at in commonest]}
+    guesses = {MAJORITY: list(map(_guess_at, questions, majority_options(questions)))}
     baselines = [
         baseline for baseline in run.benchmark.baselines if baseline.method in (None, run.scorer.method)
     ]
     for baseline in baselines:
         scorer = run.scorer if baseline.method else scorer_of_baselines(run.benchmark, run.scorer)
-        own = (_is_right_by(baseline, question, scorer) for question in questions)
-        rights[baseline.name] = [
-            usual if right is None else right for right, usual in zip(own, rights[MAJORITY], strict=True)
-        ]
-    return rights
+        own = (_guess_by(baseline, question, scorer) for question in questions)
+        guesses[baseline.name] = [guess or usual for guess, usual in zip(own, guesses[MAJORITY], strict=True)]
+    return guesses
 
 
-def _is_gold(question: Question, option: int) -> bool:
+def _guess_at(question: Question, option: int) -> Guess:
     """An index past the question's last option stands for that one."""
-    return min(option, len(question["choices"]) - 1) == question["gold"]
+    if not question["choices"]:
+        return Guess(False, None)
+    option = min(option, len(question["choices"]) - 1)
+    return Guess(option == question["gold"], option)
 
 
-def _is_right_by(baseline: Baseline, question: Question, scorer: Scorer) -> bool | None:
+def _guess_by(baseline: Baseline, question: Question, scorer: Scorer) -> Guess | None:
     """None if it gives no answer that this task can take."""
     answer = baseline.answer(question)
     if isinstance(answer, int):
-        return _is_gold(question, answer)
+        return _guess_at(question, answer)
     judgement = judgement_of(scorer, question, answer)
-    return judgement["right"] if judgement else None
+    if not judgement or judgement["right"] is None:
+        return None
+    names_an_option = question["choices"] and "roles" in judgement
+    return Guess(judgement["right"], chosen_in(question, judgement) if names_an_option else None)
 
 
-def _stratum(question: Question) -> tuple[str, str]:
-    return question["kind"], question["labels"].get("order", "")
+def _stratum(question: Question) -> tuple[str, str, int]:
+    """With more options, a shortcut fails more often, and so does a model that guesses."""
+    return question["kind"], question["labels"].get("order", ""), len(question["choices"])
 
 
 @dataclass(frozen=True, kw_only=True)
