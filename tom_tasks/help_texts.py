@@ -56,12 +56,12 @@ and `calls` with each call's prompt, reply, state, order and sample.
 
 cot (Kim et al. 2023) asks "Let's think step by step.", and then "Therefore, the answer is:".
 It drops a prompt's words that forbid explanation, and sends a system message only in its second
-call. A benchmark that has a _cot task of its own may refuse it, and then names that task.
+call. It does not fit tombench_zh.
 
 simtom (Wilf et al. 2023) asks what the person knows, and then asks the question on that alone.
 On ToMi and BigToM it has its authors' prompts for GPT models (shawnsihyunlee/simulatedtom at
-15cfd30). A question that takes nobody's view gets one call. We have not run either paper's
-code beside ours.
+15cfd30). A question that takes nobody's view gets one call, and it does not fit ToMBench.
+We have not run either paper's code beside ours.
 """
 
 REPORT = """\

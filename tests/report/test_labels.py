@@ -30,3 +30,13 @@ def test_a_sample_loses_nothing_though_it_has_the_same_ids(tmp_path, report):
     log_run(tmp_path, ["tomi", "hitom"], ScriptedLM(wrong_where_the_label_is))
     released, sound = row_of(report, tmp_path), row_of(report, tmp_path, "--labels=sound")
     assert (sound["cells"], sound["flags"]) == (released["cells"], released["flags"])
+
+
+def test_a_file_that_was_saved_again_keeps_its_faults_and_a_part_of_it_is_refused(tmp_path, report):
+    lines = (real_data("tomi") / "tomi/test_balanced.jsonl").read_text().splitlines()
+    for name, kept in (("whole", lines), ("part", lines[100:])):
+        (tmp_path / name / "tomi").mkdir(parents=True)
+        (tmp_path / name / "tomi/test_balanced.jsonl").write_text("\r\n\r\n".join(kept))
+        log_run(tmp_path / name, "tomi", data=tmp_path / name)
+    assert "without 31 faulty labels" in row_of(report, tmp_path / "whole", "--labels=sound")["flags"]
+    assert "was run on another file" in report(tmp_path / "part", "--labels=sound", status=1)

@@ -99,3 +99,9 @@ def test_a_table_by_the_authors_rule_says_where_that_rule_misleads(tmp_path, rep
     log_run(tmp_path, "tomi", ScriptedLM(lambda request: " or ".join(request.doc["choices"])))
     assert "differ on many replies" in report(tmp_path, "--summary", "--reading=authors")
     assert "differ on many replies" not in report(tmp_path, "--summary")
+
+
+def test_a_benchmark_that_trivial_rules_solve_is_told_of_and_stays_out_of_the_mean(tmp_path, report):
+    log_run(tmp_path, ["hitom", "simpletom", "tomi"])
+    text = report(tmp_path, "--summary")
+    assert "averaged over Hi-ToM, ToMi." in text and "SimpleToM: tom_score counts only behaviour" in text

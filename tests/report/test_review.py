@@ -7,7 +7,7 @@ import shutil
 
 import pytest
 
-from tests.support import SHEETS, ScriptedLM, guesser, log_run
+from tests.support import GENERATIVE, ScriptedLM, guesser, log_run
 from tom_tasks.report.review.readings import NO_ANSWER, corrected_judgement, readings_in
 from tom_tasks.runs.loading import load_runs
 
@@ -208,7 +208,7 @@ def test_likelihoods_have_no_sheet(tmp_path, report):
 def test_typing_the_right_answers_makes_every_task_perfect(tmp_path, report):
     """That includes FANToM's lists and free text, and each of ToMBench's orders."""
     folder, sheet = tmp_path / "runs", tmp_path / "sheet.csv"
-    log_run(folder, SHEETS, ScriptedLM(lambda _: RIDDLE))
+    log_run(folder, GENERATIVE, ScriptedLM(lambda _: RIDDLE))
     rows = []
     for reading in readings_in(load_runs([folder])):
         question = reading.question

@@ -55,7 +55,8 @@ class Benchmark:
     title: str = ""
     """Its name in print, such as Hi-ToM. Without one, tables use `name`."""
     caveat: str = ""
-    """For one that falls to trivial rules: what its scores cannot show. A run ends with it, and with their scores."""
+    """For one that falls to trivial rules: what its scores cannot show. Runs and reports print it,
+    and a summary's mean leaves the benchmark out."""
     why_no_reward: str = ""
     """If it is set, `reward` refuses the benchmark's tasks, and gives this reason."""
 

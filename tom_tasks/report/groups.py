@@ -58,7 +58,7 @@ def groups_among(runs: Sequence[Run], tasks: Sequence[str] = ()) -> list[GroupRu
 
 def means_over_tasks(by_task: Mapping[str, Mapping[str, list[Run]]]) -> dict[str, list[GroupRun]]:
     """Takes each task's seeds by row. A row gets a mean if it has every task, with one seed or with equally many."""
-    scorable = [rows for rows in by_task.values() if all(map(_has_tom_score, rows.values()))]
+    scorable = [rows for rows in by_task.values() if all(map(_counts_in_a_mean, rows.values()))]
     if len(scorable) < 2:
         return {}
     means = {}
@@ -72,8 +72,10 @@ def means_over_tasks(by_task: Mapping[str, Mapping[str, list[Run]]]) -> dict[str
     return means
 
 
-def _has_tom_score(seeds: Sequence[Run]) -> bool:
-    """It has none if one answer is right throughout. Its 0 would then pull every mean down."""
+def _counts_in_a_mean(seeds: Sequence[Run]) -> bool:
+    """Not if trivial rules solve its benchmark. Nor if one answer is right throughout, which gives every model 0."""
+    if seeds[0].benchmark.caveat:
+        return False
     items = [row[TOM_SCORE] for row in seeds[0].rows if row[TOM_SCORE] is not None]
     metric = SHARE_KNOWN.fitted_to(items)
     return not np.isnan(metric.score(np.array(metric.tally(items), dtype=float)))

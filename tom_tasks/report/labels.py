@@ -10,6 +10,11 @@ RELEASED, SOUND = "released", "sound"
 
 
 def with_sound_labels(run: Run) -> Run:
+    if run.benchmark.faulty_labels and run.setup.data_origin == "local" and not run.has_released_ids:
+        raise TomTasksError(
+            f"--labels sound knows the faulty labels by their places in the release, and {run.task} in {run.path} "
+            "was run on another file. Repeat it on the release, or leave it out with --tasks."
+        )
     kept = [question["question_id"] not in run.faulty_labels for question in run.questions]
     if not any(kept):
         raise TomTasksError(

@@ -45,8 +45,16 @@ class Run(Scored):
 
     @property
     def faulty_labels(self) -> Mapping[str, str]:
-        """The benchmark's. A sample has the same ids, but other questions."""
-        return {} if self.setup.data_origin == "sample" else self.benchmark.faulty_labels
+        """The benchmark's, if the run's ids are the release's."""
+        return self.benchmark.faulty_labels if self.has_released_ids else {}
+
+    @property
+    def has_released_ids(self) -> bool:
+        """Some ids are row numbers. A file that was only saved again keeps them, and a sample or a part does not."""
+        if self.setup.data_origin == "local":
+            size = self.benchmark.sizes.get(self.task, {}).get("questions", "")
+            return size.replace(",", "") == str(self.total)
+        return self.setup.data_origin != "sample"
 
     @property
     def base_task(self) -> str:

@@ -103,7 +103,7 @@ def compare_groups(
     firsts: Sequence[GroupRun], seconds: Sequence[GroupRun], resamples: int = RESAMPLES
 ) -> GroupComparison:
     """Each side has the group's run for each of its seeds."""
-    if len({tuple(run.task for run in seed.members) for seed in (*firsts, *seconds)}) > 1:
+    if len({tuple(run.base_task for run in seed.members) for seed in (*firsts, *seconds)}) > 1:
         raise TomTasksError(
             f"The runs of {firsts[0].name} differ in its members. Compare those with --tasks."
         )

@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from string import ascii_lowercase, ascii_uppercase
+from string import ascii_uppercase
 
 from tom_tasks.errors import TomTasksError
 from tom_tasks.report.review.readings import Reading, readings_in
@@ -71,7 +71,8 @@ def _asked(reading: Reading) -> str:
 def labelled_options(reading: Reading) -> list[tuple[str, str]]:
     """Each has the letter that the prompt gave it, if it gave any. People and bare letters need none."""
     options = reading.options
-    if reading.is_list or options == list(ascii_lowercase[: len(options)]):
+    are_letters = not reading.order and "".join(options).upper() == ascii_uppercase[: len(options)]
+    if reading.is_list or are_letters:
         return [("", option) for option in options]
     return list(zip(ascii_uppercase, options, strict=False))
 

@@ -174,6 +174,9 @@ def notes_on(
     yield f"Percentages, with {error_bars}." + (f" Replies are read {whose}." if has_two_readings else "")
     used = "".join(row.cells[name].mark for row in rows for name in columns if name in row.cells)
     yield from (f"{mark} {meaning}" for mark, meaning in MARKS.items() if mark in used)
+    yield from dict.fromkeys(
+        f"{run.benchmark.title}: {run.benchmark.caveat}" for run in runs if run.benchmark.caveat
+    )
     sources = {row.source for row in rows if row.kind == "published"}
     if sources:
         by_likelihood = runs[0].base_task.endswith("_mc")

@@ -105,6 +105,7 @@ GENERATED = Scorer(
     utils.items,
     exported_metrics(FOLDER / "_default_template_yaml"),
     headline="acc_tb_and_fb",
+    headline_in_words="pairs with both the true and the false belief right",
     roles=roles,
     main_metrics=("acc_tb", "acc_fb"),
 )
