@@ -1,4 +1,4 @@
-"""Times our backends beside the stock ones, on real questions. docs/performance.md has the method.
+"""Times our backends beside the stock ones, on real questions. README.md beside it has the method.
 
 python benchmarks/backends.py cpu
 python benchmarks/backends.py gpu --only greedy

@@ -26,10 +26,10 @@ def names_in(cell):
     return re.findall(r"`(\w+)/?`", cell)
 
 
-def test_the_table_of_files_has_the_declared_licences():
-    rows = rows_under("Folder in `DIR`", "Licence")
-    documented = {names_in(row["Folder in `DIR`"])[0]: row["Licence"] for row in rows}
-    assert documented == {name: benchmarks()[name].licence for name in {*documented, *FIRST_NINE}}
+def test_the_table_of_tasks_has_the_declared_licences():
+    for row in rows_under("Benchmark", "Licence"):
+        if folder := re.search(r"yaml/(\w+)/README", row["Benchmark"]):
+            assert row["Licence"] == benchmarks()[folder[1]].licence
 
 
 @pytest.mark.parametrize("name", [name for name, benchmark in benchmarks().items() if benchmark.exported])

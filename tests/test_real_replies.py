@@ -45,7 +45,7 @@ def assert_agreement(rows, readings, expected):
     right = Counter(row["sample"] for row, pair in zip(rows, readings, strict=True) if pair[0] == pair[1])
     wrong = sum(bool(ours) and ours != labelled for ours, labelled in readings)
     assert (*(f"{right[sample]} of {asked[sample]}" for sample in ("random", "hard")), wrong) == expected
-    assert_documented("docs/scoring.md", *expected)
+    assert_documented("benchmarks/README.md", *expected)
 
 
 def our_reading(row, text):
@@ -115,7 +115,7 @@ def test_replies_of_every_kind_are_read_as_labelled():
     rows = rows_of("blind")
     agreed = f"{sum(map(is_read_as_labelled, rows))} of {len(rows)}"
     assert agreed == "395 of 401"
-    assert agreed in (ROOT / "docs/scoring.md").read_text()
+    assert agreed in (ROOT / "benchmarks/README.md").read_text()
 
 
 @pytest.mark.parametrize("run", PUBLISHED)
@@ -144,7 +144,7 @@ def test_the_judge_finds_unfinished_reasoning_with_no_marker_to_go_by():
             unfinished += 1
             rewarded += untold["right"]
     assert (rewarded, unfinished) == (2, 20)
-    assert "2 of the 20" in (ROOT / "docs/python.md").read_text()
+    assert "2 of the 20" in (ROOT / "benchmarks/README.md").read_text()
 
 
 def test_chinese_forms_of_choosing_and_rejecting():

@@ -3,7 +3,7 @@
 Every Python start-up imports this file (see harness/discovery.py), so it must stay this light.
 """
 
-__version__ = "0.7.0"
+__version__ = "0.8.0"
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

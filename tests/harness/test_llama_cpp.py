@@ -1,4 +1,7 @@
-"""A real engine. docs/running.md says how to get `llama-server`, and a GGUF file of SmolLM2-135M-Instruct."""
+"""A real engine. It needs `llama-server`, from conda-forge's llama.cpp.
+
+TOM_TASKS_TEST_GGUF must name a GGUF file of SmolLM2-135M-Instruct.
+"""
 
 import os
 import shutil

@@ -162,3 +162,12 @@ def test_an_earlier_cot_run_is_another_set_up_only_where_its_prompt_changed(task
     # Up to version 0.7.0 it was signed with the task's own hash.
     earlier = replace(today, setup=replace(today.setup, seed="2", prompts=load_task(task).setup.prompts))
     assert len(group_seeds([earlier, today])) == set_ups
+
+
+def test_the_story_is_found_again_after_process_docs_has_moved_it(variant):
+    folder = variant("tomi", "process_docs: !function only.longer")
+    (folder / "only.py").write_text(
+        "def longer(questions):\n    return questions.map(lambda q: {'prompt': 'Read this. ' + q['prompt']})\n"
+    )
+    moved = tom_tasks.load("mine", include_path=folder, data="sample").questions
+    assert list(map(story_of, moved)) == list(map(story_of, questions("tomi")))

@@ -148,7 +148,7 @@ def test_a_belief_about_another_matter_is_wrong_whatever_the_embedder_says():
         for question, other in zip(held, others, strict=True)
     )
     assert f"{passed} of {len(held)}" == "13 of 109"
-    assert "13 of 109" in (Path(__file__).parents[2] / "docs/scoring.md").read_text()
+    assert "13 of 109" in (Path(__file__).parents[2] / "benchmarks/README.md").read_text()
     for question in held:
         assert not beliefs.is_right(question, f"{question['person']} believes that the moon is green.", 1.0)
 

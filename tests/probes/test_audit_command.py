@@ -8,7 +8,7 @@ from functools import partial
 
 import pytest
 
-from tests.support import guesser, log_run
+from tests.support import ScriptedLM, guesser, log_run
 from tom_tasks.cli import main
 from tom_tasks.runs.loading import load_runs
 
@@ -97,3 +97,14 @@ def test_too_few_stories_give_no_finding(audit, tmp_path):
 def test_probed_runs_alone_are_refused(audit, tmp_path):
     log_run(tmp_path, "tomi", metadata={"tom_probe": "renamed"})
     assert "tom-tasks run --probes" in audit(tmp_path, status=1)
+
+
+@pytest.mark.parametrize("task", ["bigtom", "hitom", "mmtom_qa", "muma_tom", "simpletom"])
+@pytest.mark.parametrize(
+    ("reply", "same"), [(lambda request: request.doc["target"], 1), (lambda _: "(A)", 0)]
+)
+def test_the_same_answer_is_the_same_option_and_not_the_same_letter(task, reply, same, tmp_path, printed):
+    for probe in ({}, {"tom_probe": "reordered"}):
+        log_run(tmp_path, task, ScriptedLM(reply), metadata=probe)
+    (audit,) = json.loads(printed("audit", tmp_path, "--format=json"))["audits"]
+    assert audit["probes"]["reordered"]["same_answer"] == same

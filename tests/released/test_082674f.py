@@ -14,6 +14,7 @@ from tom_tasks.registry import OURS
 NEWER = re.compile(
     r'\|damage:[\w=%,-]+|(?<=\|)(?: +\d+)(?=\|none +\| +0?\|tom_score)|"theory_of_mind\w*": "[\d.]+"'
 )
+REWORDED = {"notes", "finding"}
 
 
 @pytest.fixture(scope="module")
@@ -39,13 +40,43 @@ def assert_as_seen(now, stored, part):
         assert NEWER.sub("", json.dumps(now[name])) == NEWER.sub("", json.dumps(seen)), name
 
 
+def assert_kept(now, then, place):
+    """A report may have gained keys, rows and columns, and its sentences may be new. All else is as it was."""
+    if isinstance(then, dict):
+        for key in then:
+            assert key in now, f"{place}/{key}"
+            if key not in REWORDED:
+                assert_kept(now[key], then[key], f"{place}/{key}")
+    elif isinstance(then, list):
+        assert len(now) >= len(then), place
+        for at, (new, old) in enumerate(zip(now, then, strict=False)):
+            assert_kept(new, old, f"{place}/{at}")
+    else:
+        assert NEWER.sub("", json.dumps(now)) == NEWER.sub("", json.dumps(then)), place
+
+
+def scores_in(text):
+    """Those of a printed table or a CSV file."""
+    lines = (line for line in text.splitlines() if line.startswith("|") or ",model," in line)
+    return re.findall(r"\d+\.\d+", " ".join(lines))
+
+
+def assert_same_reports(now, stored):
+    for name, then in json.loads((stored / "seen.json").read_text())["reports"].items():
+        if name.startswith("compare") or not isinstance(then, str):
+            assert_kept(now[name], then, name)
+        elif name.startswith("report"):  # The audit now prints verdicts, and its JSON has the figures.
+            todays = iter(scores_in(now[name]))
+            assert scores_in(then) and all(score in todays for score in scores_in(then)), name
+
+
 def test_its_runs_give_the_same_reports(stored):
-    assert_as_seen(make_reports(stored), stored, "reports")
+    assert_same_reports(make_reports(stored), stored)
 
 
 def test_todays_runs_and_their_reports_are_the_same(stored, tmp_path):
     assert_as_seen(make_runs(tmp_path), stored, "runs")
-    assert_as_seen(make_reports(tmp_path), stored, "reports")
+    assert_same_reports(make_reports(tmp_path), stored)
 
 
 def test_two_processes_make_the_same_runs(stored, tmp_path):

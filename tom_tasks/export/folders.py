@@ -66,7 +66,7 @@ def _with_imports(paths: set[Path], benchmark: Benchmark) -> set[Path]:
             if not (imported.parent == benchmark.folder or imported.is_relative_to(METRICS)):
                 raise TomTasksError(
                     f"{benchmark.name} cannot be exported, since its code needs {path}, which imports {imported}. "
-                    'Import only what CONTRIBUTING.md lists under "Making it exportable".'
+                    'Import only what CONTRIBUTING.md lists under "Going further".'
                 )
             waiting |= {imported} - found
     return found

@@ -1,4 +1,7 @@
-"""All that we change in lm-eval's modules. docs/architecture.md says why each change is needed.
+"""All that we change in lm-eval's modules.
+
+lm-eval has no plugins for tasks, so we wrap `TaskManager`. Its `evaluate` tells a task neither its model nor its
+groups, and gives an aggregation no stories. Its `make_table` prints every metric, and nothing after them.
 
 The start-up hook imports this module, and a sweep with none of our tasks must stay as it is. So nothing else of
 ours is imported until one of our tasks has been loaded.

@@ -8,7 +8,7 @@ import datasets
 from tom_tasks.errors import TomTasksError
 from tom_tasks.metrics.benchmark import Benchmark
 from tom_tasks.metrics.options import NO_STORY, Options
-from tom_tasks.metrics.question import Question
+from tom_tasks.metrics.question import Question, story_of
 from tom_tasks.metrics.scorer import Scorer
 from tom_tasks.metrics.selection import chosen_ids
 from tom_tasks.probes.probing import probed, why_unfit
@@ -60,6 +60,18 @@ def select(
         )
     docs = datasets.Dataset.from_list(asked)
     return Selection(plain, whole, docs.to_list(), docs, settings)
+
+
+def with_stories_found(docs: datasets.Dataset, everything: datasets.Dataset) -> datasets.Dataset:
+    """A `process_docs` that puts words before the story leaves `story_span` behind, and methods cut by that."""
+    stories = {question["question_id"]: story_of(question) for question in everything.to_list()}
+    questions = docs.to_list()
+    for question in questions:
+        story = stories.get(question["question_id"], "")
+        is_left_behind = story_of(question) != story and len(story_of(question)) == len(story)
+        if is_left_behind and (start := question["prompt"].find(story)) >= 0:
+            question["story_span"] = [start, start + len(story)]
+    return datasets.Dataset.from_list(questions)
 
 
 def _probed(

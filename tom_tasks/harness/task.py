@@ -15,7 +15,7 @@ from tom_tasks.errors import TomTasksError
 from tom_tasks.harness import hooks, internals, loading, metric_list, yaml_keys
 from tom_tasks.harness.declarations import check_declaration
 from tom_tasks.harness.demos import with_demos
-from tom_tasks.harness.questions import Selection, select
+from tom_tasks.harness.questions import Selection, select, with_stories_found
 from tom_tasks.harness.vote_filter import with_our_vote
 from tom_tasks.metrics.generation import DEFAULT_BUDGET, Generation, budget_in, under_one_name
 from tom_tasks.metrics.metric import MEAN, Metric
@@ -177,9 +177,10 @@ class TomTask(ConfigurableTask):
     @cached_property
     def _selection(self) -> Selection:
         docs = super().eval_docs
+        everything = self.dataset[self.config.test_split or self.config.validation_split]
         if self.config.process_docs:
             loading.benchmark_of(docs, "process_docs")
-        everything = self.dataset[self.config.test_split or self.config.validation_split]
+            docs = with_stories_found(docs, everything)
         return select(self.config.task, docs, everything, self.options, self.benchmark, self.rules.scorer)
 
     @property

@@ -103,7 +103,7 @@ def flags_of_group(seeds: Sequence[GroupRun]) -> list[str]:
             holders.setdefault(flag, []).append(runs[0].task)
     everyone = len(seeds[0].members)
     return [
-        flag if len(tasks) == everyone else f"{', '.join(tasks)}: {flag}" for flag, tasks in holders.items()
+        flag if len(tasks) == everyone else f"{flag} ({', '.join(tasks)})" for flag, tasks in holders.items()
     ]
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from itertools import product
 from statistics import fmean
+from string import ascii_lowercase, ascii_uppercase
 from typing import NamedTuple
 
 from tom_tasks.metrics.metric import MEAN
@@ -13,8 +14,6 @@ from tom_tasks.probes.blind_learner import NO_CHOICE
 from tom_tasks.probes.renaming import name_replacer
 from tom_tasks.report.audit.rights import rights_of, verdicts_of
 from tom_tasks.runs.run import Run
-
-OTHER_LETTER = {"a": "b", "b": "a"}
 
 Pairs = Mapping[str, tuple[float, float]]  # by question, how right it was on each of two sides
 
@@ -48,7 +47,7 @@ def effect_of(plain: Sequence[Run], probed: Sequence[Run]) -> Effect | None:
         questions=len(pairs),
         left_out=len(before) - len(pairs),
         change=change,
-        same_answer=_share_of_same_answers(plain, probed, changed),
+        same_answer=_share_of_same_answers(plain, probed, originals, changed),
         later_option=_difference(by_position, changed),
         above_learner=_difference(by_answerer, changed),
     )
@@ -75,7 +74,10 @@ def _difference(pairs: Pairs, questions: Mapping[str, Question]) -> Difference |
 
 
 def _share_of_same_answers(
-    plain: Sequence[Run], probed: Sequence[Run], changed: Mapping[str, Question]
+    plain: Sequence[Run],
+    probed: Sequence[Run],
+    originals: Mapping[str, Question],
+    changed: Mapping[str, Question],
 ) -> float | None:
     """Over all pairs of seeds. A question that neither run answered is left out."""
     same = []
@@ -83,7 +85,7 @@ def _share_of_same_answers(
         for name in before.keys() & after.keys():
             answers = (
                 _answer(before[name]),
-                _as_before(_answer(after[name]), changed[name], probed[0].setup.probe),
+                _as_before(_answer(after[name]), originals[name], changed[name]),
             )
             if answers != (None, None):
                 same.append(_parts(answers[0]) == _parts(answers[1]))
@@ -95,10 +97,14 @@ def _answer(verdict: Judgement) -> str | None:
     return verdict.get("read", str(verdict["right"])) or None
 
 
-def _as_before(answer: str | None, question: Question, probe: str) -> str | None:
+def _as_before(answer: str | None, original: Question, question: Question) -> str | None:
     """The answer to a probed question, in the plain question's letters and names."""
-    if answer and probe == REORDERED:
-        return OTHER_LETTER.get(answer, answer)
+    alphabet = ascii_uppercase if answer and answer.isupper() else ascii_lowercase
+    letters = list(alphabet[: len(question["choices"])])
+    # ToMBench's answer is an option's text, even where that is one letter.
+    if answer in letters and not question.get("orders"):
+        moved_by = question["gold"] - original["gold"]
+        return letters[(letters.index(answer) - moved_by) % len(letters)]
     if answer and question.get("renamed"):
         old_names = {new: old for old, new in question["renamed"]}
         return name_replacer(old_names)(answer)
