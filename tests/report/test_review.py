@@ -75,6 +75,11 @@ def test_a_correction_moves_the_score_openly_and_leaves_the_logs(case):
     assert logs == {path: path.read_bytes() for path in case.runs.rglob("*.json*")}
 
 
+def test_a_sheet_that_was_not_saved_is_noticed(case, caplog):
+    case.report()
+    assert "has nothing under `correction`" in caplog.text
+
+
 def test_a_correction_can_lower_the_score(case):
     row = next(row for row in case.rows if row is not case.misread)
     row["correction"] = "No answer"

@@ -73,6 +73,8 @@ def checks_in(path: Path, runs: Sequence[Run]) -> list[Check]:
         logger.warning(
             f"Left out: {len(passed_over)} filled rows are of runs that were not given, such as {passed_over[0]}."
         )
+    elif not any(check.is_checked for check in checks.values()):
+        logger.warning(f"{path} has nothing under `correction`. If you filled it in, save it as CSV again.")
     return list(checks.values())
 
 
