@@ -284,6 +284,7 @@ def test_the_draft_has_a_row_and_a_result_for_each_benchmark(exported):
     assert set(rows) >= set(FIRST_NINE)
     assert draft.count("### Results") == draft.count("### Checklist") == len(rows)
     assert 'fantom = ["sentence-transformers"]' in draft
+    assert draft.count("### Paper") == len(rows) and "### Faulty labels" in draft
 
 
 @pytest.mark.parametrize("command", [["check"], ["format", "--check"]])

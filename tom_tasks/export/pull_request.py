@@ -6,18 +6,21 @@ from collections.abc import Sequence
 from tom_tasks.export.folders import SHARED
 from tom_tasks.metrics.benchmark import Benchmark
 
-SECTIONS = ("Tasks", "Requirements", "Results", "Checklist")
+SECTION = re.compile(r"^##+ (.*)\n((?s:.*?))(?=^##|\Z)", re.MULTILINE)
+LEFT_OUT = ("Citation", "Groups, Tags, and Tasks", "Groups", "Metrics", "Notes", "Changelog")
 OPENING = """\
-<!-- Paste this file into the pull request, and do not commit it. Before you open that:
+<!-- Paste what follows this comment into the pull request, and do not commit this file. Before you open that:
 1. Export straight into lm_eval/tasks. Anywhere else, each utils.py gets a few lines that only --include_path needs.
-2. Add the rows below to the table in lm_eval/tasks/README.md, and any extra under "Requirements" to pyproject.toml.
-3. If "Results" says that its figures are not from the release, run its command, and put yours here and in the README.
+2. Add the rows below to the table in lm_eval/tasks/README.md, in alphabetical order.
+3. If a section "Requirements" below names an extra, add it to pyproject.toml.
+4. The results and the checks below are those of tom-tasks. Run each command under "Results" yourself, and put your
+   figures here and in the task's README.
 -->
 
 # Add {names}
 
 This adds theory-of-mind tasks. `lm_eval/tasks/{shared}/` holds the rule-based readers of free-text replies and the other
-helpers that such tasks share, and its README says why the authors' own rules stand beside them. The data is loaded with
+helpers that such tasks share, and its README says why they are needed. The data is loaded with
 `custom_dataset`, since each file is pinned, and its rows have to be turned into questions.
 
 The table in `lm_eval/tasks/README.md` gets these rows:
@@ -36,9 +39,9 @@ def draft(benchmarks: Sequence[Benchmark]) -> str:
     parts = [OPENING.format(names=", ".join(readmes), shared=SHARED, rows=rows)]
     for readme in readmes.values():
         parts.append("#" + readme.partition("\n")[0] + "\n")
-        for heading in SECTIONS:
-            if section := re.search(rf"^#+ {heading}\n(.*?)(?=^##|\Z)", readme, re.MULTILINE | re.DOTALL):
-                parts.append(f"### {heading}\n\n{section[1].strip()}\n")
+        for heading, text in SECTION.findall(readme):
+            if heading not in LEFT_OUT:
+                parts.append(f"### {heading}\n\n{text.strip()}\n")
     return "\n".join(parts)
 
 
