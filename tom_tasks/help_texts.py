@@ -85,7 +85,8 @@ it is under the floor. A damaged run never beats a sound one.
 
 CSV and JSON hold unrounded fractions, and name a row as in `org/model + cot`. A row's `kind` is
 model, baseline or published, and its `flags` are its notes. A cell has value, stderr, interval
-(low and high in CSV), mark, floor, seeds, seed_sd, against, difference and p_holm.
+(low and high in CSV), mark, floor, seeds, seed_sd, against, difference and p_holm. In JSON it
+also has is_damaged, is_best, shortcut and shortcut_name.
 """
 
 COMPARE = """\

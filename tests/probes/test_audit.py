@@ -202,7 +202,7 @@ def test_the_default_output_names_the_suspect_among_the_published_runs(published
     text = printed("audit", published)
     assert text.startswith("Suspect: qwen2.5-7b-rl on hitom (shortcut).")
     suspect, *others = [line for line in text.splitlines() if line.startswith("- Shortcut")]
-    assert "a problem" in suspect and "are the rule's own. Chance would give" in suspect
+    assert "a problem" in suspect and "are the rule's answer. Chance would give" in suspect
     assert len(others) == 3 and all(line.endswith("but the task has only 600.") for line in others)
     assert f"faulty labels: {len(benchmarks()['hitom'].faulty_labels)}." in text
     assert len(text.split()) < 260

@@ -29,6 +29,8 @@ class Baseline:
     """The best trivial one is the floor, and the report marks a model that does not beat that."""
     method: str | None = None
     """If it is set, the baseline takes the model's place in this method, and is shown for no other."""
+    in_words: str = ""
+    """What it answers, for the reader of an audit, if its name does not say."""
 
 
 def judgement_of(

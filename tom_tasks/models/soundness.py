@@ -55,7 +55,8 @@ def fault_in_likelihoods(replies: Sequence[Reply]) -> str | None:
     values = [reply.likelihood[0] for reply in replies]
     if lost := sum(map(math.isnan, values)):
         return (
-            f"{lost} of {len(values)} log-likelihoods are NaN, so the model's arithmetic has overflowed. "
+            f"{lost} of {len(values)} log-likelihoods are NaN, so the model's weights have diverged, or its "
+            "arithmetic has overflowed. "
             "Pass dtype=bfloat16 or float32 in --model_args."
         )
     if not any(values):

@@ -17,7 +17,7 @@ LEFT_OUT_OF_COMMANDS = "Add any server address or key yourself, since the comman
 BETWEEN_COMMANDS = "Answer each file of prompts as you did the plain ones, and then score the replies."
 ON_SHORTCUTS = (
     "A shortcut is a rule that needs little or no theory of mind. A model that leans on one does worse where it "
-    "fails, even among questions of one kind."
+    "is wrong, even among questions of one kind, such as second-order beliefs."
 )
 ON_HABITS = "A habit is a liking for one sort of option, such as the object's first place."
 ON_NEW_NAMES = "A model that has seen the stories may still do as well with new names."
@@ -63,7 +63,7 @@ def _headline(audits: Sequence[Audit]) -> str:
     text = f"Suspect: {'; '.join(suspects)}." if suspects else "No check found a problem."
     verdicts = [finding.verdict for audit in audits for finding in audit.findings.values()]
     if unclear := verdicts.count(UNCLEAR):
-        text += f" Unclear checks: {unclear} of {len(verdicts)}."
+        text += f" Over all runs, unclear checks: {unclear} of {len(verdicts)}."
     return text
 
 
@@ -79,6 +79,10 @@ def _lines(audit: Audit) -> list[str]:
 def _on_task(audits: Sequence[Audit]) -> Iterator[str]:
     rules = dict.fromkeys(f"'{audit.split.shortcut}' gets {audit.split.accuracy:.0%}" for audit in audits)
     yield f"On {audits[0].run.task}, the best shortcut {' or '.join(rules)}."
+    names = {audit.split.shortcut for audit in audits}
+    for rule in audits[0].run.benchmark.baselines:
+        if rule.name in names and rule.in_words:
+            yield f"'{rule.name}' answers with {rule.in_words}."
     yield from on_faulty_labels(audits)
     if missing := dict.fromkeys(probe for audit in audits for probe in audit.missing_probes):
         yield f"Probes still to run: {', '.join(missing)}."

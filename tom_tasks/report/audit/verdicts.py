@@ -102,9 +102,9 @@ class Check:
 
 
 def on_shortcut(check: Check, split: Split) -> Finding:
-    when = f"where the rule '{split.shortcut}' fails"
+    when = f"where the rule '{split.shortcut}' is wrong"
     if split.change is None:
-        return check.untested(f"No kind of question here has cases both {when} and where it works.")
+        return check.untested(f"No kind of question here has cases both {when} and where it is right.")
     if not is_testable(split.change):
         return check.too_few(split.change)
     if check.tests.shows_loss(split.change):
@@ -116,10 +116,10 @@ def _on_errors(errors: Errors) -> str:
     if not errors.answers:
         return "None of its errors there names an option, so they cannot be held against the rule's answers."
     if math.isclose(errors.by_chance, errors.answers):
-        return "Each wrong option that it chose there is the rule's own, as it must be with only two."
+        return "Each of the model's wrong choices there is the rule's answer, as it must be with only two options."
     return (
-        f"Of the {errors.answers} wrong options that it chose there, {errors.shortcuts_own} are the rule's own. "
-        f"Chance would give {errors.by_chance:.0f}, or {errors.by_habit:.0f} allowing for its habits."
+        f"Of the model's {errors.answers} wrong choices there, {errors.shortcuts_own} are the rule's answer. "
+        f"Chance would give {errors.by_chance:.0f}, or {errors.by_habit:.0f} allowing for the model's habits."
     )
 
 

@@ -140,7 +140,12 @@ BENCHMARK = Benchmark(
     baselines=[
         Baseline("Always b)", lambda _: 1),
         Baseline("Always aware", lambda question: question["extra"]["aware"]),
-        Baseline("Negation rule", by_negation, is_trivial=False),
+        Baseline(
+            "Negation rule",
+            by_negation,
+            is_trivial=False,
+            in_words="the option of somebody who noticed the event, unless the last sentence has a negation",
+        ),
     ],
     guesser=LetterGuesser(),
     breakdowns=breakdowns,

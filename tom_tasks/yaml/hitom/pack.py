@@ -167,7 +167,12 @@ BENCHMARK = Benchmark(
     baselines=[
         Baseline("True place", partial(place_of_object, -1)),
         Baseline("First place", partial(place_of_object, 0)),
-        Baseline("Place at exit", place_at_exit, is_trivial=False),
+        Baseline(
+            "Place at exit",
+            place_at_exit,
+            is_trivial=False,
+            in_words="where the object was when the first person named left, whoever else is asked about",
+        ),
     ],
     breakdowns=breakdowns,
     questions_of=questions_of,

@@ -143,7 +143,12 @@ BENCHMARK = Benchmark(
     baselines=[
         Baseline("First place", partial(place_of_object, 0)),
         Baseline("Destination", partial(place_of_object, 1)),
-        Baseline("Who left", by_who_left, is_trivial=False),
+        Baseline(
+            "Who left",
+            by_who_left,
+            is_trivial=False,
+            in_words="the first place if somebody who is named left before the move, and otherwise the last",
+        ),
     ],
     breakdowns=breakdowns,
     questions_of=questions_of,
