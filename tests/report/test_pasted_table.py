@@ -105,3 +105,22 @@ def test_a_benchmark_that_trivial_rules_solve_is_told_of_and_stays_out_of_the_me
     log_run(tmp_path, ["hitom", "simpletom", "tomi"])
     text = report(tmp_path, "--summary")
     assert "averaged over Hi-ToM, ToMi." in text and "SimpleToM: tom_score counts only behaviour" in text
+
+
+def test_a_model_is_renamed_by_the_name_that_the_table_shows(study, report):
+    assert grid_of(report(study[0], "--summary", "--rename=big=Ours"))[1][0] == "Ours, direct"
+
+
+@pytest.mark.parametrize("style", ["markdown", "latex"])
+def test_notes_that_differ_only_in_a_share_are_one(tmp_path, report, style):
+    log_method(tmp_path, ["tomi", "hitom"])
+    for method, task, share in (
+        ("a", "tomi", 0.4),
+        ("a", "hitom", 0.05),
+        ("b", "tomi", 0.1),
+        ("b", "hitom", 0),
+    ):
+        log_method(tmp_path, task, method, record={"spoiled_calls": share})
+    text = report(tmp_path, "--summary", "--format", style).replace("\\%", "%")
+    assert text.count("method's calls") == 1 and "(a) up to 40% of the method's calls" in text
+    assert "10% of the method's calls were empty" in report(tmp_path, "--summary", "--format=csv")

@@ -205,6 +205,17 @@ def test_replies_stay_text_and_fit_a_cell(tmp_path, report, reply):
     assert "1 reply was corrected" in report(tmp_path / "runs", "--corrections", tmp_path / "sheet.csv")
 
 
+def test_an_id_that_ends_in_digits_comes_back(tmp_path, printed, monkeypatch):
+    numbers = {}
+    monkeypatch.setattr(
+        "tom_tasks.report.review.readings.fingerprint",
+        lambda value: f"{numbers.setdefault(repr(value), len(numbers)):08}",
+    )
+    case = Case(tmp_path, printed)
+    case.misread["correction"] = case.question["target"]
+    assert accuracy(case.report()) == 1
+
+
 def test_likelihoods_have_no_sheet(tmp_path, report):
     log_run(tmp_path / "runs", "tomi_mc", guesser(0.5))
     assert "needs generated replies" in report(tmp_path / "runs", "--review", tmp_path / "s.csv", status=1)

@@ -99,7 +99,11 @@ def names_across_tasks(runs: Sequence[Run]) -> list[str]:
 def renamed(runs: Sequence[Run], renamings: Sequence[str]) -> list[Run]:
     """Applies each OLD=NEW, where OLD is a model, a model at one revision, a method or a task."""
     known = {name for run in runs for name in (run.setup.model, run.name, method_name(run), run.base_task)}
-    new_names = dict(_old_and_new(renaming, known) for renaming in renamings)
+    # A table prints a model without its owner, if no other has that name.
+    models = {run.name: _without_owner(run) for run in runs}
+    printed = {short: name for name, short in models.items() if [*models.values()].count(short) == 1}
+    given = (_old_and_new(renaming, known | printed.keys()) for renaming in renamings)
+    new_names = {old if old in known else printed[old]: new for old, new in given}
     methods = {method_name(run) for run in runs}
     for new, count in Counter(new_names.get(method, method) for method in methods).items():
         if count > 1:

@@ -16,8 +16,7 @@ from tom_tasks.report.writers.table import Table
 LEFT_OUT_OF_COMMANDS = "Add any server address or key yourself, since the commands leave those out."
 BETWEEN_COMMANDS = "Answer each file of prompts as you did the plain ones, and then score the replies."
 ON_SHORTCUTS = (
-    "A shortcut is a rule that needs little or no theory of mind. A model that leans on one does worse where it "
-    "is wrong, even among questions of one kind, such as second-order beliefs."
+    "A shortcut needs little or no theory of mind. A model that leans on one does worse where it is wrong."
 )
 ON_HABITS = "A habit is a liking for one sort of option, such as the object's first place."
 ON_NEW_NAMES = "A model that has seen the stories may still do as well with new names."
@@ -33,7 +32,7 @@ def audit_document(audits: Sequence[Audit], has_details: bool) -> list[TextBlock
         document.append(Paragraph(" ".join(_on_task(own))))
     document.append(Paragraph(" ".join(_legend(audits))))
     if not has_details:
-        return [*document, Paragraph("Add --details for the figures, and the probes' commands.")]
+        return [*document, Paragraph("--details adds figures and commands.")]
     for table, own in tables:
         document += [table, *(block for audit in own for block in _next_steps(audit))]
     return document
@@ -63,7 +62,7 @@ def _headline(audits: Sequence[Audit]) -> str:
     text = f"Suspect: {'; '.join(suspects)}." if suspects else "No check found a problem."
     verdicts = [finding.verdict for audit in audits for finding in audit.findings.values()]
     if unclear := verdicts.count(UNCLEAR):
-        text += f" Over all runs, unclear checks: {unclear} of {len(verdicts)}."
+        text += f" Unclear checks: {unclear} of {len(verdicts)}."
     return text
 
 
@@ -82,7 +81,8 @@ def _on_task(audits: Sequence[Audit]) -> Iterator[str]:
     names = {audit.split.shortcut for audit in audits}
     for rule in audits[0].run.benchmark.baselines:
         if rule.name in names and rule.in_words:
-            yield f"'{rule.name}' answers with {rule.in_words}."
+            subject = "It" if len(names) == 1 else f"'{rule.name}'"
+            yield f"{subject} answers with {rule.in_words}."
     yield from on_faulty_labels(audits)
     if missing := dict.fromkeys(probe for audit in audits for probe in audit.missing_probes):
         yield f"Probes still to run: {', '.join(missing)}."

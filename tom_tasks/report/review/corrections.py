@@ -49,7 +49,7 @@ def checks_in(path: Path, runs: Sequence[Run]) -> list[Check]:
     passed_over = []
     for where, cells in _rows(path):
         typed, reply_id = cells["correction"].strip(), cells.get("reply_id", "").strip().lower()
-        fitting = _fitting(cells, reply_id, by_question[cells["question_id"].strip()])
+        fitting = _fitting(cells, reply_id, by_question[cells["question_id"].strip().removeprefix("'")])
         is_of_another_run = bool(reply_id) and reply_id.partition("-")[0] not in given
         if typed and is_of_another_run:
             passed_over.append(where)

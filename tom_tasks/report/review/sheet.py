@@ -56,9 +56,8 @@ def _row(reading: Reading, sample: str) -> list[str]:
         "",
         f"{run.label} on {run.task}",
         question["question_id"],
-        reading.id,
     ]
-    return list(map(_as_text, cells))
+    return [*map(_as_text, cells), reading.id]
 
 
 def _asked(reading: Reading) -> str:

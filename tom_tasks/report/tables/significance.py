@@ -128,6 +128,6 @@ def _legend(method: str, comparisons: int) -> str:
         return f"No score could be compared with that of the same model with {method}."
     counted = "1 comparison" if comparisons == 1 else f"{comparisons} comparisons"
     return (
-        f"In parentheses: the difference from the same model with the method {method}. {SIGNIFICANT} It has p < {LEVEL} "
+        f"In parentheses: the difference from the same model with the method {method}. A {SIGNIFICANT} marks p < {LEVEL} "
         f"in a paired test over stories, after Holm's correction for {counted}."
     )

@@ -57,7 +57,7 @@ def summary_table(
 def _row_order(entry: Entry) -> tuple[object, ...]:
     """Model by model, with the benchmark's own prompt first."""
     run = entry.seeds[0]
-    return natural_order(run.name), method_name(run) != "direct", natural_order(entry.name)
+    return natural_order(run.name), method_name(run) != "direct", method_name(run), natural_order(entry.name)
 
 
 def _heading(entry: Entry, metric: str, is_headline: bool) -> str:

@@ -170,7 +170,7 @@ def notes_on(
 ) -> Iterator[str]:
     is_ours = all(run.rules.reading == ROBUST for run in runs)
     has_two_readings = any(run.scorer.authors_metrics for run in runs)
-    whose = "as tom-tasks does" if is_ours else "by the authors' rule, where they have a usable one"
+    whose = "by the rules of tom-tasks" if is_ours else "by the authors' rule, where they have a usable one"
     yield f"Percentages, with {error_bars}." + (f" Replies are read {whose}." if has_two_readings else "")
     used = "".join(row.cells[name].mark for row in rows for name in columns if name in row.cells)
     yield from (f"{mark} {meaning}" for mark, meaning in MARKS.items() if mark in used)

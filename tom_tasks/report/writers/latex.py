@@ -6,13 +6,15 @@ from collections.abc import Sequence
 from itertools import zip_longest
 
 from tom_tasks.report.writers.document import Paragraph
-from tom_tasks.report.writers.latex_layout import COLUMN_GAP, Lines, Part, parts_of
-from tom_tasks.report.writers.latex_text import escape, wrap
+from tom_tasks.report.writers.latex_layout import COLUMN_GAP, PAGE_COLUMN_WIDTH, Lines, Part, parts_of
+from tom_tasks.report.writers.latex_text import MINUS, escape, wrap
 from tom_tasks.report.writers.markdown import one_line
+from tom_tasks.report.writers.shares import with_shares_joined
 from tom_tasks.report.writers.table import SUMMARY, Cell, Table
 
 PAGE_WIDTH = 450  # This is in points, and suits the two-column styles of `article`, ACL and ICML.
 MIN_PAGE_WIDTH = 200
+WIDEST_GAP = 14  # between columns, in points, where there is room
 FLOATS_AT_ONCE = 16  # LaTeX can keep only so many tables waiting for their place.
 GROUP_HEADINGS = {"baseline": "Baselines", "published": "Published"}
 OPENING = r"""%% Compiles alone, or through \input in a document that loads booktabs.
@@ -34,7 +36,7 @@ def as_latex(document: Sequence[Table | Paragraph], width: int = PAGE_WIDTH) -> 
         if isinstance(block, Paragraph):
             blocks.append(f"{_prose(block.text)}\n")
             continue
-        parts = parts_of(block.in_print(), width)
+        parts = parts_of(with_shares_joined(block).in_print(), width)
         for number, part in enumerate(parts, 1):
             if label_uses and label_uses.total() % FLOATS_AT_ONCE == 0:
                 blocks.append("\\clearpage\n")
@@ -42,7 +44,7 @@ def as_latex(document: Sequence[Table | Paragraph], width: int = PAGE_WIDTH) -> 
             label_uses[label] += 1
             if label_uses[label] > 1:
                 label += f"-{label_uses[label]}"
-            blocks.append(_float(part, _caption(block, number, len(parts)), label))
+            blocks.append(_float(part, _caption(block, number, len(parts)), label, width))
     return "\n".join([*blocks, "\\tomtasksend\n"])
 
 
@@ -58,13 +60,15 @@ def _caption(table: Table, number: int, parts: int) -> str:
     return " ".join([f"{title}.", *table.notes[:1]])
 
 
-def _float(part: Part, caption: str, label: str) -> str:
+def _float(part: Part, caption: str, label: str, page_width: int) -> str:
     environment = "table*" if part.needs_both_page_columns else "table"
+    spare = (page_width if part.needs_both_page_columns else PAGE_COLUMN_WIDTH) - part.width
+    gap = min(WIDEST_GAP, COLUMN_GAP + int(max(spare, 0)) // len(part.grid[0]))
     lines = [
         rf"\begin{{{environment}}}[tp]\centering",
         rf"\caption{{{_prose(caption)}}}",
         rf"\label{{tab:tom-{label}}}",
-        rf"\smallskip\fontsize{{8}}{{9.5}}\selectfont\setlength{{\tabcolsep}}{{{COLUMN_GAP // 2}pt}}",
+        rf"\smallskip\fontsize{{8}}{{9.5}}\selectfont\setlength{{\tabcolsep}}{{{gap // 2}pt}}",
         *_tabular(part),
     ]
     if part.notes:
@@ -88,11 +92,15 @@ def _tabular(part: Part) -> list[str]:
     for index, cells in enumerate(rows):
         lines += _group_heading(part.table, index)
         lines += _row_lines(cells)
+        if part.table.task == SUMMARY and max(map(len, cells)) > 1:
+            lines[-1] += "[2pt]"  # so that a row's second line is not taken for the next row
     return [*lines, r"\bottomrule", r"\end{tabular}"]
 
 
 def _set(entry: object, lines: Lines) -> Lines:
     """Escapes the lines of one entry of a table's grid, and makes a best score bold."""
+    if isinstance(entry, Cell):
+        lines = [line.replace("-", MINUS) for line in lines]
     first, *rest = map(escape, lines)
     if isinstance(entry, Cell) and entry.is_best:
         value, space, spread = first.partition(" ")

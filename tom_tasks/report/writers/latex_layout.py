@@ -107,8 +107,16 @@ def _grid(table: Table, flag_keys: dict[str, str], name_width: float) -> list[li
     for name, *scores in rows:
         # A score's interval goes on a line of its own.
         score_lines = [re.sub(r" (\[.*\])(.*)", r"\2\n\1", score).splitlines() for score in scores]
-        grid.append([wrap(name, name_width, name_width), *score_lines])
+        grid.append([_name_lines(name, name_width), *score_lines])
     return grid
+
+
+def _name_lines(name: str, width: float) -> Lines:
+    """One that needs two lines breaks between the model and its method, if both then fit."""
+    lines = wrap(name, width, width)
+    model, comma, method = name.partition(", ")
+    apart = wrap(f"{model},", width, width) + wrap(method, width, width)
+    return apart if comma and len(apart) == len(lines) else lines
 
 
 def _notes(table: Table, flag_keys: dict[str, str]) -> list[str]:
@@ -117,10 +125,10 @@ def _notes(table: Table, flag_keys: dict[str, str]) -> list[str]:
     notes = table.footnotes(flag_keys)
     if any(cell.is_best for cell in cells):
         bold = "Bold: the best of the evaluated models"
-        if any(cell.is_damaged for cell in cells):
-            bold += ", leaving out those with damaged replies or prompts"
         if any(NO_BETTER in cell.mark for cell in cells):
             bold += ", unless it does not beat the floor"
+        if any(cell.is_damaged for cell in cells):
+            bold += ". A run with damaged replies or prompts never beats a sound one"
         notes.append(f"{bold}.")
     used_marks = "".join(cell.mark for cell in cells)
     unused_marks = tuple(mark for mark in (NO_BETTER, OTHER_RULE, FLAGGED) if mark not in used_marks)

@@ -7,6 +7,7 @@ import unicodedata
 from tom_tasks.report.writers.markdown import one_line
 from tom_tasks.report.writers.table import ESTIMATED, FLAGGED, NO_BETTER, OTHER_RULE
 
+MINUS = "−"
 ESCAPES = {
     **{character: f"\\{character}" for character in "#$%&_{}"},
     # At the start of a row, these would be taken for options of the \\ before them.
@@ -18,6 +19,7 @@ ESCAPES = {
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
     "–": "--",
+    MINUS: "$-$",
     "±": r"$\pm$",
     ESTIMATED: r"$\approx$",
     # As superscripts, the marks would be only 6 points high.
@@ -29,7 +31,7 @@ ESCAPES = {
 USUAL_WIDTH = 4.75
 OTHER_WIDTHS = {
     **dict.fromkeys(" .,:;[]il", 2.85),
-    **dict.fromkeys(f"{string.ascii_uppercase}w&+=<>@æ±{ESTIMATED}Ø", 6.7),
+    **dict.fromkeys(f"{string.ascii_uppercase}w&+-=<>@æ±{ESTIMATED}Ø", 6.7),
     **dict.fromkeys("MWm%#Æ", 8.75),
 }
 

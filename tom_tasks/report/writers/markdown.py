@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from textwrap import indent
 
 from tom_tasks.report.writers.document import Bullets, Code, Grid, Heading, Paragraph, TextBlock
+from tom_tasks.report.writers.shares import with_shares_joined
 from tom_tasks.report.writers.table import Row, Table
 
 # An underscore inside a word, and a bracket that starts no link, are plain text already.
@@ -36,7 +37,7 @@ def _written(block: TextBlock) -> str:
         case Grid(lines):
             return markdown_grid(lines)
         case Table():
-            return "\n\n".join(map(_written, _blocks_of(block.in_print())))
+            return "\n\n".join(map(_written, _blocks_of(with_shares_joined(block).in_print())))
 
 
 def _blocks_of(table: Table) -> list[TextBlock]:

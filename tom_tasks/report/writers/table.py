@@ -14,7 +14,7 @@ ESTIMATED = "≈"
 MARKS = {
     NO_BETTER: "Does not beat the floor, the best trivial baseline on the same questions.",
     OTHER_RULE: "Made by other rules and, for fine location, older labels: not comparable with the rows above.",
-    FLAGGED: "One of the row's notes names this task.",
+    FLAGGED: "Some of the row's notes hold only for the scores so marked.",
 }
 
 
@@ -84,7 +84,7 @@ class Row:
 
     def keyed(self, keys: Mapping[str, str]) -> str:
         """Its name, with the letters of its flags."""
-        letters = ", ".join(keys[flag] for flag in self.flags)
+        letters = ", ".join(key for flag, key in keys.items() if flag in self.flags)
         return f"{self.name} ({letters})" if letters else self.name
 
 

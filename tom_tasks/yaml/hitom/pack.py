@@ -171,7 +171,7 @@ BENCHMARK = Benchmark(
             "Place at exit",
             place_at_exit,
             is_trivial=False,
-            in_words="where the object was when the first person named left, whoever else is asked about",
+            in_words="where the first person last saw the object, ignoring others",
         ),
     ],
     breakdowns=breakdowns,
