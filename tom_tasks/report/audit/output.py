@@ -32,7 +32,7 @@ def audit_document(audits: Sequence[Audit], has_details: bool) -> list[TextBlock
         document.append(Paragraph(" ".join(_on_task(own))))
     document.append(Paragraph(" ".join(_legend(audits))))
     if not has_details:
-        return [*document, Paragraph("--details adds figures and commands.")]
+        return [*document, Paragraph("--details adds the figures.")]
     for table, own in tables:
         document += [table, *(block for audit in own for block in _next_steps(audit))]
     return document

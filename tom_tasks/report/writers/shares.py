@@ -19,7 +19,7 @@ def with_shares_joined(table: Table) -> Table:
         if parts := OF_A_SHARE.fullmatch(flag):
             alike[parts["rest"]][flag] = parts
 
-    joined = {}
+    joined: dict[str, str] = {}
     for rest, flags in alike.items():
         if len(flags) > 1:
             largest = max(flags.values(), key=lambda parts: int(parts["number"]))
