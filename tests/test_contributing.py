@@ -41,7 +41,9 @@ def test_a_benchmark_from_outside_gets_error_bars_and_a_report(tmp_path):
         assert done.returncode == 0, done.stderr[-3000:]
         return done.stdout.replace(" ", "")
 
-    _, evaluation, report = re.search(r"```bash\n(pip install.*?)```", GUIDE, re.S)[1].splitlines()
+    _, evaluation, report = re.search(r"```bash\n(pip install --editable \.\n.*?)```", GUIDE, re.S)[
+        1
+    ].splitlines()
     table = shell(evaluation.replace("--tasks toy", "--tasks toy,toy_mc,mmtom_qa_mc"))
     assert re.search(r"\|unanswered\|↓\|1(\.0+)?\|±\|0(\.0+)?\|", table)  # the dummy model answers nothing
     assert re.search(r"\|mmtom_qa_mc\|3\|none\|0\|acc\|↑\|0\.\d+\|±\|0\.\d+\|", table)

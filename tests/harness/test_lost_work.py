@@ -267,7 +267,7 @@ def test_one_nan_spoils_its_task_and_group_and_the_others_are_saved(ranks, tmp_p
     )
 
     report = printed("report", tmp_path / "runs", "--summary")
-    assert "mmtom_qa_mc" in report and "opentom_mc" not in report and "theory_of_mind" not in report
+    assert "MMToM-QA" in report and "OpenToM" not in report and "theory_of_mind" not in report
     assert re.search("Left out: opentom_mc .* has no score: .*NaN", caplog.text)
 
 

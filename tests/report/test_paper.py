@@ -78,7 +78,7 @@ def test_a_split_table_loses_no_score(five, report):
             for row in table["rows"]
             for cell in row["cells"].values()
         ]
-        printed = re.findall(r"& \{\[\}(-?[\d.]+), ([\d.]+)\{\]\}", tex)
+        printed = re.findall(r"& \{\[\}(-?[\d.]+), ([\d.]+)\{\]\}", tex.replace("$-$", "-"))
         assert sorted(printed) == sorted(
             tuple(f"{100 * end:.1f}" for end in c["interval"]) for c in cells if c["interval"]
         )
@@ -154,7 +154,10 @@ def test_a_revision_is_renamed_with_its_model_or_alone(tmp_path, report):
     [
         (["--tasks", "OpenTom"], "no run of 'OpenTom'. The nearest are: opentom,"),
         (["--tasks", "opentom", "--metrics", "macrof1"], "no metric 'macrof1'. The nearest are: macro_f1,"),
-        (["--tasks", "tinytom", "--rename", "SmolLM2-360M-Instruct=S"], f"The nearest are: {MODELS[0]},"),
+        (
+            ["--tasks", "tinytom", "--rename", "SmolLM2-360M-Instrukt=S"],
+            "nearest are: SmolLM2-360M-Instruct,",
+        ),
         (["--tasks", "tinytom", "--rename", "SmolLM2"], "takes OLD=NEW"),
         (["--width", "5"], "at least 200"),
     ],

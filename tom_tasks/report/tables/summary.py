@@ -12,7 +12,7 @@ from tom_tasks.report.tables.entries import Entry
 from tom_tasks.report.tables.significance import mark_differences
 from tom_tasks.report.tables.task_tables import INTERVALS, listing, notes_on, notes_on_readings
 from tom_tasks.report.writers.table import FLAGGED, SUMMARY, Cell, Row, Table
-from tom_tasks.runs.names import method_name, natural_order
+from tom_tasks.runs.names import natural_order, plain_label
 
 FLOOR, SHORTCUT = "Floor", "Shortcut"
 
@@ -55,9 +55,9 @@ def summary_table(
 
 
 def _row_order(entry: Entry) -> tuple[object, ...]:
-    """Model by model, with the benchmark's own prompt first."""
-    run = entry.seeds[0]
-    return natural_order(run.name), method_name(run) != "direct", method_name(run), natural_order(entry.name)
+    """Model by model, with the benchmark's own prompt first. Renaming a method does not move its row."""
+    run = replace(entry.seeds[0], method_title="")
+    return natural_order(run.name), natural_order(plain_label(run)), natural_order(entry.name)
 
 
 def _heading(entry: Entry, metric: str, is_headline: bool) -> str:
