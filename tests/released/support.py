@@ -14,7 +14,8 @@ READING_NOW = {"own": "authors", "robust": "robust"}
 
 def unpacked(commit, folder):
     with tarfile.open(Path(__file__).with_name(f"{commit}.tar.xz")) as archive:
-        archive.extractall(folder, filter="data")
+        archive.extraction_filter = getattr(tarfile, "data_filter", None)  # Debian 12's Python has none.
+        archive.extractall(folder)
     return folder
 
 
