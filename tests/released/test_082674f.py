@@ -81,3 +81,12 @@ def test_todays_runs_and_their_reports_are_the_same(stored, tmp_path):
 
 def test_two_processes_make_the_same_runs(stored, tmp_path):
     assert_as_seen(make_runs(tmp_path, ranks=2), stored, "runs")
+
+
+def test_a_sheet_of_corrections_finds_its_reply_in_every_release(stored, printed, tmp_path):
+    """The id is as version 0.8.0 wrote it."""
+    (tmp_path / "sheet.csv").write_text(
+        "question_id,reply,correction,reply_id\ntomi/23,flour_bin,no answer,r869cee1d-d2b96d0b\n"
+    )
+    report = printed("report", stored / "strong", "--tasks=tomi", "--corrections", tmp_path / "sheet.csv")
+    assert "the reading of 1 reply was corrected" in report
