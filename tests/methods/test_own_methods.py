@@ -216,7 +216,7 @@ def test_simtom_without_first_replies_gets_no_score(first_reply, cause, limit, l
 def test_a_guess_does_not_hide_that_the_question_got_no_reply(own, loaded, capsys):
     loaded.scripts = {"hf": lambda _: ""}
     assert own("async def guess(question, ask): return await ask(question) or 'a'", "mmtom_qa") == 0
-    assert "mmtom_qa (guess, 100% of calls gave no answer)" in capsys.readouterr().out
+    assert "mmtom_qa (guess, 100% of calls damaged)" in capsys.readouterr().out
 
 
 def test_a_method_imports_the_files_beside_it(own, loaded, tmp_path):
@@ -230,7 +230,7 @@ def test_a_method_imports_the_files_beside_it(own, loaded, tmp_path):
 def test_some_spoiled_calls_show_in_the_row(loaded, tmp_path, capsys):
     loaded.scripts = {"hf": lambda request: request.doc.get("target", "Notes" if request.doc_id else "")}
     assert run("cot", "mmtom_qa", "--limit", 4, "--output_path", tmp_path, "--log_samples") == 0
-    assert "mmtom_qa (cot, 25% of calls gave no answer)" in capsys.readouterr().out
+    assert "mmtom_qa (cot, 25% of calls damaged)" in capsys.readouterr().out
     assert load_runs([tmp_path])[0].setup.spoiled_calls == 0.25
 
 

@@ -73,7 +73,7 @@ def test_a_reply_without_an_answer_abstains_and_a_tie_goes_to_the_earliest(repli
 def test_samples_that_abstain_unfinished_show_in_the_row(loaded, capsys):
     loaded.scripts = {"hf": lambda request: "a" if request.doc_id % 3 else "<think>Hm"}
     assert run("direct", "mmtom_qa", "--vote", 3, "--limit", 4) == 0
-    assert "(direct, vote of 3, 50% of calls gave no answer)" in capsys.readouterr().out
+    assert "(direct, vote of 3, 50% of calls damaged)" in capsys.readouterr().out
 
 
 def test_open_questions_vote_by_their_words():

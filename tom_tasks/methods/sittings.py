@@ -45,7 +45,7 @@ def method_sitting(runner: MethodRunner, limit: float | None, named_seed: str, l
     if runner.vote > 1:
         remarks.append(f"vote of {runner.vote}")
     if spoiled > LIMITS["unfinished"]:
-        remarks.append(f"{percent(spoiled)} of calls gave no answer")
+        remarks.append(f"{percent(spoiled)} of calls damaged")
         logger.warning(
             f"{prompter.name}: {percent(spoiled)} of the method's intermediate calls were empty, unfinished or cut "
             "off. To give them more room, raise --first_max_gen_toks, or max_gen_toks in --gen_kwargs."
