@@ -12,7 +12,7 @@ from tom_tasks.metrics.options import READINGS, ROBUST
 from tom_tasks.metrics.tom_score import TOM_SCORE
 from tom_tasks.report.groups import groups_among
 from tom_tasks.report.labels import RELEASED, SOUND, with_sound_labels
-from tom_tasks.report.review.agreement import agreement_of
+from tom_tasks.report.review.agreement import note_on_agreement
 from tom_tasks.report.review.corrections import OK, Check, checks_in, corrected
 from tom_tasks.report.review.sheet import review_sheet
 from tom_tasks.report.tables.entries import Entry, entries_of
@@ -158,8 +158,8 @@ def run(args: argparse.Namespace) -> None:
     if not args.summary:
         named = [run for run in runs if run.task in args.tasks or not args.tasks]
         tables += [*group_tables(groups), *build_tables(named, args.metrics)]
-    if agreement := agreement_of(checks):
-        tables[0] = replace(tables[0], notes=[*tables[0].notes, str(agreement)])
+    if agreement := note_on_agreement(checks):
+        tables[0] = replace(tables[0], notes=[*tables[0].notes, agreement])
     write_report(_text(tables, [*runs, *probed], entries, args), args.output)
     if args.curve:
         _write_curve(entries, args.curve)

@@ -77,6 +77,12 @@ def best_trivial(benchmark: Benchmark, by_baseline: Mapping[str, Scores]) -> Sco
     return best
 
 
+def best_on(metric: str, by_baseline: Mapping[str, Scores]) -> str | None:
+    """The name of the best baseline, trivial or not. None if none has that metric."""
+    scoring = (name for name, scores in by_baseline.items() if metric in scores)
+    return max(scoring, key=lambda name: by_baseline[name][metric], default=None)
+
+
 def headline_floor(benchmark: Benchmark, rules: Rules, questions: Sequence[Question]) -> float | None:
     headline = rules.scorer.headline
     found = baselines(benchmark, rules, questions, headline) | method_baselines(benchmark, rules, questions)

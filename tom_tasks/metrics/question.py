@@ -39,3 +39,8 @@ def request_parts(question: Question) -> list[Any]:
 
 def distinct_orders(question: Question) -> list[dict[str, Any]]:
     return list({order["listing"]: order for order in question["orders"]}.values())
+
+
+def orders_answered(question: Question, replies: int) -> list[dict[str, Any]]:
+    """The order of each of so many replies. A greedy run asks a repeated order only once."""
+    return question["orders"] if replies == len(question["orders"]) else distinct_orders(question)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
-from tom_tasks.metrics.baseline_scores import baselines
+from tom_tasks.metrics.baseline_scores import baselines, best_on
 from tom_tasks.metrics.diagnosis import percent
 from tom_tasks.metrics.groups import Member, group_estimate
 from tom_tasks.metrics.options import ROBUST
@@ -103,10 +103,8 @@ def _rules_scores(run: Run) -> str:
     found = baselines(run.benchmark, run.rules, run.questions)
     metrics_won: dict[str, list[str]] = {}
     for metric in [run.scorer.headline, *(run.scorer.main_metrics or ()), TOM_SCORE]:
-        scores = {rule: own[metric] for rule, own in found.items() if metric in own}
-        if scores:
-            best = max(scores, key=scores.__getitem__)
-            metrics_won.setdefault(best, []).append(f"{metric} {scores[best]:.3f}")
+        if best := best_on(metric, found):
+            metrics_won.setdefault(best, []).append(f"{metric} {found[best][metric]:.3f}")
     return "; ".join(f'"{rule}" gets {", ".join(won)}' for rule, won in metrics_won.items())
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from tom_tasks.errors import TomTasksError, unknown_name
@@ -37,20 +37,27 @@ def plain_label(run: Run) -> str:
 
 def names_in_print(runs: Mapping[str, Run]) -> dict[str, str]:
     """Turns the summary's `org/m + cot` into `m, chain of thought`. Each name comes with one of its runs."""
-    models = {run.name: _without_owner(run) for run in runs.values()}
-    owners = Counter(models.values())
+    models = _models_in_print(runs.values())
     are_all_direct = all(method_name(run) == "direct" and not run.method_title for run in runs.values())
     printed = {}
     for name, run in runs.items():
-        model = models[run.name] if owners[models[run.name]] == 1 else run.name
         method = "" if are_all_direct else f", {method_in_print(run)}"
-        printed[name] = model + method + _probe_and_filter(run) + name.removeprefix(plain_label(run))
+        printed[name] = (
+            models[run.name] + method + _probe_and_filter(run) + name.removeprefix(plain_label(run))
+        )
     return printed
 
 
 def method_in_print(run: Run) -> str:
     method = run.setup.method
     return run.method_title or METHODS_IN_PRINT.get(method, method) + method_name(run).removeprefix(method)
+
+
+def _models_in_print(runs: Iterable[Run]) -> dict[str, str]:
+    """By each model's name, that name without its owner, unless another model would then have it too."""
+    short_names = {run.name: _without_owner(run) for run in runs}
+    uses = Counter(short_names.values())
+    return {name: short if uses[short] == 1 else name for name, short in short_names.items()}
 
 
 def _without_owner(run: Run) -> str:
@@ -99,9 +106,7 @@ def names_across_tasks(runs: Sequence[Run]) -> list[str]:
 def renamed(runs: Sequence[Run], renamings: Sequence[str]) -> list[Run]:
     """Applies each OLD=NEW, where OLD is a model, a model at one revision, a method or a task."""
     known = {name for run in runs for name in (run.setup.model, run.name, method_name(run), run.base_task)}
-    # A table prints a model without its owner, if no other has that name.
-    models = {run.name: _without_owner(run) for run in runs}
-    printed = {short: name for name, short in models.items() if [*models.values()].count(short) == 1}
+    printed = {short: name for name, short in _models_in_print(runs).items()}
     given = (_old_and_new(renaming, known | printed.keys()) for renaming in renamings)
     new_names = {old if old in known else printed[old]: new for old, new in given}
     methods = {method_name(run) for run in runs}

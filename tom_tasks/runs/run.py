@@ -43,7 +43,7 @@ class Run(Scored):
         """Each question's items."""
         return [self.rules.items(judgement) for judgement in self.judgements]
 
-    @property
+    @cached_property
     def faulty_labels(self) -> Mapping[str, str]:
         """The benchmark's, if the run's ids are the release's."""
         return self.benchmark.faulty_labels if self.has_released_ids else {}

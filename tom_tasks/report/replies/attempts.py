@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from tom_tasks.errors import DataError
 from tom_tasks.metrics.options import AUTHORS
-from tom_tasks.metrics.question import Question, distinct_orders, story_of
+from tom_tasks.metrics.question import Question, orders_answered, story_of
 from tom_tasks.metrics.replies import CutOff, Response, reply_state, reply_text
 from tom_tasks.metrics.statistics import Judgement
 from tom_tasks.runs.run import Run
@@ -139,9 +139,7 @@ def replies_of(judged: Judged) -> list[LoggedReply]:
         return []
     if isinstance(response, str):
         return [LoggedReply(str(response), isinstance(response, CutOff))]
-    orders = question["orders"]
-    if len(response) != len(orders):  # A greedy run asks a repeated order only once.
-        orders = distinct_orders(question)
+    orders = orders_answered(question, len(response))
     return [
         LoggedReply(str(reply), isinstance(reply, CutOff), place, order["listing"], order["target"])
         for place, (reply, order) in enumerate(zip(response, orders, strict=False))

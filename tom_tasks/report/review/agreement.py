@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from tom_tasks.metrics.metric import MEAN
 from tom_tasks.metrics.statistics import estimates
@@ -11,23 +10,7 @@ from tom_tasks.report.review.corrections import OK, Check
 logger = logging.getLogger(__name__)
 
 
-class Agreement(NamedTuple):
-    checked: int
-    agreed: int
-    interval: tuple[float, float] | None
-
-    def __str__(self) -> str:
-        share = f"{100 * self.agreed / self.checked:.1f}%"
-        if self.interval:
-            low, high = self.interval
-            share += f", 95% interval {100 * low:.1f} to {100 * high:.1f}"
-        return (
-            f"In a check of randomly drawn replies, the automatic reading agreed on {self.agreed} of "
-            f"{self.checked} ({share})."
-        )
-
-
-def agreement_of(checks: Sequence[Check]) -> Agreement | None:
+def note_on_agreement(checks: Sequence[Check]) -> str | None:
     drawn = [check for check in checks if check.is_random]
     checked = [check for check in drawn if check.is_checked]
     agreed = sum(check.correction is None for check in checked)
@@ -48,4 +31,11 @@ def agreement_of(checks: Sequence[Check]) -> Agreement | None:
         }
         for check in checked
     ]
-    return Agreement(len(checked), agreed, estimates({"agreed": MEAN}, rows)["agreed"].interval())
+    share = f"{100 * agreed / len(checked):.1f}%"
+    if interval := estimates({"agreed": MEAN}, rows)["agreed"].interval():
+        low, high = interval
+        share += f", 95% interval {100 * low:.1f} to {100 * high:.1f}"
+    return (
+        f"In a check of randomly drawn replies, the automatic reading agreed on {agreed} of {len(checked)} "
+        f"({share})."
+    )

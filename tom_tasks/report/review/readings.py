@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from tom_tasks.metrics.question import Question, distinct_orders
+from tom_tasks.metrics.question import Question, orders_answered
 from tom_tasks.metrics.replies import Response, ends_of
 from tom_tasks.metrics.statistics import Judgement
 from tom_tasks.metrics.verdicts import authors_fields
@@ -49,11 +49,9 @@ class Reading:
 
     @property
     def order(self) -> Mapping:
-        orders = self.question.get("orders")
-        if not orders:
+        if not self.question.get("orders"):
             return {}
-        is_asked_in_each = len(self.run.responses[self.index]) == len(orders)
-        return (orders if is_asked_in_each else distinct_orders(self.question))[self.place]
+        return orders_answered(self.question, len(self.run.responses[self.index]))[self.place]
 
     @cached_property
     def judgement(self) -> Judgement:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from tom_tasks.errors import TomTasksError, unknown_name
 from tom_tasks.metrics.statistics import RESAMPLES, Difference, holm
 from tom_tasks.report.compare.comparison import compare, compare_groups
+from tom_tasks.report.marks import counted
 from tom_tasks.report.tables.entries import Entry
 from tom_tasks.report.tables.task_tables import listing
 from tom_tasks.report.writers.table import SIGNIFICANT
@@ -126,8 +127,8 @@ def _contrasts(entry: Entry, baseline: Entry, resamples: int) -> list[Contrast]:
 def _legend(method: str, comparisons: int) -> str:
     if not comparisons:
         return f"No score could be compared with that of the same model with {method}."
-    counted = "1 comparison" if comparisons == 1 else f"{comparisons} comparisons"
     return (
-        f"In parentheses: the difference from the same model with the method {method}. A {SIGNIFICANT} marks p < {LEVEL} "
-        f"in a paired test over stories, after Holm's correction for {counted}."
+        f"In parentheses: the difference from the same model with the method {method}. A {SIGNIFICANT} marks "
+        f"p < {LEVEL} in a paired test over stories, after Holm's correction for "
+        f"{counted(comparisons, 'comparison', 'comparisons')}."
     )

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from tom_tasks.metrics.baseline_scores import Scores, baselines, best_trivial, method_baselines
+from tom_tasks.metrics.baseline_scores import Scores, baselines, best_on, best_trivial, method_baselines
 from tom_tasks.metrics.benchmark import Benchmark
 from tom_tasks.metrics.diagnosis import faults, percent
 from tom_tasks.metrics.options import PUBLISHED_EMBEDDER, ROBUST
@@ -144,9 +144,8 @@ def scored_rows(runs: list[Run], metrics: Sequence[str] = ()) -> list[Row]:
 def _with_shortcuts(row: Row, by_baseline: Mapping[str, Scores]) -> Row:
     cells = dict(row.cells)
     for metric, cell in row.cells.items():
-        if scores := {name: own[metric] for name, own in by_baseline.items() if metric in own}:
-            best = max(scores, key=scores.__getitem__)
-            cells[metric] = replace(cell, shortcut=scores[best], shortcut_name=best)
+        if best := best_on(metric, by_baseline):
+            cells[metric] = replace(cell, shortcut=by_baseline[best][metric], shortcut_name=best)
     return replace(row, cells=cells)
 
 
